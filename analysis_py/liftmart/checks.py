@@ -1,0 +1,16 @@
+"""One finding about the data or the design, as experiment_checks stores it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+Status = Literal["pass", "warn", "fail"]
+
+
+@dataclass(frozen=True)
+class Check:
+    check_name: str
+    subject: str
+    status: Status
+    message: str
+    value: float | None = None
+    p_value: float | None = None

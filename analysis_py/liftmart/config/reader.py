@@ -1,0 +1,71 @@
+"""From the YAML file to a Config, with errors that name the key."""
+
+from pathlib import Path
+from typing import Any, ClassVar
+from zoneinfo import ZoneInfo, available_timezones
+
+import yaml
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from liftmart.config.project import Config
+from liftmart.errors import InputError, suggest
+
+
+class _TextLoader(yaml.SafeLoader):
+    """Leaves every value as text for its key to type: YAML would make `on` true and `010` 8."""
+
+    yaml_implicit_resolvers: ClassVar[dict[str, list[Any]]] = {  # type: ignore[misc]
+        first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":merge") or not first]
+        for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
+    }
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key in (key for key, _ in node.value if isinstance(key, yaml.ScalarNode)):
+            if key.value in seen:
+                problem = f"{key.value!r} is given twice"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+        return super().construct_mapping(node, deep)
+
+
+def read_config(path: Path) -> Config:
+    try:
+        with path.open("rb") as file:
+            data = yaml.load(file, _TextLoader)
+    except OSError as error:
+        hint = "Name the config with --config, or see one with `liftmart demo`."
+        raise InputError(f"{path}: {error.strerror}. {hint}") from None
+    except yaml.YAMLError as error:
+        raise InputError(f"{path} is not valid YAML: {error}") from None
+    if not isinstance(data, dict):
+        raise InputError(f"{path} needs the keys ledger, metrics and experiments.")
+    try:
+        return Config.model_validate(data, context={"zone": _zone(path, data.get("timezone"))})
+    except ValidationError as error:
+        problems = [f"{path}: {_explain(problem)}" for problem in error.errors()[:10]]
+        raise InputError("\n".join(problems)) from None
+
+
+def _zone(path: Path, name: object) -> ZoneInfo:
+    try:
+        return ZoneInfo(str(name or "UTC"))
+    except (KeyError, ValueError, OSError):
+        hint = suggest(str(name), sorted(available_timezones()))
+        hint = hint if hint.endswith("?") else "Use a name like Asia/Tokyo."
+        raise InputError(f"{path}: timezone: {name!r} is not a time zone. {hint}") from None
+
+
+def _explain(problem: ErrorDetails) -> str:
+    place = ".".join(str(part) for part in problem["loc"])
+    if problem["type"] == "value_error":
+        cause = problem["msg"].removeprefix("Value error, ")
+    elif problem["type"] == "missing":
+        cause = "this key is required"
+    elif problem["type"] in ("model_type", "dict_type"):
+        cause = "expected keys and values, as in {key: value}"
+    else:
+        given = f" (got {problem['input']!r})" if isinstance(problem["input"], str) else ""
+        cause = problem["msg"].replace("Input should", "should") + given
+    return (f"{place}: " if place else "") + cause + ("" if cause[-1] in ".?" else ".")

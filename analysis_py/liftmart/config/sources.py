@@ -1,0 +1,86 @@
+"""Where rows come from."""
+
+from typing import ClassVar, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from liftmart.config.values import Duration, Name, Names, Section, Time
+from liftmart.errors import suggest
+
+
+class Source(Section):
+    keys: ClassVar[tuple[str, ...]] = ()
+
+    path: str | None = None
+    relation: str | None = None
+    ref: Name | None = None
+    columns: dict[str, Name] = Field(default_factory=dict)
+    encoding: str = "utf-8"
+    time_format: str | None = None
+    decimal: Literal[".", ","] = "."
+
+    @field_validator("encoding")
+    @classmethod
+    def _is_known_encoding(cls, encoding: str) -> str:
+        try:
+            "a".encode(encoding)
+        except LookupError:
+            raise ValueError(f"{encoding!r} is not an encoding. Try utf-8 or shift_jis") from None
+        return encoding
+
+    @model_validator(mode="after")
+    def _is_one_source(self) -> Self:
+        if sum(bool(place) for place in (self.path, self.relation, self.ref)) != 1:
+            raise ValueError("give exactly one of path, relation and ref")
+        for ours in self.columns:
+            if ours not in self.keys:
+                raise ValueError(
+                    f"columns maps our name to yours, and {ours!r} is not one of ours: "
+                    + ", ".join(self.keys)
+                )
+        return self
+
+
+class Ledger(Source):
+    keys = ("experiment_id", "profile_id", "variant", "assigned_at")
+
+
+class Profiles(Source):
+    keys = ("profile_id", "valid_from")
+
+
+class Stretch(Section):
+    start: Time = Field(alias="from")
+    until: Time | None = None
+
+    @model_validator(mode="after")
+    def _runs_forwards(self) -> Self:
+        if self.until and self.until <= self.start:
+            raise ValueError("until is exclusive, and must come after from")
+        return self
+
+
+class Quiet(Stretch):
+    only: dict[Name, str] = Field(default_factory=dict, max_length=1)
+
+
+class Log(Source):
+    keys = ("profile_id", "occurred_at", "event_id", "ingested_at")
+
+    complete_from: Time | None = None
+    complete_until: Time | None = None
+    lateness: Duration | None = None
+    freshness: Duration | None = None
+    completeness_by: Names = Field(default_factory=list, max_length=5)
+    outages: list[Stretch] = Field(default_factory=list)
+    quiet: list[Quiet] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if self.complete_from and self.complete_until and self.complete_until <= self.complete_from:
+            raise ValueError("complete_until must come after complete_from")
+        for column in (column for quiet in self.quiet for column in quiet.only):
+            if column not in self.completeness_by:
+                hint = suggest(column, self.completeness_by)
+                raise ValueError(f"quiet names {column!r}, which is not in completeness_by. {hint}")
+        return self

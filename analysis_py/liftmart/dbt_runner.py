@@ -1,0 +1,104 @@
+"""Drives dbt in this process."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from liftmart.checks import Check
+from liftmart.dbt_host import OWN_PROJECT, Host
+from liftmart.errors import InputError, LiftmartError, WarehouseError, suggest
+from liftmart.warehouse import Column, Table
+
+_UNREADABLE = re.compile(r"^\s*(?:Invalid Input Error: )?Unreadable input: (.*)$", re.MULTILINE)
+_BAD_SQL = re.compile(r"^\s*((?:Binder|Conversion|Parser) Error: .*)$", re.MULTILINE)
+_MODELS_WITH_CONDITIONS = re.compile("events|assignments|log_quality")
+
+
+class Dbt:
+    """Parses once, on the part of the var that shapes the graph, so dbt's cache outlasts as_of."""
+
+    def __init__(self, host: Host, database: Path, cache: Path, graph_var: dict[str, Any]) -> None:
+        os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
+        host.write_profile(database.parent, database)
+        self._options = [
+            *("--project-dir", str(host.project), "--profiles-dir", str(database.parent)),
+            *("--target", host.target, "--profile", host.profile),
+            *("--target-path", str(cache / "target"), "--log-path", str(cache / "logs")),
+            *("--log-level", "none", "--no-use-colors", "--no-write-json"),
+        ]
+        self._manifest: Any = None
+        self._manifest = self._invoke(["parse"], graph_var)
+        if "model.liftmart.experiment_profiles" not in self._manifest.nodes:
+            raise InputError(
+                f"{host.project} lacks the liftmart package. Add this to its packages.yml, "
+                f"and run `dbt deps`:\n\npackages:\n  - local: {OWN_PROJECT}"
+            )
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        nodes = [*self._manifest.nodes.values(), *self._manifest.sources.values()]
+        return {
+            node.name: Table(
+                node.relation_name,
+                node.description,
+                [Column(c.name, c.data_type, c.description) for c in node.columns.values()],
+            )
+            for node in nodes
+            if node.package_name == "liftmart" and node.relation_name
+        }
+
+    def relation_of(self, ref: str) -> str:
+        relations = {n.name: n.relation_name for n in self._manifest.nodes.values() if n.is_refable}
+        if not relations.get(ref):
+            raise InputError(
+                f"The dbt project has no table or view {ref!r}. {suggest(ref, relations)}"
+            )
+        return str(relations[ref])
+
+    def build(
+        self, var: dict[str, Any], select: str, exclude: str = "", full_refresh: bool = False
+    ) -> list[Check]:
+        """Builds the selected nodes, and returns a check for each of their data tests."""
+        arguments = ["build", "--select", select, "--indirect-selection", "buildable"]
+        arguments += ["--exclude", f"resource_type:unit_test {exclude}"]
+        results = self._invoke(arguments + ["--full-refresh"] * full_refresh, var)
+        return [
+            Check("dbt_test", r.node.name, "pass", "The dbt test found no faulty row.", r.failures)
+            for r in results
+            if r.node.resource_type == "test" and r.node.package_name == "liftmart"
+        ]
+
+    def _invoke(self, arguments: Sequence[str], var: dict[str, Any]) -> Any:
+        from dbt.adapters.duckdb.connections import DuckDBConnectionManager
+        from dbt.cli.main import dbtRunner
+
+        variables = yaml.safe_dump({"liftmart": var}, sort_keys=False)
+        try:
+            outcome = dbtRunner(self._manifest).invoke(
+                [*arguments, *self._options, "--vars", variables]
+            )
+        finally:
+            # Left open, dbt's connection keeps the file locked.
+            DuckDBConnectionManager.close_all_connections()
+        if isinstance(outcome.exception, KeyboardInterrupt):
+            raise outcome.exception
+        if outcome.exception:
+            kind = InputError if arguments[0] == "parse" else WarehouseError
+            raise kind(f"dbt failed: {outcome.exception}")
+        if not outcome.success:
+            failed = next(r for r in outcome.result if r.status in ("error", "fail"))
+            raise _explain(failed.node.name, failed.message or "")
+        return outcome.result
+
+
+def _explain(node: str, message: str) -> LiftmartError:
+    if found := _UNREADABLE.search(message):
+        return InputError(found[1])
+    if (found := _BAD_SQL.search(message)) and _MODELS_WITH_CONDITIONS.search(node):
+        section = "an experiment" if "assignments" in node else "a metric"
+        return InputError(f"The `where` of {section} does not fit the data. {found[1]}")
+    return WarehouseError(f"dbt failed at {node}: {message.strip()}")

@@ -1,0 +1,62 @@
+"""The demo: a made-up streaming service whose true effects are known."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+
+import polars as pl
+
+from liftmart.errors import InputError
+from liftmart.example.service import simulate
+from liftmart.pipeline import Run, run
+
+_MARKER = ".liftmart-demo"
+
+
+@dataclass(frozen=True)
+class Demo:
+    config: Path
+    run: Run
+    truth: pl.DataFrame  # each true effect, beside its estimate and the interval of its verdict
+
+
+def demo(
+    folder: str | Path = "liftmart-demo", *, progress: Callable[[str], None] = lambda step: None
+) -> Demo:
+    """Writes the demo's files and runs them. It overwrites no file, so edits to them last."""
+    folder = Path(folder)
+    progress("Making up a streaming service")
+    service = simulate(seed=2026)
+    template = resources.files(__name__).joinpath("liftmart.yml").read_text()
+    writers: dict[str, Callable[[Path], object]] = {
+        "liftmart.yml": lambda path: path.write_text(template),
+        "ledger.csv": lambda path: service.ledger.write_csv(path, datetime_format="%F %T"),
+        "profiles.csv": service.profiles.write_csv,
+        "views.parquet": service.views.write_parquet,
+        "true_effects.csv": service.true_effects.write_csv,
+    }
+    try:
+        taken = [name for name in [*writers, "liftmart.duckdb"] if (folder / name).exists()]
+        if taken and not (folder / _MARKER).exists():
+            raise InputError(f"{folder / taken[0]} is not the demo's. Name another folder.")
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / _MARKER).touch()
+        for name in (name for name in writers if name not in taken):
+            writers[name](folder / f"{name}.partial")
+            (folder / f"{name}.partial").replace(folder / name)
+    except OSError as error:
+        raise InputError(f"The demo can't be written to {folder}: {error.strerror}.") from None
+
+    done = run(folder / "liftmart.yml", progress=progress)
+    is_fixed = pl.col("stopping") == "fixed"
+    keys = ["experiment_id", "variant", "metric"]
+    truth = done.results.join(service.true_effects, on=keys, maintain_order="left").select(
+        *keys,
+        "is_rate",
+        "true_effect",
+        "effect",
+        low=pl.when(is_fixed).then("ci_low").otherwise("anytime_ci_low"),
+        high=pl.when(is_fixed).then("ci_high").otherwise("anytime_ci_high"),
+    )
+    return Demo(folder / "liftmart.yml", done, truth)

@@ -1,0 +1,32 @@
+# A made-up streaming service. true_effects.csv holds what each variant really did.
+
+ledger: {path: ledger.csv}        # who was assigned to what, and when
+profiles: {path: profiles.csv}    # what was known of them beforehand
+
+logs:
+  views:
+    path: views.parquet
+    completeness_by: [platform]
+    # The log lost six hours. Delete this line, and the guard finds them and stops the run.
+    outages: [{from: 2026-01-13 15:00, until: 2026-01-13 21:00}]
+
+metrics:                          # each covers the 7 days from assignment
+  viewed: {log: views, aggregate: any}
+  plays: {log: views, aggregate: count}
+  minutes: {log: views, aggregate: sum, value: minutes}
+  anime_plays: {log: views, aggregate: count, where: "genre = 'anime'"}
+
+experiments:
+  new_recommender:                # it has an end, so it gets one planned look
+    control: old
+    ends: 2026-02-01
+    where: not is_staff
+    primary: [viewed]
+    secondary: [plays, minutes, anime_plays]
+    covariates: [plan, tenure_days]
+
+  autoplay:                       # it has none, so its intervals allow for daily looks
+    control: off
+    allocation: {off: 2, next_episode: 1, previews: 1}
+    primary: [minutes]
+    guardrails: [viewed]

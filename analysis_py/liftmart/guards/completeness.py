@@ -1,0 +1,170 @@
+"""Lays a log's hourly volume on its local calendar, and reports gaps inside windows in use."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import numpy as np
+import polars as pl
+
+from liftmart.config import Log
+from liftmart.errors import InputError
+from liftmart.guards.gaps import find_gaps
+from liftmart.warehouse import Row
+
+MAX_LEVELS = 50
+_CONTEXT_DAYS = 56
+_HOUR = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class LogGap:
+    """Times are in UTC, without a zone, as the warehouse holds them."""
+
+    start: datetime
+    until: datetime
+    observed: float
+    expected: float
+    only: dict[str, str]
+    is_ongoing: bool
+
+
+def undeclared_gaps(
+    name: str, log: Log, span: Row, volume: pl.DataFrame, windows: pl.DataFrame, zone: ZoneInfo
+) -> list[LogGap]:
+    if volume.is_empty() or windows.is_empty():
+        return []
+    grid = _grid(span, volume, windows, zone)
+    outages = [(naive(s.start), naive(s.until)) for s in log.outages]
+    found: list[LogGap] = []
+    for only, part in _parts(name, log, volume):
+        quiet = [(naive(s.start), naive(s.until)) for s in log.quiet if s.only in ({}, only)]
+        # A gap in the whole log shows in every part of it, and is reported once.
+        whole = [(gap.start, gap.until) for gap in found if not gap.only]
+        for gap in _search(grid, part, [*outages, *quiet, *whole], only, span["is_date_only"]):
+            # Before a log begins there is no past to miss, so only outcomes can suffer.
+            has_begun = gap.until > part["first_event_at"].min() + _HOUR  # type: ignore[operator]
+            touched = (pl.col("window_from") < gap.until) & (pl.col("window_until") > gap.start)
+            if windows.filter(touched & (pl.col("is_outcome") | has_begun)).height:
+                found.append(gap)
+    return found
+
+
+def naive(moment: datetime | None) -> datetime:
+    """A time as the warehouse holds it. An open end is the end of time."""
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment else datetime.max
+
+
+def _parts(
+    name: str, log: Log, volume: pl.DataFrame
+) -> Iterator[tuple[dict[str, str], pl.DataFrame]]:
+    yield {}, volume
+    for position, column in enumerate(log.completeness_by, start=1):
+        group = f"group_{position}"
+        if volume[group].n_unique() > MAX_LEVELS:
+            raise InputError(
+                f"logs.{name}.completeness_by: {column} has {volume[group].n_unique():,} values, "
+                f"and the limit is {MAX_LEVELS}. Use a column like platform."
+            )
+        for (level,), part in volume.sort(group).group_by(group, maintain_order=True):
+            yield {column: str(level)}, part
+
+
+def _grid(span: Row, volume: pl.DataFrame, windows: pl.DataFrame, zone: ZoneInfo) -> pl.DataFrame:
+    """The periods to judge, each with its UTC bounds and its place on the local calendar."""
+    first, last = windows.select(pl.min("window_from"), pl.max("window_until")).row(0)
+    # The pattern is learnt from the nearest days that have events, however far off they are.
+    days = volume["occurred_hour"].dt.truncate("1d").unique().sort()
+    earlier, later = days.filter(days < first).tail(_CONTEXT_DAYS), days.filter(days > last)
+    reach = timedelta(days=3 * 365)
+    first = max(min([first, *earlier]), first - reach, span["complete_from"])
+    last = min(max([last, *later.head(_CONTEXT_DAYS) + timedelta(days=1)]), last + reach)
+    last = min(last, span["complete_until"])
+
+    def local(moments: pl.Expr) -> pl.Expr:
+        return moments.dt.replace_time_zone("UTC").dt.convert_time_zone(zone.key)
+
+    hours = pl.datetime_range(pl.lit(first).dt.truncate("1h"), last, "1h", closed="left")
+    grid = pl.select(start=hours).with_columns(until=pl.col("start") + _HOUR)
+    if span["is_date_only"]:
+        # A date is stored as its local midnight, which may fall in the middle of a UTC hour.
+        is_midnight = (
+            local(pl.col("until") - timedelta(minutes=1)).dt.date()
+            != local(pl.col("start") - timedelta(minutes=1)).dt.date()
+        )
+        midnight = local(pl.col("until") - timedelta(minutes=1)).dt.truncate("1d")
+        grid = grid.filter(is_midnight).select(
+            start=midnight.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
+        )
+        grid = grid.with_columns(
+            until=pl.col("start").shift(-1).fill_null(pl.col("start") + timedelta(days=1))
+        )
+    date = local(pl.col("start")).dt.date()
+    return grid.with_columns(
+        occurred_hour=pl.col("start").dt.truncate("1h"),
+        day=(date - date.first()).dt.total_days(),
+        period=0 if span["is_date_only"] else local(pl.col("start")).dt.hour(),
+        weekday=date.dt.weekday() - 1,
+        is_whole=(pl.col("start") >= first) & (pl.col("until") <= last),
+    )
+
+
+def _search(
+    grid: pl.DataFrame,
+    volume: pl.DataFrame,
+    declared: list[tuple[datetime, datetime]],
+    only: dict[str, str],
+    is_date_only: bool,
+) -> Iterator[LogGap]:
+    hourly = volume.group_by("occurred_hour").agg(
+        pl.sum("n_events"), pl.min("first_event_at"), pl.max("last_event_at")
+    )
+    periods = grid.join(hourly, on="occurred_hour", how="left", maintain_order="left")
+    for start, until in declared:
+        periods = periods.with_columns(
+            pl.col("is_whole") & ((pl.col("until") <= start) | (pl.col("start") >= until))
+        )
+    if periods.is_empty():
+        return
+    width = 1 if is_date_only else 24
+    slots = (periods["day"] * width + periods["period"]).to_numpy()
+    counts = np.full((slots[-1] // width + 1) * width, np.nan)
+    counts[slots] = np.where(periods["is_whole"], periods["n_events"].fill_null(0), np.nan)
+
+    runs: list[list[float]] = []
+    for gap in find_gaps(counts.reshape(-1, width), periods["weekday"][0]):
+        if runs and gap.start <= runs[-1][1]:
+            start_slot, stop, observed, expected = runs[-1]
+            runs[-1] = [
+                start_slot,
+                max(stop, gap.stop),
+                observed + gap.observed,
+                expected + gap.expected,
+            ]
+        else:
+            runs.append([gap.start, gap.stop, gap.observed, gap.expected])
+    for start_slot, stop, observed, expected in runs:
+        first, last = (int(i) for i in np.searchsorted(slots, [start_slot, stop]))
+        start, until = periods["start"][first], periods["until"][last - 1]
+        if not is_date_only:
+            start, until = _to_the_minute(periods, first, last, start, until)
+        is_ongoing = not np.nansum(counts[int(stop) :])
+        yield LogGap(start, until, observed, expected, only, is_ongoing)
+
+
+def _to_the_minute(
+    periods: pl.DataFrame, first: int, last: int, start: datetime, until: datetime
+) -> tuple[datetime, datetime]:
+    """Widens a gap into the hour on either side, where a busy log fell silent part-way through."""
+    for index in (index for index in (first - 1, last) if 0 <= index < periods.height):
+        hour = periods.row(index, named=True)
+        if (hour["n_events"] or 0) < 2:
+            continue
+        spacing = (hour["last_event_at"] - hour["first_event_at"]) / (hour["n_events"] - 1)
+        unusual = max(10 * spacing, timedelta(minutes=1))
+        if index < first and start - hour["last_event_at"] > unusual:
+            start = hour["last_event_at"].replace(second=0, microsecond=0)
+        if index == last and hour["first_event_at"] - until > unusual:
+            until = hour["first_event_at"].replace(second=0, microsecond=0) + timedelta(minutes=1)
+    return start, until

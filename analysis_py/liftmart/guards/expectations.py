@@ -1,0 +1,77 @@
+"""Runs rules on a small frame of counts through Great Expectations."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import polars as pl
+
+from liftmart.checks import Check
+from liftmart.errors import WarehouseError
+from liftmart.warehouse import Row
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A count that must lie within bounds on every row."""
+
+    check_name: str
+    column: str
+    severity: Literal["warn", "fail"]
+    complaint: Callable[[Row], str]
+    all_clear: str
+    at_least: int | None = None
+    at_most: int | None = 0
+
+
+def apply_rules(suites: Sequence[tuple[Sequence[Rule], pl.DataFrame]]) -> list[Check]:
+    """One check for each rule and row. Each frame names its rows in a `subject` column."""
+    os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    import great_expectations as gx
+    from great_expectations.data_context.types import base
+
+    settings = base.DataContextConfig(
+        store_backend_defaults=base.InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+        progress_bars=base.ProgressBarsConfig(globally=False),
+        analytics_enabled=False,
+    )
+    context = gx.get_context(project_config=settings, mode="ephemeral")
+    asset = context.data_sources.add_pandas("liftmart").add_dataframe_asset("counts")
+    definition = asset.add_batch_definition_whole_dataframe("all")
+
+    checks = []
+    for rules, frame in suites:
+        if frame.is_empty():
+            continue
+        counts = frame.select(rule.column for rule in rules)
+        # An expectation passes over nulls, and a count that is missing must not pass.
+        if counts.null_count().sum_horizontal().item():
+            raise WarehouseError(f"The guard is missing counts for {frame['subject'].to_list()}.")
+        expectations = [
+            gx.expectations.ExpectColumnValuesToBeBetween(
+                column=rule.column, min_value=rule.at_least, max_value=rule.at_most
+            )
+            for rule in rules
+        ]
+        batch = definition.get_batch({"dataframe": counts.to_pandas()})
+        suite = gx.ExpectationSuite(name="guard", expectations=expectations)
+        results = batch.validate(suite, result_format="COMPLETE").results
+        by_column = {result.expectation_config.kwargs["column"]: result for result in results}
+        for rule in rules:
+            result = by_column[rule.column]
+            if "unexpected_index_list" not in result.result:
+                raise WarehouseError(
+                    f"The {rule.check_name} check could not run: {result.exception_info}"
+                )
+            broken = set(result.result["unexpected_index_list"])
+            checks += [
+                _check(rule, row, index in broken) for index, row in enumerate(frame.to_dicts())
+            ]
+    return checks
+
+
+def _check(rule: Rule, row: Row, is_broken: bool) -> Check:
+    message = rule.complaint(row) if is_broken else rule.all_clear
+    status = rule.severity if is_broken else "pass"
+    return Check(rule.check_name, row["subject"], status, message, float(row[rule.column]))

@@ -1,0 +1,48 @@
+"""Mistakes in the config that only the data can show."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from liftmart.config import Config, Experiment
+from liftmart.config.project import MAX_VARIANTS
+from liftmart.errors import InputError, suggest
+from liftmart.guards.completeness import naive
+
+
+def check_fit(config: Config, ledger: pl.DataFrame, spans: pl.DataFrame) -> None:
+    place = config.ledger.path or config.ledger.relation or config.ledger.ref
+    for name, experiment in config.experiments.items():
+        if problem := _ledger_problem(name, experiment, ledger):
+            raise InputError(f"experiments.{name}: the ledger ({place}) {problem}")
+
+    date_only = spans.filter("is_date_only")["log_name"].to_list()
+    for name, metric in config.metrics.items():
+        day = timedelta(days=1)
+        if metric.log in date_only and (metric.window % day or metric.delay % day):
+            raise InputError(
+                f"metrics.{name}: the log {metric.log} has dates only, "
+                "so window and delay must be whole days."
+            )
+
+
+def _ledger_problem(name: str, experiment: Experiment, ledger: pl.DataFrame) -> str | None:
+    variants = sorted(ledger.filter(experiment_id=name)["variant"].drop_nulls())
+    if not variants:
+        latest = ledger.select(pl.max("last_assigned_at")).item()
+        if latest and experiment.starts and naive(experiment.starts) > latest:
+            return None  # it has yet to begin
+        if name in ledger["experiment_id"]:
+            return "has no variant on any of its rows."
+        hint = suggest(name, sorted(ledger["experiment_id"].drop_nulls().unique()))
+        return f"has no rows with that experiment_id. {hint} If it is yet to begin, set starts."
+    if len(variants) > MAX_VARIANTS:
+        return (
+            f"has {len(variants):,} variants, such as {variants[0]!r}, and the limit is "
+            f"{MAX_VARIANTS}. Point columns: {{variant: ...}} at the column of arms."
+        )
+    # With one arm seen, the control's first profile may simply be yet to come.
+    strangers = [variant for variant in variants if variant not in (experiment.allocation or {})]
+    if experiment.control not in variants and len(strangers) > (not experiment.allocation):
+        return f"has no variant {experiment.control!r} for control. {suggest(experiment.control, variants)}"
+    return None

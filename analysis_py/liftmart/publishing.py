@@ -1,0 +1,100 @@
+"""Builds in a copy of the warehouse file and swaps it in, so readers see old marts or new."""
+
+import fcntl
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import duckdb
+
+from liftmart.errors import WarehouseError
+
+WAIT_SECONDS = 30.0
+
+
+@contextmanager
+def working_copy(published: Path) -> Iterator[Path]:
+    """Yields a private copy in a scratch folder, and publishes it if the block succeeds."""
+    published = published.resolve()
+    home = published.parent / ".liftmart"
+    scratch = home / f"building-{published.name}"
+    # The same file name keeps DuckDB's catalog name, which stored views refer to.
+    working = scratch / published.name
+    try:
+        home.mkdir(exist_ok=True)
+        (home / ".gitignore").write_text("*\n")
+        with ExitStack() as stack:
+            turn = stack.enter_context((home / f"{published.name}.lock").open("wb"))
+            _wait_for(turn, fcntl.LOCK_EX, f"Another run is building {published}.", whole=True)
+            shutil.rmtree(scratch, ignore_errors=True)
+            scratch.mkdir(mode=0o700)
+            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+            if published.exists():
+                original = stack.enter_context(_held_against_writers(published))
+                with working.open("wb") as copy:
+                    shutil.copyfileobj(original, copy)
+                shutil.copymode(published, working)
+            before = _state(published)
+            yield working
+            with duckdb.connect(working) as connection:
+                connection.execute("checkpoint")
+            with working.open("rb") as finished:
+                os.fsync(finished.fileno())
+            if _state(published) != before:
+                raise WarehouseError(f"{published} changed during the run, so it was left alone.")
+            working.replace(published)
+    except (OSError, duckdb.Error) as error:
+        raise WarehouseError(f"{published} can't be published: {error}") from error
+
+
+@contextmanager
+def _held_against_writers(published: Path) -> Iterator[BinaryIO]:
+    """Takes the lock that a DuckDB reader takes. Work written under a swap would be lost."""
+    busy = f"{published} is open for writing elsewhere. Close it there, or open it read-only."
+    _refuse_own_writer(published, busy)
+    with published.open("rb") as file:
+        _wait_for(file, fcntl.LOCK_SH, busy)
+    if _log_of(published).exists():
+        # A writer died. Opening the file folds its log in, so that the copy has its work.
+        duckdb.connect(published).close()
+    with published.open("rb") as file:
+        _wait_for(file, fcntl.LOCK_SH, busy)
+        yield file
+
+
+def _refuse_own_writer(published: Path, busy: str) -> None:
+    """File locks do not apply within a process, but DuckDB knows its own connections."""
+    try:
+        duckdb.connect(published, read_only=True).close()
+    except duckdb.ConnectionException:
+        raise WarehouseError(busy) from None
+    except duckdb.IOException as error:
+        if "lock" not in str(error):
+            raise
+
+
+def _wait_for(file: BinaryIO, mode: int, busy: str, whole: bool = False) -> None:
+    lock = fcntl.flock if whole else fcntl.lockf
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            return lock(file, mode | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            if time.monotonic() > deadline:
+                raise WarehouseError(f"{busy} Gave up after {WAIT_SECONDS:g} seconds.") from None
+            time.sleep(0.2)
+
+
+def _log_of(published: Path) -> Path:
+    return published.with_name(published.name + ".wal")
+
+
+def _state(published: Path) -> tuple[object, ...]:
+    if not published.exists():
+        return ()
+    status = published.stat()
+    return status.st_ino, status.st_mtime_ns, _log_of(published).exists()

@@ -1,0 +1,149 @@
+"""From the config's sources to the `liftmart` var that dbt builds from."""
+
+import glob
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from liftmart.config import Config, Source
+from liftmart.errors import InputError
+from liftmart.sources.needs import Needs, attributes_in_use, condition_columns, needs_of
+from liftmart.sources.text_files import TextFile
+from liftmart.warehouse import literal, peek
+
+_PARQUET = (".parquet", ".pq")
+
+
+@dataclass(frozen=True)
+class Resolved:
+    config: Config
+    columns: dict[str, list[str]]
+    overrides: dict[str, dict[str, Any]]
+
+    def has(self, label: str, ours: str) -> bool:
+        theirs = self.config.sources[label].columns.get(ours, ours)
+        return theirs.lower() in map(str.lower, self.columns[label])
+
+    def dbt_var(self, as_of: datetime) -> dict[str, Any]:
+        var = self.config.model_dump(by_alias=True, exclude_none=True)
+        var["logs"] = {name: var["logs"][name] for name in self.config.logs_in_use}
+        for label, override in self.overrides.items():
+            section, _, name = label.partition(".")
+            (var[section][name] if name else var[section]).update(override)
+        return var | {"as_of": as_of.isoformat()}
+
+
+def resolve_sources(
+    config: Config, folder: Path, database: Path, scratch: Path, relation_of: Callable[[str], str]
+) -> Resolved:
+    """Checks every source's columns. Text files are tidied into `scratch` on the way."""
+    columns, overrides = {}, {}
+    for number, (label, source) in enumerate(config.sources.items()):
+        needs = needs_of(config, label)
+        if source.path:
+            files = _find_files(label, source.path, folder)
+            if files[0].suffix.lower() in _PARQUET:
+                columns[label] = _parquet_columns(label, source, files, folder, needs)
+            else:
+                loaded = [scratch / f"source-{number}-{n}.parquet" for n in range(len(files))]
+                columns[label] = []
+                for file, destination in zip(files, loaded, strict=True):
+                    shown = os.path.relpath(file, folder)
+                    text = TextFile(file, f"{label} ({shown})", source.encoding, needs)
+                    columns[label] += text.load(shown, destination)
+                overrides[label] = {"all_text": True}
+                files = loaded
+            paths = [glob.escape(str(file)) for file in files]
+            overrides[label] = overrides.get(label, {}) | {"path": paths}
+        else:
+            relation = source.relation or relation_of(source.ref or "")
+            place = f"{label} ({source.relation or source.ref})"
+            with peek(database) as connection:
+                columns[label] = list(_describe(connection, place, relation))
+            needs.check(place, columns[label])
+    resolved = Resolved(config, columns, overrides)
+    _check_attributes(resolved)
+    _check_times(resolved)
+    return resolved
+
+
+def _find_files(label: str, pattern: str, folder: Path) -> list[Path]:
+    path = folder / Path(pattern).expanduser()
+    matches = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
+    files = [path] if path.is_file() else sorted(folder / match for match in matches)
+    files = [file.absolute() for file in files if file.is_file()]
+    if not files:
+        hint = " For the files in a folder, end the path with /*.csv." if path.is_dir() else ""
+        raise InputError(f"{label}: no file matches {pattern} in {folder.absolute()}.{hint}")
+    if len({file.suffix.lower() in _PARQUET for file in files}) > 1:
+        raise InputError(f"{label}: {pattern} matches both Parquet and other files. Narrow it.")
+    return files
+
+
+def _parquet_columns(
+    label: str, source: Source, files: list[Path], folder: Path, needs: Needs
+) -> list[str]:
+    times = [source.columns.get(k, k).lower() for k in source.keys if k.endswith(("_at", "_from"))]
+    seen: dict[str, str] = {}
+    with duckdb.connect() as connection:
+        for file in files:
+            place = f"{label} ({os.path.relpath(file, folder)})"
+            types = _describe(connection, place, f"read_parquet({literal(glob.escape(str(file)))})")
+            needs.check(place, types)
+            for name, kind in types.items():
+                # Read together, times with no zone would silently be taken as UTC.
+                earlier = seen.setdefault(name, kind)
+                if name.lower() in times and ("ZONE" in earlier) != ("ZONE" in kind):
+                    raise InputError(
+                        f"{place}: {name} is {kind}, but {earlier} in earlier files. "
+                        "Write them all with a time zone, or all without."
+                    )
+    return list(seen)
+
+
+def _describe(connection: duckdb.DuckDBPyConnection, place: str, relation: str) -> dict[str, str]:
+    try:
+        found = connection.sql(f"select * from {relation}")
+    except duckdb.Error as error:
+        raise InputError(f"{place} can't be read: {str(error).splitlines()[0]}") from None
+    return {name: str(kind) for name, kind in zip(found.columns, found.types, strict=True)}
+
+
+def _check_attributes(resolved: Resolved) -> None:
+    config = resolved.config
+    places, attributes = [], []
+    for label in {"ledger": None, "profiles": None}.keys() & config.sources.keys():
+        source = config.sources[label]
+        keys = [source.columns.get(ours, ours).lower() for ours in source.keys]
+        attributes += [name for name in resolved.columns[label] if name.lower() not in keys]
+        places.append(f"{label} ({source.path or source.relation or source.ref})")
+    Needs(attributes_in_use(config), []).check(" with ".join(sorted(places)), attributes)
+
+    for name, experiment in config.experiments.items():
+        outcomes = {(config.metrics[metric].column or "").lower() for metric in experiment.roles}
+        conditions = condition_columns(experiment.where, f"experiments.{name}")
+        for column in experiment.covariates + conditions:
+            if column.lower() in outcomes:
+                raise InputError(
+                    f"experiments.{name}: {column!r} is one of its outcomes, so adjusting or "
+                    "filtering by it would bias the effect. Use columns from before assignment."
+                )
+
+
+def _check_times(resolved: Resolved) -> None:
+    config = resolved.config
+    is_dated = config.profiles and resolved.has("profiles", "valid_from")
+    if resolved.has("ledger", "assigned_at") or not (config.logs_in_use or is_dated):
+        return
+    for name, experiment in config.experiments.items():
+        if not experiment.starts:
+            raise InputError(
+                "The ledger has no column 'assigned_at', which logs and valid_from are measured "
+                "against. Give yours as columns: {assigned_at: ...} or, if everyone was assigned "
+                f"at once, give that time as experiments.{name}.starts."
+            )

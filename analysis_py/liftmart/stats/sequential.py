@@ -1,0 +1,64 @@
+"""Tests that hold their level however often anyone looks.
+
+Each p-value is one over a likelihood ratio averaged across alternatives. Under the null that
+ratio is a martingale, so the chance that it ever reaches 1/α is at most α (Ville's inequality).
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+DEFAULT_PLANNED_PROFILES = 5000
+
+# The ratio of the mixture's variance to the estimate's at which a 95% boundary is tightest.
+_TIGHTEST_AT = 8.2
+
+# A check cannot know how large a fault will be, so it averages over mixtures of these sizes.
+_CHECK_SIZES = np.array([10.0, 100.0, 1e3, 1e4, 1e5])
+
+
+def information(n_control: float, n_treatment: float, planned_profiles: int) -> float:
+    """The mixture's variance over the estimate's.
+
+    The mixture is on the effect in standard deviations, so no outcome helps to choose it.
+    """
+    return _TIGHTEST_AT * 4 / (1 / n_control + 1 / n_treatment) / planned_profiles
+
+
+def anytime_p_value(t: float, df: float, information: float) -> float:
+    """The normal-mixture sequential probability ratio test, for an estimated variance."""
+    if math.isnan(t):
+        return math.nan
+    fit = math.log1p(t**2 / df) - math.log1p(t**2 / (df * (1 + information)))
+    log_ratio = (df + 1) / 2 * fit - math.log1p(information) / 2
+    return math.exp(-max(log_ratio, 0))
+
+
+def anytime_critical_value(df: float, information: float, alpha: float) -> float:
+    """The t at which `anytime_p_value` is alpha. NaN while no t would be enough."""
+    bar = ((1 + information) / alpha**2) ** (1 / (df + 1))
+    room = 1 - bar / (1 + information)
+    return math.sqrt(df * (bar - 1) / room) if room > 0 else math.nan
+
+
+def allow_for_looks(p_value: float, n: float) -> float:
+    """Turns the p-value of a normal test on n units into one that survives repeated looks."""
+    z = float(special.ndtri(p_value / 2))
+    informations = n / _CHECK_SIZES
+    return _one_over_mean(z**2 / 2 * informations / (1 + informations) - np.log1p(informations) / 2)
+
+
+def anytime_multinomial(counts: Sequence[int], shares: Sequence[float]) -> float:
+    """Whether counts follow the shares, against a Dirichlet mixture. Exact at any size."""
+    observed, expected = np.array(counts), np.array(shares)
+    priors = np.outer(_CHECK_SIZES, expected)
+    mixture = (special.gammaln(priors + observed) - special.gammaln(priors)).sum(axis=1) - (
+        special.gammaln(_CHECK_SIZES + observed.sum()) - special.gammaln(_CHECK_SIZES)
+    )
+    return _one_over_mean(mixture - observed @ np.log(expected))
+
+
+def _one_over_mean(log_ratios: np.ndarray) -> float:
+    return math.exp(-max(special.logsumexp(log_ratios) - math.log(len(log_ratios)), 0))

@@ -1,0 +1,102 @@
+"""Reads and writes of small tables, and SQL quoting."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import polars as pl
+
+from liftmart.errors import WarehouseError
+
+Row = dict[str, Any]
+
+_POLARS_TYPES = {
+    "text": pl.String(),
+    "bigint": pl.Int64(),
+    "double": pl.Float64(),
+    "boolean": pl.Boolean(),
+    "timestamp": pl.Datetime("us"),
+}
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: object) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    type: str
+    description: str
+
+
+@dataclass(frozen=True)
+class Table:
+    """A relation as dbt declares it."""
+
+    relation: str
+    description: str
+    columns: list[Column]
+
+
+@dataclass(frozen=True)
+class Warehouse:
+    """A DuckDB file, opened only for each call: dbt needs it in between."""
+
+    path: Path
+    tables: Mapping[str, Table]
+
+    def read(self, name: str) -> pl.DataFrame:
+        return self.query(f"select * from {self.tables[name].relation}")
+
+    def query(self, sql: str) -> pl.DataFrame:
+        with self._connect() as connection:
+            return connection.sql(sql).pl()
+
+    def write(self, name: str, rows: Iterable[Row]) -> pl.DataFrame:
+        """Replaces a table with its declared columns. Whatever is undefined is stored as NULL."""
+        table = self.tables[name]
+        schema = {column.name: _POLARS_TYPES[column.type] for column in table.columns}
+        cells = [[_defined(row[column]) for column in schema] for row in rows]
+        frame = pl.DataFrame(cells, schema, orient="row")
+        with self._connect() as connection:
+            connection.register("new_rows", frame)
+            connection.execute(f"create or replace table {table.relation} as from new_rows")
+            connection.execute(f"comment on table {table.relation} is {literal(table.description)}")
+            for column in table.columns:
+                target = f"{table.relation}.{quoted(column.name)}"
+                connection.execute(f"comment on column {target} is {literal(column.description)}")
+        return frame
+
+    @contextmanager
+    def _connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
+        try:
+            with duckdb.connect(self.path) as connection:
+                yield connection
+        except duckdb.Error as error:
+            raise WarehouseError(f"The warehouse failed: {error}") from error
+
+
+@contextmanager
+def peek(path: Path) -> Iterator[duckdb.DuckDBPyConnection]:
+    """A scratch connection that sees the file at `path`, if there is one, and cannot change it."""
+    with duckdb.connect() as connection:
+        if path.exists():
+            try:
+                connection.execute(f"attach {literal(path)} as {quoted(path.stem)} (read_only)")
+            except duckdb.Error as error:
+                raise WarehouseError(f"{path} can't be opened: {error}") from error
+            connection.execute(f"use {quoted(path.stem)}")
+        yield connection
+
+
+def _defined(value: object) -> object:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -1,0 +1,24 @@
+{# The metrics and attributes in experiment_profiles depend on the var, so no YAML can describe them. #}
+{% macro describe_profile_columns() %}
+    {% set descriptions = {} %}
+    {% for name, metric in liftmart.setting('metrics', {}).items() %}
+        {% if metric.get('log') %}
+            {% set subject = metric.aggregate ~ ' of ' ~ metric.log ~ ('.' ~ metric.value if metric.get('value') else '')
+                ~ (' where ' ~ metric.where if metric.get('where') else '') ~ ' over ' ~ metric.get('window', '7d') %}
+            {% set outcome = subject ~ ', from ' ~ metric.get('delay', '0d') ~ ' after assignment' %}
+            {% set covariate = subject ~ ', up to assignment' %}
+        {% else %}
+            {% set outcome, covariate = metric.get('column'), metric.get('pre_column') %}
+        {% endif %}
+        {% set bar = '' if metric.get('at_least') is none else ', as 1 if at least ' ~ metric.at_least ~ ' and else 0' %}
+        {% do descriptions.update({name: 'Metric: ' ~ outcome ~ bar ~ '. NULL where unknown.'}) %}
+        {% if covariate %}
+            {% do descriptions.update({'pre_' ~ name: 'Covariate: ' ~ covariate ~ bar ~ '. NULL where unknown.'}) %}
+        {% endif %}
+    {% endfor %}
+    {% for column in liftmart.attributes_of(this) %}
+        comment on column {{ this }}.{{ column.sql }} is {{ liftmart.literal(
+            descriptions.get(column.name, 'Attribute from the ledger or profiles, as it stood at assignment.')
+        ) }};
+    {% endfor %}
+{% endmacro %}

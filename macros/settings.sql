@@ -1,0 +1,91 @@
+{# The one accessor for the `liftmart` var, and the views of it that models loop over. #}
+
+{% macro setting(key, default=none) %}
+    {{ return(var('liftmart').get(key) or default) }}
+{% endmacro %}
+
+
+{% macro seconds(duration) %}
+    {% set units = {'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 604800} %}
+    {% set parts = modules.re.fullmatch('(\\d+) ?([smhdw])', duration | string) %}
+    {% if not parts %}
+        {% do liftmart.refuse(duration ~ ' is not a duration. Write one like 6h or 7d.') %}
+    {% endif %}
+    {{ return(parts[1] | int * units[parts[2]]) }}
+{% endmacro %}
+
+
+{# Windows are named by their bounds, so metrics that share one share its columns. #}
+{% macro window_of(log, opens, closes) %}
+    {% set bounds = [] %}
+    {% for offset in [opens, closes] %}
+        {% set size = (offset | abs) // 86400 ~ 'd' if offset % 86400 == 0 else (offset | abs) ~ 's' %}
+        {% do bounds.append(('minus_' if offset < 0 else '') ~ size) %}
+    {% endfor %}
+    {% set name = log ~ '_' ~ bounds | join('_to_') %}
+    {{ return({
+        'log': log,
+        'opens': opens,
+        'closes': closes,
+        'from': liftmart.quoted(name ~ '_from'),
+        'until': liftmart.quoted(name ~ '_until'),
+        'status': liftmart.quoted(name ~ '_status'),
+    }) }}
+{% endmacro %}
+
+
+{# Each log metric is measured twice: as the outcome, and before assignment as its covariate. #}
+{% macro log_metrics() %}
+    {% set found = [] %}
+    {% for name, metric in liftmart.setting('metrics', {}).items() if metric.get('log') %}
+        {% set delay = liftmart.seconds(metric.get('delay', '0d')) %}
+        {% set length = liftmart.seconds(metric.get('window', '7d')) %}
+        {% do found.append(dict(
+            metric,
+            name=name,
+            input=liftmart.quoted(name ~ '__input'),
+            measures=[
+                {'column': liftmart.quoted(name), 'window': liftmart.window_of(metric.log, delay, delay + length)},
+                {'column': liftmart.quoted('pre_' ~ name), 'window': liftmart.window_of(metric.log, -length, 0)},
+            ],
+        )) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{% macro column_metrics() %}
+    {% set found = [] %}
+    {% for name, metric in liftmart.setting('metrics', {}).items() if metric.get('column') %}
+        {% do found.append(dict(metric, name=name)) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{% macro windows() %}
+    {{ return(
+        liftmart.log_metrics() | sum(attribute='measures', start=[])
+        | map(attribute='window') | unique(attribute='status') | list
+    ) }}
+{% endmacro %}
+
+
+{# Events carry each log's `completeness_by` columns by position: group_1, group_2, ... #}
+{% macro group_columns() %}
+    {% set sizes = [0] %}
+    {% for log in liftmart.setting('logs', {}).values() %}
+        {% do sizes.append(log.get('completeness_by', []) | length) %}
+    {% endfor %}
+    {% set names = [] %}
+    {% for position in range(sizes | max) %}
+        {% do names.append('group_' ~ loop.index) %}
+    {% endfor %}
+    {{ return(names) }}
+{% endmacro %}
+
+
+{# The command line shows messages with this prefix as bad input, without dbt's context. #}
+{% macro refuse(message) %}
+    {% do exceptions.raise_compiler_error('Unreadable input: ' ~ message) %}
+{% endmacro %}

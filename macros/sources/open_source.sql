@@ -1,0 +1,77 @@
+{#
+    Resolves a source to something to select from, and lists its columns.
+    A CSV or JSON file arrives as text: `typed` then decides each column's kind from all its values.
+    The command line passes such files already tidied, marked `all_text`.
+#}
+{% macro open_source(source, label) %}
+    {% set format = liftmart.file_format(source) %}
+    {% if source.get('ref') %}
+        {% set relation = ref(source.ref) %}
+    {% elif format %}
+        {% set paths = [source.path] if source.path is string else source.path %}
+        {% set relation = liftmart.read_files(paths, format, source.get('all_text', false)) %}
+    {% else %}
+        {% set relation = source.get('relation') %}
+    {% endif %}
+    {% set columns = liftmart.columns_of(relation) %}
+    {% set opened = dict(
+        source,
+        label=label,
+        relation=relation,
+        renames=source.get('columns', {}),
+        columns=[],
+        all_text=liftmart.is_all_text(source),
+        place=liftmart.literal(label ~ ', ' ~ relation),
+    ) %}
+    {% for column in columns %}
+        {% if column.name == 'liftmart_file' %}
+            {% do opened.update(place=liftmart.literal(label ~ ', ') ~ ' || liftmart_file') %}
+        {% else %}
+            {% do opened.columns.append(dict(column, sql='raw.' ~ liftmart.quoted(column.name))) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(opened) }}
+{% endmacro %}
+
+
+{% macro file_format(source) %}
+    {% if not source.get('path') %}
+        {{ return(none) }}
+    {% endif %}
+    {% set path = (source.path if source.path is string else source.path[0]) | lower %}
+    {% if path.endswith(('.parquet', '.pq')) %}
+        {{ return('parquet') }}
+    {% endif %}
+    {{ return('json' if modules.re.search('[.](jsonl?|ndjson)([.]gz)?$', path) else 'csv') }}
+{% endmacro %}
+
+
+{% macro is_all_text(source) %}
+    {{ return(source.get('all_text', false) or liftmart.file_format(source) in ['csv', 'json']) }}
+{% endmacro %}
+
+
+{% macro find_column(columns, name) %}
+    {% for column in columns if column.name | lower == name | lower %}
+        {{ return(column) }}
+    {% endfor %}
+    {{ return(none) }}
+{% endmacro %}
+
+
+{% macro source_column(source, name, required=true) %}
+    {% set column = liftmart.find_column(source.columns, name) %}
+    {% if required and not column and execute %}
+        {% do liftmart.refuse(
+            source.label ~ ' has no column ' ~ name ~ '. It has: '
+            ~ source.columns | map(attribute='name') | join(', ')
+        ) %}
+    {% endif %}
+    {{ return(column) }}
+{% endmacro %}
+
+
+{# One of liftmart's own columns, under the name that the source gives it. #}
+{% macro key_column(source, ours, required=false) %}
+    {{ return(liftmart.source_column(source, source.renames.get(ours, ours), required or ours in source.renames)) }}
+{% endmacro %}

@@ -1,0 +1,102 @@
+{# Only spellings that have one meaning are read. Any other needs the source's `time_format`. #}
+{% macro time_patterns() %}
+    {% set date = '[0-9]{4}[-/][0-9]{1,2}[-/][0-9]{1,2}' %}
+    {% set clock = '[ T][0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.][0-9]+)?)?' %}
+    {{ return({
+        'date': date,
+        'local': date ~ '(' ~ clock ~ ')?',
+        'offset': date ~ clock ~ ' ?(Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)',
+    }) }}
+{% endmacro %}
+
+
+{% macro written_time(text) -%}
+    {%- set patterns = liftmart.time_patterns() -%}
+    {%- set joined = 'replace(replace(replace(' ~ text ~ ", ' +', '+'), ' -', '-'), ' Z', 'Z')" -%}
+    case
+        when {{ liftmart.matches(text, patterns.local) }}
+            then {{ liftmart.local_to_utc(liftmart.try_cast(text, 'timestamp')) }}
+        when {{ liftmart.matches(text, patterns.offset) }}
+            then {{ liftmart.instant_to_utc('replace(' ~ joined ~ ", 'UTC', ' UTC')") }}
+    end
+{%- endmacro %}
+
+
+{# 20260105, or an epoch in any unit between 2001 and 2033, where no two units overlap. #}
+{% macro numeric_time(number) -%}
+    {%- set digits = liftmart.cast(liftmart.cast(number, 'integer'), 'text') -%}
+    case
+        {%- for power in [9, 12, 15, 18] %}
+        when {{ number }} >= 1e{{ power }} and {{ number }} < 2e{{ power }}
+            then {{ liftmart.from_epoch(number ~ ' * 1e' ~ (15 - power)) }}
+        {%- endfor %}
+        when {{ number }} between 19000101 and 21001231
+            then {{ liftmart.local_to_utc(liftmart.parse_time(digits, '%Y%m%d')) }}
+        when {{ number }} between 19000101000000 and 21001231235959
+            then {{ liftmart.local_to_utc(liftmart.parse_time(digits, '%Y%m%d%H%M%S')) }}
+    end
+{%- endmacro %}
+
+
+{% macro read_time(source, column) %}
+    {% if not column %}
+        {{ return(liftmart.cast('null', 'timestamp')) }}
+    {% elif column.kind == 'instant' %}
+        {{ return(liftmart.instant_to_utc(column.sql)) }}
+    {% elif column.kind in ['date', 'timestamp'] %}
+        {{ return(liftmart.local_to_utc(liftmart.cast(column.sql, 'timestamp'))) }}
+    {% endif %}
+    {% set text = liftmart.trimmed(column) %}
+    {% set format = source.get('time_format') %}
+    {% if format %}
+        {% set stated = liftmart.parse_time(text, format) %}
+        {{ return(liftmart.or_refuse(
+            source, column,
+            liftmart.instant_to_utc(stated) if '%z' in format | lower else liftmart.local_to_utc(stated),
+            'does not fit time_format ' ~ format ~ '. Correct the value or the format.'
+        )) }}
+    {% elif column.kind in ['integer', 'number'] %}
+        {% set parsed = liftmart.numeric_time(liftmart.cast(column.sql, 'number')) %}
+    {% else %}
+        {% set number = liftmart.try_cast(text, 'number') %}
+        {% set parsed = 'coalesce(' ~ liftmart.written_time(text) ~ ', ' ~ liftmart.numeric_time(number) ~ ')' %}
+    {% endif %}
+    {{ return(liftmart.or_refuse(
+        source, column, parsed,
+        'is not a time with one meaning. Write it like 2026-01-31 09:00:00, '
+        ~ 'or state how it is written, as in time_format: "%d/%m/%Y %H:%M".'
+    )) }}
+{% endmacro %}
+
+
+{% macro is_written_as_date(source, column) %}
+    {% if column.kind in ['date', 'timestamp', 'instant'] %}
+        {{ return('true' if column.kind == 'date' else 'false') }}
+    {% elif source.get('time_format') %}
+        {{ return('false' if modules.re.search('%-?[HIcTX]', source.time_format) else 'true') }}
+    {% elif column.kind in ['integer', 'number'] %}
+        {{ return(column.sql ~ ' between 19000101 and 21001231') }}
+    {% endif %}
+    {{ return(liftmart.matches(liftmart.trimmed(column), liftmart.time_patterns().date ~ '|[0-9]{8}')) }}
+{% endmacro %}
+
+
+{# A time from the var. #}
+{% macro stated_time(value) %}
+    {% if not value %}
+        {{ return(liftmart.cast('null', 'timestamp')) }}
+    {% endif %}
+    {% set patterns = liftmart.time_patterns() %}
+    {% set text = liftmart.literal(value) %}
+    {% if modules.re.fullmatch(patterns.local, value | string) %}
+        {{ return(liftmart.local_to_utc(liftmart.cast(text, 'timestamp'))) }}
+    {% elif modules.re.fullmatch(patterns.offset, value | string) %}
+        {{ return(liftmart.written_time(text)) }}
+    {% endif %}
+    {% do liftmart.refuse(value ~ ' is not a time. Write it like 2026-01-31 09:00.') %}
+{% endmacro %}
+
+
+{% macro as_of() %}
+    {{ return(liftmart.stated_time(liftmart.setting('as_of') or run_started_at.isoformat())) }}
+{% endmacro %}

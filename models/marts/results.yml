@@ -1,0 +1,91 @@
+sources:
+  - name: liftmart
+    description: The marts that `liftmart run` writes from Python. It takes their columns from here.
+    schema: "{{ target.schema }}"
+    tables:
+      - name: experiment_estimates
+        description: Every method's estimate. One row per experiment, metric, non-control variant and method.
+        columns:
+          - &experiment_id {name: experiment_id, data_type: text, description: The experiment's name in the config.}
+          - &metric {name: metric, data_type: text, description: The metric's name in the config.}
+          - &variant {name: variant, data_type: text, description: The variant that is compared with the control.}
+          - &role {name: role, data_type: text, description: "primary, secondary or guardrail."}
+          - &method {name: method, data_type: text, description: "welch, student, cuped or regression."}
+          - &n_control {name: n_control, data_type: bigint, description: Control profiles whose outcome is known.}
+          - &n_treatment {name: n_treatment, data_type: bigint, description: The variant's profiles whose outcome is known.}
+          - &control_mean {name: control_mean, data_type: double, description: "The control's mean, adjusted if the method adjusts."}
+          - &treatment_mean {name: treatment_mean, data_type: double, description: "The variant's mean, adjusted if the method adjusts."}
+          - &effect {name: effect, data_type: double, description: "treatment_mean minus control_mean, by assignment."}
+          - &se {name: se, data_type: double, description: The effect's standard error. NULL where nothing varies.}
+          - &df {name: df, data_type: double, description: Degrees of freedom of the t distribution.}
+          - &ci_low {name: ci_low, data_type: double, description: Lower end of the effect's interval for a single look.}
+          - &ci_high {name: ci_high, data_type: double, description: Upper end of the effect's interval for a single look.}
+          - &lift {name: lift, data_type: double, description: The effect over the absolute control_mean. NULL where that is 0.}
+          - &lift_ci_low {name: lift_ci_low, data_type: double, description: Lower end of Fieller's interval. NULL where control_mean can't be told from 0.}
+          - &lift_ci_high {name: lift_ci_high, data_type: double, description: Upper end of Fieller's interval.}
+          - &p_value {name: p_value, data_type: double, description: "Two-sided, for a single look at a single comparison."}
+          - &anytime_ci_low {name: anytime_ci_low, data_type: double, description: Lower end of the always-valid interval. NULL while it is unbounded.}
+          - &anytime_ci_high {name: anytime_ci_high, data_type: double, description: Upper end of the always-valid interval.}
+          - &anytime_lift_ci_low {name: anytime_lift_ci_low, data_type: double, description: Lower end of the lift's always-valid interval.}
+          - &anytime_lift_ci_high {name: anytime_lift_ci_high, data_type: double, description: Upper end of the lift's always-valid interval.}
+          - &anytime_p_value {name: anytime_p_value, data_type: double, description: "Always-valid, for a single comparison."}
+          - &mde {name: mde, data_type: double, description: The effect that one comparison of this size detects 80% of the time under the stopping rule.}
+          - &run_id {name: run_id, data_type: text, description: The run that wrote the row.}
+          - &as_of {name: as_of, data_type: timestamp, description: "The run saw nothing later than this, in UTC."}
+          - &definition_hash {name: definition_hash, data_type: text, description: Changes with any setting that bears on the experiment.}
+
+      - name: experiment_results
+        description: The headline and its verdict. One row per experiment, metric and non-control variant.
+        columns:
+          - *experiment_id
+          - *metric
+          - *variant
+          - *role
+          - name: verdict
+            data_type: text
+            description: better, worse, equivalent, non_inferior, inconclusive, pending, insufficient_data or untrusted.
+          - {name: reason, data_type: text, description: Why it has that verdict.}
+          - {name: stopping, data_type: text, description: "fixed for one planned look, or anytime for any number."}
+          - *method
+          - *n_control
+          - *n_treatment
+          - *control_mean
+          - *treatment_mean
+          - *effect
+          - *se
+          - *df
+          - *ci_low
+          - *ci_high
+          - *lift
+          - *lift_ci_low
+          - *lift_ci_high
+          - *p_value
+          - name: p_adjusted
+            data_type: double
+            description: The stopping rule's p-value, after Holm's correction over the role's metrics and variants.
+          - *anytime_ci_low
+          - *anytime_ci_high
+          - *anytime_lift_ci_low
+          - *anytime_lift_ci_high
+          - *anytime_p_value
+          - *mde
+          - {name: observed_control_mean, data_type: double, description: The control's plain average in experiment_profiles.}
+          - {name: observed_treatment_mean, data_type: double, description: The variant's plain average in experiment_profiles.}
+          - {name: is_rate, data_type: boolean, description: Whether the metric's values are all 0 or 1.}
+          - *run_id
+          - *as_of
+          - *definition_hash
+
+      - name: experiment_checks
+        description: What was checked of the SQL, the data and the design. One row per experiment, check and subject.
+        columns:
+          - *experiment_id
+          - {name: check_name, data_type: text, description: "The check, such as sample_ratio or log_completeness."}
+          - {name: subject, data_type: text, description: "The source, covariate, metric, variant or test that it looked at."}
+          - {name: status, data_type: text, description: "pass, warn or fail. A fail makes verdicts untrusted."}
+          - {name: value, data_type: double, description: "What it counted or, for balance, the standardised difference."}
+          - {name: p_value, data_type: double, description: For a statistical check. It allows for daily looks while enrolment is open.}
+          - {name: message, data_type: text, description: The finding in a sentence.}
+          - *run_id
+          - *as_of
+          - *definition_hash

@@ -1,0 +1,9 @@
+{% for name, experiment in liftmart.setting('experiments', {}).items() %}
+    select
+        {{ liftmart.literal(name) }} as experiment_id,
+        {{ liftmart.stated_time(experiment.get('starts')) }} as starts_at,
+        {{ liftmart.stated_time(experiment.get('ends')) }} as ends_at,
+        {{ liftmart.stated_time(experiment.get('stopped')) }} as stopped_at,
+        {{ liftmart.as_of() }} as as_of
+    {{ 'union all' if not loop.last }}
+{% endfor %}

@@ -1,0 +1,20 @@
+{% set ledger = liftmart.open_source(liftmart.setting('ledger'), 'ledger') %}
+{% set experiments = liftmart.setting('experiments', {}) | list %}
+{% set needs_ids = liftmart.setting('logs') or liftmart.setting('profiles') %}
+
+{% set experiment_id = liftmart.key_column(ledger, 'experiment_id', required=experiments | length > 1) %}
+{% set profile_id = liftmart.key_column(ledger, 'profile_id', required=needs_ids) %}
+{% set variant = liftmart.key_column(ledger, 'variant', required=true) %}
+{% set assigned_at = liftmart.key_column(ledger, 'assigned_at') %}
+
+select
+    {{ liftmart.read_text(experiment_id) if experiment_id else liftmart.literal(experiments | first) }}
+        as experiment_id,
+    {{ liftmart.read_text(profile_id) if profile_id else liftmart.cast('row_number() over ()', 'text') }}
+        as profile_id,
+    {{ liftmart.read_text(variant) }} as variant,
+    {{ liftmart.read_time(ledger, assigned_at) }} as assigned_at,
+    {{ liftmart.select_attributes(ledger, [experiment_id, profile_id, variant, assigned_at]) }}
+    {{ 'true' if assigned_at else 'false' }} as liftmart_has_times,
+    row_number() over () as liftmart_row
+from {{ ledger.relation }} as raw

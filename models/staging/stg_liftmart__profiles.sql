@@ -1,0 +1,32 @@
+{% if liftmart.setting('profiles') %}
+
+    {% set profiles = liftmart.open_source(liftmart.setting('profiles'), 'profiles') %}
+    {% set profile_id = liftmart.key_column(profiles, 'profile_id', required=true) %}
+    {% set valid_from = liftmart.key_column(profiles, 'valid_from') %}
+
+    with versions as (
+        select distinct
+            {{ liftmart.read_text(profile_id) }} as profile_id,
+            {{ liftmart.select_attributes(profiles, [profile_id, valid_from]) }}
+            {{ 'true' if valid_from else 'false' }} as liftmart_has_times,
+            {{ liftmart.read_time(profiles, valid_from) }} as liftmart_valid_from
+        from {{ profiles.relation }} as raw
+    )
+
+    select
+        *,
+        lead(liftmart_valid_from) over (
+            partition by profile_id order by liftmart_valid_from
+        ) as liftmart_valid_until
+    from versions
+
+{% else %}
+
+    select
+        {{ liftmart.cast('null', 'text') }} as profile_id,
+        false as liftmart_has_times,
+        {{ liftmart.cast('null', 'timestamp') }} as liftmart_valid_from,
+        {{ liftmart.cast('null', 'timestamp') }} as liftmart_valid_until
+    where false
+
+{% endif %}

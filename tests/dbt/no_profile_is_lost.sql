@@ -1,0 +1,22 @@
+with sides as (
+    select
+        experiment_id,
+        variant,
+        1 as balance
+    from {{ ref('int_liftmart__cohort') }}
+
+    union all
+
+    select
+        experiment_id,
+        variant,
+        -1 as balance
+    from {{ ref('experiment_profiles') }}
+)
+
+select
+    experiment_id,
+    variant
+from sides
+group by experiment_id, variant
+having sum(balance) <> 0
