@@ -100,7 +100,7 @@ def read_mart(
     host = find_host(read_config(Path(config)), Path(config), target)
     with peek(host.database) as connection:
         try:
-            return connection.sql(f"from {quoted(host.schema)}.{quoted(name)}").pl()
+            return pl.DataFrame(connection.sql(f"from {quoted(host.schema)}.{quoted(name)}").pl())
         except duckdb.CatalogException:
             raise InputError(
                 f"{host.database} has no mart {name!r}. Has a run published?"

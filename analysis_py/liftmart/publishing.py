@@ -82,7 +82,8 @@ def _wait_for(file: BinaryIO, mode: int, busy: str, whole: bool = False) -> None
     deadline = time.monotonic() + WAIT_SECONDS
     while True:
         try:
-            return lock(file, mode | fcntl.LOCK_NB)
+            lock(file, mode | fcntl.LOCK_NB)
+            return
         except (BlockingIOError, PermissionError):
             if time.monotonic() > deadline:
                 raise WarehouseError(f"{busy} Gave up after {WAIT_SECONDS:g} seconds.") from None

@@ -59,7 +59,7 @@ class Warehouse:
 
     def query(self, sql: str) -> pl.DataFrame:
         with self._connect() as connection:
-            return connection.sql(sql).pl()
+            return pl.DataFrame(connection.sql(sql).pl())
 
     def write(self, name: str, rows: Iterable[Row]) -> pl.DataFrame:
         """Replaces a table with its declared columns. Whatever is undefined is stored as NULL."""

@@ -21,7 +21,8 @@ extents as (
             and count(
                 case
                     when last_event_at > first_event_at then 1
-                    when {{ liftmart.utc_to_local('first_event_at') }} > {{ liftmart.local_day('first_event_at') }} then 1
+                    when {{ liftmart.utc_to_local('first_event_at') }} > {{ liftmart.local_day('first_event_at') }}
+                        then 1
                 end
             ) = 0
         ) as is_date_only

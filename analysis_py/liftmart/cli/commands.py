@@ -1,5 +1,6 @@
 """Each command's options. Heavy imports wait until a command needs them."""
 
+import gc
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -22,6 +23,12 @@ app = typer.Typer(
 
 ConfigFile = Annotated[Path, Option("--config", help="The config file.")]
 Target = Annotated[str | None, Option(help="A target of the dbt profile.")]
+
+
+@app.callback()
+def _start() -> None:
+    # dbt and Great Expectations make millions of lasting objects, which sweeps would only revisit.
+    gc.set_threshold(200_000)
 
 
 @contextmanager

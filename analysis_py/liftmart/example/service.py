@@ -22,7 +22,7 @@ _MINUTES_PER_PLAY = 24
 _ANIME_SHARE = 0.3
 
 # Each variant's share of profiles, and its factors on the rate and on the length of plays.
-_VARIANTS = {
+_VARIANTS: dict[str, dict[str, tuple[float, float, float]]] = {
     "new_recommender": {"old": (0.5, 1, 1), "new": (0.5, 1.10, 1)},
     "autoplay": {"off": (0.5, 1, 1), "next_episode": (0.25, 1, 1.15), "previews": (0.25, 1, 1)},
 }

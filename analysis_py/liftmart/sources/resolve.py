@@ -42,7 +42,8 @@ def resolve_sources(
     config: Config, folder: Path, database: Path, scratch: Path, relation_of: Callable[[str], str]
 ) -> Resolved:
     """Checks every source's columns. Text files are tidied into `scratch` on the way."""
-    columns, overrides = {}, {}
+    columns: dict[str, list[str]] = {}
+    overrides: dict[str, dict[str, Any]] = {}
     for number, (label, source) in enumerate(config.sources.items()):
         needs = needs_of(config, label)
         if source.path:

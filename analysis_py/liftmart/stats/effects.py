@@ -67,7 +67,7 @@ def regression(arms: Sequence[Moments]) -> Comparison:
     for arm in arms[:2]:
         inverse, rank = invert(arm.covariance[1:, 1:], scale)
         slopes = inverse @ arm.covariance[1:, 0]
-        residual = max(arm.variance - slopes @ arm.covariance[1:, 0], 0)
+        residual = max(arm.variance - float(slopes @ arm.covariance[1:, 0]), 0)
         unbiased = residual * (arm.n - 1) / (arm.n - 1 - rank)
         offset = arm.mean[1:] - centre
         # Fitted slopes shrink the residuals, and carry their own error across the offset.

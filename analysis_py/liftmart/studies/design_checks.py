@@ -44,13 +44,12 @@ def enrolment_checks(
         f"{n_conflicts:,} profiles ({share:.2%}) are in more than one variant, and were left out.",
         n_conflicts,
     )
-    for name, column, outcome in (
-        ("unassigned", "n_unassigned_rows", "have no variant, and were left out"),
-        ("repeated_assignments", "n_repeated_rows", "repeat a profile. Its earliest row counts"),
-    ):
-        n_rows = int(enrolment[column].sum())
-        status = "warn" if n_rows and name == "unassigned" else "pass"
-        yield Check(name, "ledger", status, f"{n_rows:,} ledger rows {outcome}.", n_rows)  # type: ignore[arg-type]
+    n_rows = int(enrolment["n_unassigned_rows"].sum())
+    message = f"{n_rows:,} ledger rows have no variant, and were left out."
+    yield Check("unassigned", "ledger", "warn" if n_rows else "pass", message, n_rows)
+    n_rows = int(enrolment["n_repeated_rows"].sum())
+    message = f"{n_rows:,} ledger rows repeat a profile. Its earliest row counts."
+    yield Check("repeated_assignments", "ledger", "warn" if n_rows else "pass", message, n_rows)
 
     if experiment.where:
         undecided = _by_variant(enrolment.filter(status="undecided"))

@@ -30,7 +30,7 @@ class Verdict:
 
 def judge(findings: Sequence[Finding], analysis: Analysis) -> list[Verdict]:
     """Each role is one family for Holm's correction, across its metrics and variants."""
-    adjusted = {}
+    adjusted: dict[int, float] = {}
     for role in {finding.role for finding in findings}:
         family = [index for index, finding in enumerate(findings) if finding.role == role]
         p_values = [_evidence(findings[index], analysis)[0] for index in family]

@@ -54,6 +54,12 @@ class History:
         pasts = [self.near] + [self.fortnight] * (length > 2) + [self.season] * (length > 5)
         return np.asarray(np.minimum.reduce(pasts))
 
+    def projected(self, length: int) -> Array:
+        """The level of a stretch that has only a past, should any decline go on."""
+        # The middles of these two pasts lie 4.5 days apart, which gives the rate of decline.
+        decline = np.minimum(self.near / self.fortnight, 1) ** ((3 + length / 2) / 4.5)
+        return np.asarray(np.minimum(self.level(length), self.fortnight) * decline)
+
     def spell(self, start: int, length: int, level: float) -> Spell:
         totals, weights = self.totals[start:][:length], self.weights[start:][:length]
         observed = totals[~np.isnan(weights)].sum()
@@ -117,7 +123,7 @@ class Calendar:
             levels = self.level_around(length)
             expected = levels * (sizes[length:] - sizes[:-length])
             for start in np.flatnonzero(counts[length:] - counts[:-length] < DIP_SHARE * expected):
-                yield self.forward.spell(start, length, levels[start])
+                yield self.forward.spell(int(start), length, levels[start])
 
     def _mirrored(self, spell: Spell) -> Spell:
         return replace(spell, start=len(self.days) - spell.stop, stop=len(self.days) - spell.start)
@@ -145,12 +151,7 @@ def _last_dips(history: History, longest: int) -> Iterator[Spell]:
     for stop in range(n_days - 2, n_days + 1):
         for length in range(1, min(longest, stop // 3, stop - 5) + 1):
             start = stop - length
-            near, fortnight = history.near[start], history.fortnight[start]
-            # The middles of those two pasts lie 4.5 days apart, which gives the rate of decline.
-            decline = min(near / fortnight, 1) ** ((3 + length / 2) / 4.5)
-            spell = history.spell(
-                start, length, min(history.level(length)[start], fortnight) * decline
-            )
+            spell = history.spell(start, length, history.projected(length)[start])
             is_sudden = rates[start] < 0.75 * rates[start - 2 : start].max()
             # The first day may be only partly hit. From the second on, a decline is a fade.
             is_level = rates[min(start + 1, stop - 1)] <= 1.3 * rates[-1]

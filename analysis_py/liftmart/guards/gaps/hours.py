@@ -10,7 +10,8 @@ from liftmart.stats.moments import Array
 
 # The shorter a stretch, the emptier it must be.
 _SHARE_BY_HOURS = {1: 0.25, 2: 0.35, 3: 0.4, 4: 0.4, 6: 0.4, 8: 0.45, 12: 0.55, 24: DIP_SHARE}
-_CHANCE_PER_HOUR = 2e-7
+# Longer stretches are fewer, so each may take a greater chance of a false alarm.
+_CHANCE = 1e-7
 _NEARBY_HOURS = 3
 
 
@@ -34,7 +35,7 @@ def quiet_hours(counts: Array, expected: Array) -> Iterator[tuple[int, int]]:
             if not is_low.any():
                 continue
             noise = Noise.measure(got, usual, 2 * len(band) / hours)
-            for start in band[is_low & noise.is_beyond(got, usual, _CHANCE_PER_HOUR * hours)]:
+            for start in band[is_low & noise.is_beyond(got, usual, _CHANCE * hours**2)]:
                 if not _moved_nearby(seen, due, start, start + hours):
                     yield start, start + hours
 

@@ -90,10 +90,10 @@ def _whole_days(
 
 def _expected_hours(pattern: Pattern, calendar: Calendar) -> Array:
     forward, backward = calendar.forward, calendar.backward
-    level = np.fmin(np.fmin(*calendar.sides), calendar.level_around(1))
+    one_sided = np.fmin(forward.projected(1)[:-1], backward.projected(1)[:-1][::-1])
+    level = np.where(np.isnan(calendar.level_around(1)), one_sided, calendar.level_around(1))
     # Where the days around give no level to go by, a day's hours are held to its own total.
-    is_unsure = forward.is_fading[:-1] | backward.is_fading[:-1][::-1]
-    is_unsure |= np.isnan(calendar.sides).any(axis=0)
+    is_unsure = forward.is_fading[:-1] | backward.is_fading[:-1][::-1] | np.isnan(level)
     level = np.where(is_unsure, np.fmin(level, forward.totals / forward.weights), level)
     by_day = np.interp(np.arange(len(pattern.totals)), calendar.days, np.nan_to_num(level))
     factors = pattern.weekday_factors

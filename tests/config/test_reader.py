@@ -1,0 +1,70 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from liftmart import InputError
+from liftmart.config import read_config
+
+CONFIG = """
+timezone: Asia/Tokyo
+ledger: {path: ledger.csv}
+logs:
+  views: {path: views.csv}
+metrics:
+  plays: {log: views, aggregate: count}
+experiments:
+  010: {control: on, primary: [plays], starts: 2026/1/5 9:00}
+"""
+
+
+def read(project, old="", new=""):
+    assert old in CONFIG
+    return read_config(project.configure(CONFIG.replace(old, new)).config)
+
+
+def test_names_stay_text_and_times_take_the_zone(project):
+    config = read(project)
+    assert config.experiments["010"].control == "on"
+    assert config.experiments["010"].starts == datetime(2026, 1, 5, tzinfo=UTC)
+    assert config.metrics["plays"].window == timedelta(days=7)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("primary", "primry", "experiments.010: unknown key 'primry'. Did you mean 'primary'"),
+        ("[plays]", "[play]", "no metric 'play'. Did you mean 'plays'"),
+        ("[plays]", "[plays], secondary: [plays]", "'plays' is listed twice"),
+        ("log: views", "log: view", "no log 'view'"),
+        ("count", "sum", "metrics.plays: aggregate sum needs a value"),
+        ("count", "median", "metrics.plays.aggregate: should be 'count'"),
+        ("count", "count, window: 7", "metrics.plays.window: '7' is not a duration"),
+        ("count", "count, window: 0d", "longer than 0"),
+        ("count", "count, at_least: nan", "finite"),
+        ("log: views, aggregate: count", "column: y, window: 7d", "window does not apply"),
+        ("metrics:", "metrics:\n  Pre_Plays: {column: y}", "'pre_plays' is taken"),
+        ("metrics:", "metrics:\n  plays: {column: y}", "'plays' is given twice"),
+        ("2026/1/5 9:00", "01/05/2026", "starts: '01/05/2026' is not a time"),
+        ("9:00", "9:00, ends: 2026-01-05", "ends must come after starts"),
+        ("control: on", "control: on, allocation: {a: 1, b: 1}", "'on' is not in allocation"),
+        ("control: on, ", "", "experiments.010.control: this key is required"),
+        ("Asia/Tokyo", "Asia/Tokio", "Did you mean 'Asia/Tokyo'"),
+        ("ledger.csv", "ledger.csv, relation: t", "exactly one of"),
+        ("ledger.csv", "ledger.csv, columns: {user_id: profile_id}", "maps our name to yours"),
+        ("{path: ledger.csv}", "ledger.csv", "ledger: expected keys and values"),
+        ("{path: ledger.csv}", "{path: ledger.csv", "not valid YAML"),
+    ],
+)
+def test_a_mistake_is_named(project, old, new, message):
+    with pytest.raises(InputError, match=rf"(?s)liftmart\.yml.*{message}"):
+        read(project, old, new)
+
+
+def test_the_hash_follows_only_what_bears_on_the_experiment(project):
+    original = read(project).definition_hash("010")
+    assert (
+        read(project, "metrics:", "metrics:\n  other: {column: y}").definition_hash("010")
+        == original
+    )
+    assert read(project, "count", "count, window: 168h").definition_hash("010") == original
+    assert read(project, "count", "count, window: 8d").definition_hash("010") != original

@@ -1,0 +1,76 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from liftmart.dbt_host import OWN_PROJECT
+from liftmart.errors import InputError
+from tests.project import SIMPLE, TWO_RATES
+
+
+def dbt(folder, *arguments):
+    command = [Path(sys.executable).with_name("dbt"), *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+
+
+def copy_project(folder):
+    for part in ("macros", "models", "profiles", "seeds", "tests/dbt"):
+        shutil.copytree(OWN_PROJECT / part, folder / part)
+    for file in ("dbt_project.yml", "profiles.yml"):
+        shutil.copy(OWN_PROJECT / file, folder / file)
+
+
+def test_plain_dbt_build_passes_on_the_seeds(tmp_path):
+    copy_project(tmp_path)
+    dbt(tmp_path, "build")
+    results = json.loads((tmp_path / "target/run_results.json").read_text())["results"]
+    passed = [result["unique_id"] for result in results if result["status"] == "pass"]
+    assert sum(name.startswith("unit_test") for name in passed) >= 3
+    assert "test.liftmart.example_reads_as_documented" in passed
+
+
+def test_plain_dbt_reads_files_and_keeps_ids_and_offsets(project):
+    copy_project(project.folder)
+    project.write(
+        "ledger.csv", "profile_id,variant,assigned_at\n007,a,2026-01-10\n7,b,2026-01-10\n"
+    )
+    project.write(
+        "views.jsonl",
+        '{"profile_id": "007", "occurred_at": "2026-01-10T07:00:00+08:00", "seconds": 1}\n'
+        '{"profile_id": "007", "occurred_at": "2026-01-10T09:00:00+08:00", "seconds": 2.5}\n',
+    )
+    var = """liftmart:
+        ledger: {path: ledger.csv}
+        logs: {views: {path: views.jsonl, complete_from: 2026-01-01, complete_until: 2026-02-01}}
+        metrics: {seconds: {log: views, aggregate: sum, value: seconds}}
+        experiments: {test: {control: a, primary: [seconds]}}"""
+    dbt(project.folder, "build", "--vars", var)
+    rows = project.rows(
+        "select profile_id, seconds, pre_seconds from experiment_profiles order by 1"
+    )
+    assert rows == [("007", 2.5, 1), ("7", 0, 0)]
+
+
+def test_a_source_may_be_a_model_of_the_users_own_dbt_project(project):
+    project.configure(SIMPLE | {"ledger": {"ref": "assignments"}})
+    project.write("dbt_project.yml", "{name: shop, profile: shop}")
+    project.write(
+        "profiles.yml",
+        "shop: {target: dev, outputs: {dev: {type: duckdb, path: shop.duckdb, schema: analytics}}}",
+    )
+    project.write("models/assignments.sql", TWO_RATES)
+    with pytest.raises(InputError, match=r"packages\.yml"):
+        project.run()
+
+    copy_project(project.folder / "dbt_packages/liftmart")
+    assert project.run().results["effect"].to_list() == [pytest.approx(0.05)]
+    with duckdb.connect(project.folder / "shop.duckdb", read_only=True) as connection:
+        assert connection.sql("select verdict from analytics.experiment_results").fetchall() == [
+            ("better",)
+        ]
+    project.validate()

@@ -1,0 +1,106 @@
+import duckdb
+import pytest
+
+from liftmart import InputError
+from tests.project import SIMPLE, TWO_RATES, Project
+
+CONFIG = """
+ledger: {path: ledger.csv}
+logs: {views: {path: "views/*.csv", complete_from: 2026-01-01, complete_until: 2026-02-01}}
+metrics:
+  seconds: {log: views, aggregate: sum, value: seconds, where: "seconds > 5 -- real plays"}
+  y: {column: y}
+experiments: {test: {control: a, primary: [seconds, y], covariates: [age]}}
+"""
+
+
+def logged(project, old="", new=""):
+    project.write(
+        "ledger.csv",
+        "profile_id,variant,assigned_at,age,y\n1,a,2026-01-10,30,1\n2,b,2026-01-10,40,0\n",
+    )
+    project.write(
+        "views/1.csv",
+        "profile_id,occurred_at,seconds\n1,2026-01-11 10:00,10\n1,2026-01-11 11:00,4\n",
+    )
+    project.write("views/2.csv", "seconds;occurred_at;profile_id\n20.5;2026-01-12 10:00;1\n")
+    return project.configure(CONFIG.replace(old, new))
+
+
+def test_a_glob_reads_each_file_by_its_own_header_from_any_folder(tmp_path):
+    project = logged(Project(tmp_path / "it's [a] {{ folder }}"))
+    project.validate()
+    assert not project.database.exists()
+    project.run()
+    assert project.rows("select seconds from experiment_profiles order by profile_id") == [
+        (30.5,),
+        (0,),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (
+            "value: seconds",
+            "value: secs",
+            r"logs.views \(views/1.csv\) has no column 'secs'.*'seconds'",
+        ),
+        ("seconds > 5", "genre = 1", "no column 'genre', which metrics.seconds.where names"),
+        ("seconds > 5", "seconds >", "metrics.seconds.where is not a SQL condition"),
+        ("seconds > 5", "true); drop table t; select (1", "not a SQL condition"),
+        ("[age]", "[aeg]", r"ledger \(ledger.csv\) has no column 'aeg'"),
+        ("[age]", "[y]", "'y' is one of its outcomes"),
+        ("[age]", "[age], where: y = 1", "'y' is one of its outcomes"),
+        ("views/*.csv", "view/*.csv", "no file matches view/"),
+        ("path: ledger.csv", "relation: nothing", r"ledger \(nothing\) can't be read"),
+        ("path: ledger.csv", "ref: model", "dbt_project"),
+    ],
+)
+def test_validate_names_what_is_missing(project, old, new, message):
+    with pytest.raises(InputError, match=message):
+        logged(project, old, new).validate()
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,01/02/2026,7", 'column occurred_at: "01/02/2026" is not a time'),
+        ("1,2026-01-11 9:00 PM,7", 'column occurred_at: "2026-01-11 9:00 PM"'),
+    ],
+)
+def test_a_value_that_cannot_be_read_is_named(project, row, message):
+    logged(project).write("views/3.csv", f"profile_id,occurred_at,seconds\n{row}\n")
+    with pytest.raises(InputError, match=f"^logs.views, views/3.csv, {message}"):
+        project.run()
+
+
+def test_infinity_is_refused(project):
+    project.configure(SIMPLE).write("ledger.csv", "variant,y\na,1\nb,inf\n")
+    with pytest.raises(InputError, match='ledger.csv, column y: "inf" is not a finite number'):
+        project.run()
+
+
+def test_a_stated_time_format_and_decimal_mark_are_followed(project):
+    logged(project, '"views/*.csv"', 'local.csv, time_format: "%d.%m.%Y %H:%M", decimal: ","')
+    project.write("local.csv", "profile_id;occurred_at;seconds\n1;11.01.2026 10:00;7,5\n").run()
+    assert project.rows("select max(seconds) from experiment_profiles") == [(7.5,)]
+
+
+def test_parquet_files_that_disagree_about_zones_are_refused(project):
+    logged(project, "views/*.csv", "views/*.parquet")
+    for number, kind in enumerate(["timestamp", "timestamptz"]):
+        project.derive(
+            f"views/{number}.parquet",
+            f"select 1 profile_id, {kind} '2026-01-11' occurred_at, 9 as seconds",
+        )
+    with pytest.raises(InputError, match="all with a time zone"):
+        project.validate()
+
+
+def test_a_relation_is_read_from_the_warehouse_and_stays_there(project):
+    with duckdb.connect(project.database) as connection:
+        connection.execute(f"create schema raw; create table raw.ledger as {TWO_RATES}")
+    run = project.configure(SIMPLE | {"ledger": {"relation": "raw.ledger"}}).run()
+    assert run.results["lift"].item() == pytest.approx(0.25)
+    assert project.rows("select count(*) from raw.ledger") == [(2000,)]

@@ -1,0 +1,77 @@
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import duckdb
+import pytest
+
+from liftmart import WarehouseError, publishing
+from liftmart.publishing import working_copy
+
+
+@pytest.fixture
+def published(project, monkeypatch):
+    monkeypatch.setattr(publishing, "WAIT_SECONDS", 0.3)
+    execute(
+        project.database, "create table mart as select 1 as version; create view mine as from mart"
+    )
+    return project.database
+
+
+def execute(path, sql):
+    with duckdb.connect(path) as connection:
+        connection.execute(sql)
+
+
+@contextmanager
+def other_process(path, read_only, sql="select 1"):
+    script = f"""
+import duckdb
+connection = duckdb.connect({str(path)!r}, read_only={read_only})
+print(connection.execute({sql!r}).fetchall(), flush=True)
+input()
+print(connection.sql("from mart").fetchall(), flush=True)
+"""
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    with subprocess.Popen([sys.executable, "-c", script], text=True, **pipes) as process:
+        process.is_connected = bool(process.stdout.readline())
+        yield process
+        process.kill()
+
+
+def test_a_reader_neither_blocks_a_run_nor_is_broken_by_it(project, published):
+    with other_process(published, read_only=True) as reader:
+        with working_copy(published) as working:
+            execute(working, "update mart set version = 2")
+        assert reader.communicate("\n")[0].strip() == "[(1,)]"
+    assert project.rows("from mine") == [(2,)]
+
+
+def test_a_failed_run_publishes_nothing(project, published):
+    with pytest.raises(KeyError), working_copy(published) as working:
+        execute(working, "update mart set version = 2")
+        raise KeyError
+    assert project.rows("from mart") == [(1,)]
+    assert not working.exists()
+
+
+def test_a_writer_stops_the_run_and_its_work_survives_its_death(project, published):
+    with other_process(published, False, "create table notes as select 7"):
+        with pytest.raises(WarehouseError, match="open for writing"), working_copy(published):
+            pass
+    with working_copy(published) as working:
+        execute(working, "update mart set version = 2")
+    assert project.rows("from notes, mart") == [(7, 2)]
+
+
+def test_a_writer_in_this_process_stops_the_run(published):
+    with duckdb.connect(published), pytest.raises(WarehouseError, match="open for writing"):
+        working_copy(published).__enter__()
+
+
+def test_neither_a_writer_nor_a_second_run_can_start_during_a_run(published):
+    with working_copy(published):
+        with other_process(published, read_only=False) as writer:
+            assert not writer.is_connected
+        with pytest.raises(WarehouseError, match="Another run"):
+            working_copy(published).__enter__()
