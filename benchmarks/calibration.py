@@ -10,16 +10,20 @@ import numpy as np
 
 from benchmarks.samples import moments_of
 from liftmart.config import Metric
-from liftmart.stats import effects
-from liftmart.stats.adequacy import shortfall
+from liftmart.stats import effects, slopes
 from liftmart.stats.moments import Array
 from liftmart.studies.estimates import Analysis, Stopping, describe
+from liftmart.studies.headline import headline
 from liftmart.studies.verdicts import Finding, judge
 
 DRAWS = 10_000
 LIFT = 0.3
 FIXED = Analysis(alpha=0.05, stopping="fixed", planned_profiles=5000)
-METHODS = {"welch": effects.welch, "cuped": effects.cuped, "regression": effects.regression}
+METHODS = {
+    "welch": slopes.no_slopes,
+    "cuped": slopes.pooled_slopes,
+    "regression": slopes.slopes_by_arm,
+}
 
 # From each unit's expected value to an outcome. The expected values average 1.
 OUTCOMES: dict[str, Callable[[np.random.Generator, Array], Array]] = {
@@ -39,8 +43,8 @@ def coverage(outcome: str, draws: int, seed: int) -> dict[str, float]:
             habit = rng.gamma(2, 0.5, n)
             tables.append(np.column_stack([OUTCOMES[outcome](rng, habit * f) for f in (factor, 1)]))
         arms = moments_of(*tables)
-        for method, estimator in METHODS.items():
-            e = describe(method, estimator(arms), arms[0], arms[1], FIXED)
+        for method, fit in METHODS.items():
+            e = describe(method, effects.compare(arms, fit(arms)), arms, FIXED)
             covered[f"{method} effect"] += e.ci_low <= LIFT <= e.ci_high
             covered[f"{method} lift"] += e.lift_ci_low <= LIFT <= e.lift_ci_high
     return {name: count / draws for name, count in covered.items()}
@@ -60,13 +64,12 @@ def false_winners(stopping: Stopping, draws: int, seed: int) -> float:
         )
         means, squares = (np.cumsum(values**k, axis=2)[..., sizes - 1] / sizes for k in (1, 2))
         t = (means[:, 1] - means[:, 0]) / np.sqrt((squares - means**2).sum(axis=1) / (sizes - 1))
-        # No stopping rule can call a winner below this t, which spares most looks.
-        for n in sizes[np.abs(t).max(axis=0) > 2.3]:
-            findings = []
-            for both in values:
-                arms = moments_of(both[0, :n], both[1, :n])
-                estimate = describe("welch", effects.welch(arms), arms[0], arms[1], analysis)
-                findings.append(Finding(metric, "primary", estimate, shortfall=shortfall(*arms)))
+        # Below this t the stopping rule can call no winner, which spares most looks.
+        for n in sizes[np.abs(t).max(axis=0) > (2.3 if stopping == "fixed" else 2.9)]:
+            pairs = [moments_of(both[0, :n], both[1, :n]) for both in values]
+            findings = [
+                Finding(metric, "primary", headline(pair, 1, "welch", analysis)) for pair in pairs
+            ]
             if any(v.verdict in ("better", "worse") for v in judge(findings, analysis)):
                 winners += 1
                 break

@@ -1,92 +1,51 @@
-{#
-    What to take moments of. Each experiment has numeric terms, and records that group them:
-    one for each of its metrics, and one of covariates alone, over everyone, to check balance.
-#}
-{% macro designs(profiles) %}
-    {% set columns = liftmart.columns_of(profiles) %}
-    {% set designs = [] %}
-    {% for name, experiment in liftmart.setting('experiments', {}).items() if execute %}
-        {% set shared = [] %}
-        {% for covariate in experiment.get('covariates', []) %}
-            {% set column = liftmart.cohort_column(columns, liftmart.covariate_column(columns, covariate)) %}
-            {% do shared.extend(liftmart.covariate_terms(profiles, name, covariate, column)) %}
-        {% endfor %}
-        {% if shared | length > 100 %}
-            {% do liftmart.refuse('the covariates of ' ~ name ~ ' make ' ~ shared | length ~ ' terms. The limit is 100.') %}
-        {% endif %}
+{# Each experiment's design, as one expression over the rows of all experiments. #}
 
-        {% set everyone = {'metric': none, 'terms': [liftmart.term('one', none, '1')] + shared} %}
-        {% set records = [everyone] %}
-        {% for metric in experiment.get('primary', []) + experiment.get('secondary', []) + experiment.get('guardrails', []) %}
-            {% set stated = liftmart.setting('metrics')[metric] %}
-            {% set pre = 'pre_' ~ metric %}
-            {% set own = liftmart.number_terms(pre, liftmart.quoted(pre), true) if stated.get('log') or stated.get('pre_column') else [] %}
-            {% set outcome = liftmart.term(metric, none, liftmart.quoted(metric)) %}
-            {% do records.append({'metric': metric, 'terms': ([outcome] + own + shared) | unique(attribute='alias') | list}) %}
-            {% do everyone.update(terms=(everyone.terms + own) | unique(attribute='alias') | list) %}
-        {% endfor %}
-        {% set terms = records | sum(attribute='terms', start=[]) | unique(attribute='alias') | list %}
-        {% do designs.append({'name': name, 'terms': terms, 'records': records}) %}
+{% macro by_experiment(expressions, otherwise) -%}
+    {%- if not expressions -%}
+        {{ otherwise }}
+    {%- else -%}
+        case experiment_id
+            {% for name, sql in expressions.items() %}when {{ liftmart.literal(name) }} then {{ sql }} {% endfor %}
+            else {{ otherwise }}
+        end
+    {%- endif -%}
+{%- endmacro %}
+
+
+{% macro cluster_of(attributes) %}
+    {% set clusters = {} %}
+    {% for name, experiment in liftmart.setting('experiments', {}).items() if experiment.get('cluster') %}
+        {% set complaint = liftmart.literal('Unreadable input: ' ~ name ~ ' is randomised by ' ~ experiment.cluster ~ ', and the profile ')
+            ~ " || coalesce(profile_id, '') || ' has none. Fill it in, or leave such profiles out with where.'" %}
+        {% do clusters.update({name: 'coalesce(' ~ liftmart.label(attributes, experiment.cluster)
+            ~ ", case when liftmart_status = 'analysed' then " ~ liftmart.raise_error(complaint) ~ ' end)'}) %}
     {% endfor %}
-    {{ return(designs) }}
+    {{ return(liftmart.by_experiment(clusters, liftmart.cast('null', 'text'))) }}
 {% endmacro %}
 
 
-{# A covariate names an attribute even where a metric took that name in the mart. #}
-{% macro covariate_column(columns, covariate) %}
-    {% set renamed = liftmart.mart_name(covariate) or covariate %}
-    {{ return(renamed if liftmart.find_column(columns, renamed) else covariate) }}
-{% endmacro %}
-
-
-{% macro term(name, covariate, sql) %}
-    {{ return({
-        'name': name,
-        'covariate': covariate,
-        'sql': liftmart.cast(sql, 'number'),
-        'alias': 'term_' ~ local_md5(sql)[:12],
-    }) }}
-{% endmacro %}
-
-
-{% macro number_terms(covariate, sql, may_be_unknown) %}
-    {% set unknown = liftmart.term(covariate ~ ' is unknown', covariate, 'case when ' ~ sql ~ ' is null then 1 else 0 end') %}
-    {{ return([liftmart.term(covariate, covariate, sql)] + ([unknown] if may_be_unknown else [])) }}
-{% endmacro %}
-
-
-{% macro covariate_terms(profiles, experiment, covariate, column) %}
-    {% set sql = liftmart.quoted(column.name) %}
-    {% set rows = 'from ' ~ profiles ~ ' where experiment_id = ' ~ liftmart.literal(experiment) %}
-    {% set categories = liftmart.setting('experiments')[experiment].get('categories', []) %}
-
-    {% if column.kind in ['text', 'other'] or covariate in categories %}
-        {% set text = 'coalesce(' ~ liftmart.cast(sql, 'text') ~ ", '')" %}
-        {% set levels = run_query('select distinct ' ~ text ~ ' ' ~ rows ~ ' order by 1 desc limit 101').columns[0].values() %}
-        {% if levels | length > 100 %}
-            {% do liftmart.refuse(
-                'the covariate ' ~ covariate ~ ' of ' ~ experiment ~ ' is a category with more than 100 levels, such as "'
-                ~ levels[0] ~ '". Group them or, if it should be a number, correct the values that are not.'
-            ) %}
-        {% endif %}
-        {% set terms = [] %}
-        {% for level in levels | reverse %}
-            {% set is_level = 'case when ' ~ text ~ ' = ' ~ liftmart.literal(level) ~ ' then 1 else 0 end' %}
-            {% do terms.append(liftmart.term(covariate ~ (' = ' ~ level if level else ' is unknown'), covariate, is_level)) %}
+{% macro stratum_of(attributes) %}
+    {% set strata = {} %}
+    {% for name, experiment in liftmart.setting('experiments', {}).items() if experiment.get('strata') %}
+        {% set labels = [] %}
+        {% for column in experiment.strata %}
+            {% do labels.append('coalesce(' ~ liftmart.label(attributes, column) ~ ", '(unknown)')") %}
         {% endfor %}
-        {{ return(terms) }}
-    {% endif %}
+        {% do strata.update({name: labels | join(" || ' / ' || ")}) %}
+    {% endfor %}
+    {{ return(liftmart.by_experiment(strata, "''")) }}
+{% endmacro %}
 
-    {% if column.kind in ['date', 'timestamp'] %}
-        {% set sql = liftmart.seconds_between(liftmart.cast("'1970-01-01'", 'timestamp'), liftmart.cast(sql, 'timestamp')) %}
-    {% elif column.kind == 'boolean' %}
-        {% set sql = liftmart.cast(sql, 'integer') %}
-    {% endif %}
-    {% set counts = run_query(
-        'select count(*) - count(' ~ sql ~ '), count(case when abs(' ~ sql ~ ') >= 1e75 then 1 end) ' ~ rows
-    )[0] %}
-    {% if counts[1] > 0 %}
-        {% do liftmart.refuse('the covariate ' ~ covariate ~ ' has values that are not finite. Correct them, or leave them empty.') %}
-    {% endif %}
-    {{ return(liftmart.number_terms(covariate, sql, counts[0] > 0)) }}
+
+{# Phases count from 1. An experiment that has none is all in phase 0. #}
+{% macro phase_of(assigned_at) %}
+    {% set phases = {} %}
+    {% for name, experiment in liftmart.setting('experiments', {}).items() if experiment.get('phases') %}
+        {% set begun = ['1'] %}
+        {% for phase in experiment.phases[1:] %}
+            {% do begun.append('case when ' ~ assigned_at ~ ' >= ' ~ liftmart.stated_time(phase.from) ~ ' then 1 else 0 end') %}
+        {% endfor %}
+        {% do phases.update({name: begun | join(' + ')}) %}
+    {% endfor %}
+    {{ return(liftmart.by_experiment(phases, '0')) }}
 {% endmacro %}

@@ -40,13 +40,64 @@
 {% endmacro %}
 
 
+{# The metric columns of experiment_profiles: each one's value before any cap, and its cap. #}
+{% macro metric_columns() %}
+    {% set metrics = liftmart.setting('metrics', {}) %}
+    {% set columns = [] %}
+    {% for name, metric in metrics.items() if not metric.get('numerator') %}
+        {% for column in [name] + (['pre_' ~ name] if liftmart.has_own_covariate(metric) else []) %}
+            {% do columns.append({'name': liftmart.quoted(column), 'sql': liftmart.quoted(column), 'cap': metric.get('cap')}) %}
+        {% endfor %}
+    {% endfor %}
+    {% for metric in liftmart.ratio_metrics() %}
+        {% for part, other in [('numerator', 'denominator'), ('denominator', 'numerator')] %}
+            {% do columns.append({
+                'name': liftmart.quoted(metric.name ~ '_' ~ part),
+                'sql': 'case when ' ~ liftmart.quoted(metric[other]) ~ ' is not null then ' ~ liftmart.quoted(metric[part]) ~ ' end',
+                'cap': metric.get('cap') or metrics[metric[part]].get('cap'),
+            }) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(columns) }}
+{% endmacro %}
+
+
+{% macro has_own_covariate(metric) %}
+    {{ return(metric.get('log') or metric.get('pre_column')) }}
+{% endmacro %}
+
+
+{# The metrics that one is made of: a ratio's two, or itself. #}
+{% macro parts_of(name) %}
+    {% set metric = liftmart.setting('metrics')[name] %}
+    {{ return([metric.numerator, metric.denominator] if metric.get('numerator') else [name]) }}
+{% endmacro %}
+
+
+{% macro outcome_windows(name) %}
+    {% set parts = liftmart.log_metrics() | selectattr('name', 'in', liftmart.parts_of(name)) %}
+    {{ return(parts | map(attribute='measures.0.window') | list) }}
+{% endmacro %}
+
+
+{# An attribute as the text of a stratum, segment or cluster. #}
+{% macro label(attributes, name) %}
+    {% set column = liftmart.cohort_column(attributes, name) %}
+    {% set text = liftmart.cast(liftmart.quoted(column.name), 'text') %}
+    {{ return(liftmart.without(text, '[.]0+$') if column.kind == 'number' else text) }}
+{% endmacro %}
+
+
 {# An attribute's name in experiment_profiles, where metrics come first. None if a metric stands for it. #}
 {% macro mart_name(attribute) %}
     {% set lowered = attribute | lower %}
+    {% for metric in liftmart.ratio_metrics() if lowered in [metric.name | lower ~ '_numerator', metric.name | lower ~ '_denominator'] %}
+        {{ return(attribute ~ '_attribute') }}
+    {% endfor %}
     {% for name, metric in liftmart.setting('metrics', {}).items()
-        if lowered == name | lower or lowered == 'pre_' ~ name | lower and (metric.get('log') or metric.get('pre_column')) %}
+        if lowered == name | lower or lowered == 'pre_' ~ name | lower and liftmart.has_own_covariate(metric) %}
         {% set origin = metric.get('column' if lowered == name | lower else 'pre_column', '') %}
-        {{ return(none if origin | lower == lowered and metric.get('at_least') is none else attribute ~ '_attribute') }}
+        {{ return(none if origin | lower == lowered and metric.get('at_least') is none and not metric.get('cap') else attribute ~ '_attribute') }}
     {% endfor %}
     {{ return(attribute) }}
 {% endmacro %}

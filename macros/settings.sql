@@ -63,6 +63,40 @@
 {% endmacro %}
 
 
+{% macro ratio_metrics() %}
+    {% set found = [] %}
+    {% for name, metric in liftmart.setting('metrics', {}).items() if metric.get('numerator') %}
+        {% do found.append(dict(metric, name=name)) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{% macro triggers() %}
+    {% set found = [] %}
+    {% for name, experiment in liftmart.setting('experiments', {}).items() if experiment.get('trigger') %}
+        {% do found.append(dict(
+            experiment.trigger,
+            experiment=name,
+            name='the trigger of ' ~ name,
+            input='liftmart_trigger_' ~ loop.index,
+        )) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{# Everything that picks out events, and so has an input column on them. #}
+{% macro event_readers() %}
+    {{ return(liftmart.log_metrics() + liftmart.triggers()) }}
+{% endmacro %}
+
+
+{% macro listed_metrics(experiment) %}
+    {{ return(experiment.get('primary', []) + experiment.get('secondary', []) + experiment.get('guardrails', [])) }}
+{% endmacro %}
+
+
 {% macro windows() %}
     {{ return(
         liftmart.log_metrics() | sum(attribute='measures', start=[])

@@ -12,10 +12,33 @@
             where outage.log_name = {{ span }}.log_name
                 and outage.outage_from < {{ window_until }}
                 and outage.outage_until > {{ window_from }}
+                -- A mask may blank part of a window, but not most of it.
+                and not (outage.is_masked and {{ liftmart.seconds_between(
+                    'greatest(outage.outage_from, ' ~ window_from ~ ')', 'least(outage.outage_until, ' ~ window_until ~ ')'
+                ) }} <= {{ liftmart.seconds_between(window_from, window_until) }} / 2)
         ) then 'log_gap'
         else 'complete'
     end
 {%- endmacro %}
+
+
+{# Whether a log has a masked outage between two times, or at one. #}
+{% macro is_masked(log_name, since, until=none) -%}
+    exists (
+        select 1 from {{ ref('stg_liftmart__outages') }} as mask
+        where mask.is_masked
+            and mask.log_name = {{ log_name }}
+            and mask.outage_from {{ '< ' ~ until if until else '<= ' ~ since }}
+            and mask.outage_until > {{ since }}
+    )
+{%- endmacro %}
+
+
+{# Outcomes are measured from the trigger, if there is one. Covariates always end at assignment. #}
+{% macro anchor(window, relation) %}
+    {% set assigned_at = relation ~ '.assigned_at' %}
+    {{ return(assigned_at if window.opens < 0 else 'coalesce(' ~ relation ~ '.triggered_at, ' ~ assigned_at ~ ')') }}
+{% endmacro %}
 
 
 {# Elapsed time from the assignment; against a date-only log, calendar days from its local day. #}
@@ -36,3 +59,17 @@
         else {{ liftmart.seconds_between(assigned_at, occurred_at) }}
     end / 86400)
 {%- endmacro %}
+
+
+{# Late triggers would keep changing a fixed experiment after its single look. #}
+{% macro trigger_deadline(trigger) %}
+    {% set experiment = liftmart.setting('experiments')[trigger.experiment] %}
+    {% set limits = [liftmart.cast("'9999-01-01'", 'timestamp')] %}
+    {% if experiment.get('ends') %}
+        {% do limits.append(liftmart.add_seconds(liftmart.stated_time(experiment.ends), liftmart.seconds(trigger.get('grace', '7d')))) %}
+    {% endif %}
+    {% if experiment.get('stopped') %}
+        {% do limits.append(liftmart.stated_time(experiment.stopped)) %}
+    {% endif %}
+    {{ return('least(' ~ limits | join(', ') ~ ')') }}
+{% endmacro %}

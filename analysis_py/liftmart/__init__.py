@@ -8,6 +8,10 @@ from liftmart.errors import GuardError, InputError, LiftmartError, WarehouseErro
 if TYPE_CHECKING:
     from liftmart.example import Demo, demo
     from liftmart.pipeline import Run, read_mart, run, validate
+    from liftmart.planning.assignment import assign
+    from liftmart.planning.calibration import aa
+    from liftmart.planning.locking import lock
+    from liftmart.planning.sizing import MeasuredPlan, power_from_warehouse
     from liftmart.stats.planning import Plan, power
 
 __all__ = [
@@ -15,11 +19,16 @@ __all__ = [
     "GuardError",
     "InputError",
     "LiftmartError",
+    "MeasuredPlan",
     "Plan",
     "Run",
     "WarehouseError",
+    "aa",
+    "assign",
     "demo",
+    "lock",
     "power",
+    "power_from_warehouse",
     "read_mart",
     "run",
     "validate",
@@ -30,6 +39,10 @@ _HOMES = {
     **dict.fromkeys(["Demo", "demo"], "liftmart.example"),
     **dict.fromkeys(["Run", "read_mart", "run", "validate"], "liftmart.pipeline"),
     **dict.fromkeys(["Plan", "power"], "liftmart.stats.planning"),
+    **dict.fromkeys(["MeasuredPlan", "power_from_warehouse"], "liftmart.planning.sizing"),
+    "aa": "liftmart.planning.calibration",
+    "assign": "liftmart.planning.assignment",
+    "lock": "liftmart.planning.locking",
 }
 
 

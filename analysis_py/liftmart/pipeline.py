@@ -1,29 +1,24 @@
-"""A run from end to end: load, guard, build, estimate, publish."""
+"""A run from end to end: build aside, estimate, publish."""
 
 import tempfile
 import uuid
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import polars as pl
 
-from liftmart.checks import Check
-from liftmart.config import Config, read_config
-from liftmart.config.values import parse_time
+from liftmart.build import Built, Progress, build, graph_var, moment, silent
+from liftmart.config import read_config
 from liftmart.dbt_host import find_host
 from liftmart.dbt_runner import Dbt
 from liftmart.errors import InputError
-from liftmart.guards.guard import guard
+from liftmart.plans import Plans
 from liftmart.publishing import working_copy
 from liftmart.sources import resolve_sources
-from liftmart.studies.experiment import Marts, analyse
-from liftmart.warehouse import Row, Warehouse, peek, quoted
-
-_TO_GUARD = "+tag:liftmart_quality,package:liftmart"
+from liftmart.studies.experiment import MARTS, analyse
+from liftmart.warehouse import Row, peek, quoted
 
 
 @dataclass(frozen=True)
@@ -37,6 +32,9 @@ class Run:
     results: pl.DataFrame
     estimates: pl.DataFrame
     checks: pl.DataFrame
+    recommendations: pl.DataFrame
+    segments: pl.DataFrame
+    over_time: pl.DataFrame
     coverage: pl.DataFrame
 
 
@@ -46,36 +44,23 @@ def run(
     as_of: str | datetime | None = None,
     target: str | None = None,
     full_refresh: bool = False,
-    progress: Callable[[str], None] = lambda step: None,
+    progress: Progress = silent,
 ) -> Run:
     """Builds and publishes the marts. On a LiftmartError, the last published ones stand."""
     path = Path(config)
-    settings = read_config(path)
-    moment = _moment(as_of, settings)
+    settings, plans = read_config(path), Plans.beside(path)
+    when = moment(as_of, settings)
     host = find_host(settings, path, target)
     with working_copy(host.database) as database:
-        progress("Reading the sources")
-        graph = _graph_var(settings)
-        dbt = Dbt(host, database, database.parent.parent, graph)
-        if refs := [source.ref for source in settings.sources.values() if source.ref]:
-            dbt.build(graph, " ".join(f"+{ref}" for ref in refs), full_refresh=full_refresh)
-        sources = resolve_sources(settings, path.parent, database, database.parent, dbt.relation_of)
-        var = sources.dbt_var(moment)
-        warehouse = Warehouse(database, dbt.tables)
-        checks = dbt.build(var, _TO_GUARD)
-
-        progress("Guarding the data")
-        checks += guard(settings, warehouse, moment)
-
-        progress("Building the marts")
-        checks += dbt.build(var, "package:liftmart", exclude=_TO_GUARD)
-
+        built = build(settings, path.parent, host, database, when, progress, full_refresh)
         progress("Estimating effects")
         run_id = uuid.uuid4().hex[:12]
-        has_times = sources.has("ledger", "assigned_at")
-        frames = _estimate(settings, warehouse, checks, run_id, moment, has_times)
+        frames = _write_results(built, plans, run_id)
+        coverage = built.warehouse.read("metric_coverage").sort(
+            "experiment_id", "metric", "variant"
+        )
         progress("Publishing")
-    return Run(run_id, moment, settings.alpha, host.database, **frames)
+    return Run(run_id, when, settings.alpha, host.database, *frames, coverage=coverage)  # type: ignore[misc]
 
 
 def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) -> None:
@@ -87,7 +72,7 @@ def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) 
         scratch = Path(folder)
 
         def relation_of(ref: str) -> str:
-            parsed = Dbt(host, scratch / host.database.name, scratch, _graph_var(settings))
+            parsed = Dbt(host, scratch / host.database.name, scratch, graph_var(settings))
             return parsed.relation_of(ref)
 
         resolve_sources(settings, path.parent, host.database, scratch, relation_of)
@@ -107,49 +92,17 @@ def read_mart(
             ) from None
 
 
-def _moment(as_of: str | datetime | None, config: Config) -> datetime:
-    try:
-        return parse_time(as_of, config.zone) if as_of else datetime.now(UTC)
-    except ValueError as error:
-        raise InputError(f"--as-of: {error}.") from None
-
-
-def _graph_var(config: Config) -> dict[str, Any]:
-    """The part of the var that decides which models depend on which."""
-    graph: dict[str, Any] = {"ledger": {"ref": config.ledger.ref}}
-    if config.profiles and config.profiles.ref:
-        graph["profiles"] = {"ref": config.profiles.ref}
-    return graph | {
-        "logs": {n: {"ref": log.ref} for n, log in config.logs_in_use.items() if log.ref}
-    }
-
-
-def _estimate(
-    config: Config,
-    warehouse: Warehouse,
-    shared_checks: list[Check],
-    run_id: str,
-    as_of: datetime,
-    has_times: bool,
-) -> dict[str, pl.DataFrame]:
-    marts = Marts(
-        *map(warehouse.read, ("experiment_enrolment", "metric_coverage", "experiment_moments"))
-    )
-    rows: dict[str, list[Row]] = {"results": [], "estimates": [], "checks": []}
-    for name, experiment in config.experiments.items():
+def _write_results(built: Built, plans: Plans, run_id: str) -> list[pl.DataFrame]:
+    rows: dict[str, list[Row]] = {mart: [] for mart in MARTS}
+    for name, study in built.studies.items():
         stamp = {
             "experiment_id": name,
             "run_id": run_id,
-            "as_of": as_of.replace(tzinfo=None),
-            "definition_hash": config.definition_hash(name),
+            "as_of": study.as_of.replace(tzinfo=None),
+            "definition_hash": study.config.definition_hash(name),
         }
-        outcome = analyse(config, name, marts, as_of, has_times)
-        used = {f"logs.{config.metrics[metric].log}" for metric in experiment.roles}
-        relevant = [
-            c for c in shared_checks if c.subject in used or not c.subject.startswith("logs.")
-        ]
-        rows["results"] += [stamp | row for row in outcome.results]
-        rows["estimates"] += [stamp | row for row in outcome.estimates]
-        rows["checks"] += [stamp | asdict(check) for check in outcome.checks + relevant]
-    frames = {kind: warehouse.write(f"experiment_{kind}", rows[kind]) for kind in rows}
-    return frames | {"coverage": marts.coverage.sort("experiment_id", "metric", "variant")}
+        used = {f"logs.{log}" for log in study.config.logs_of(name)}
+        checks = [c for c in built.checks if c.subject in used or not c.subject.startswith("logs.")]
+        for mart, found in analyse(study, [*plans.checks(study.config, name), *checks]).items():
+            rows[mart] += [stamp | row for row in found]
+    return [built.warehouse.write(mart, rows[mart]) for mart in MARTS]

@@ -17,29 +17,24 @@ WAIT_SECONDS = 30.0
 
 
 @contextmanager
-def working_copy(published: Path) -> Iterator[Path]:
+def working_copy(published: Path, publish: bool = True) -> Iterator[Path]:
     """Yields a private copy in a scratch folder, and publishes it if the block succeeds."""
     published = published.resolve()
-    home = published.parent / ".liftmart"
-    scratch = home / f"building-{published.name}"
+    scratch = published.parent / ".liftmart" / f"building-{published.name}"
     # The same file name keeps DuckDB's catalog name, which stored views refer to.
     working = scratch / published.name
-    try:
-        home.mkdir(exist_ok=True)
-        (home / ".gitignore").write_text("*\n")
-        with ExitStack() as stack:
-            turn = stack.enter_context((home / f"{published.name}.lock").open("wb"))
-            _wait_for(turn, fcntl.LOCK_EX, f"Another run is building {published}.", whole=True)
-            shutil.rmtree(scratch, ignore_errors=True)
-            scratch.mkdir(mode=0o700)
-            stack.callback(shutil.rmtree, scratch, ignore_errors=True)
-            if published.exists():
-                original = stack.enter_context(_held_against_writers(published))
-                with working.open("wb") as copy:
-                    shutil.copyfileobj(original, copy)
-                shutil.copymode(published, working)
-            before = _state(published)
-            yield working
+    with exclusively(published), ExitStack() as stack:
+        shutil.rmtree(scratch, ignore_errors=True)
+        scratch.mkdir(mode=0o700)
+        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        if published.exists():
+            original = stack.enter_context(_held_against_writers(published))
+            with working.open("wb") as copy:
+                shutil.copyfileobj(original, copy)
+            shutil.copymode(published, working)
+        before = _state(published)
+        yield working
+        if publish:
             with duckdb.connect(working) as connection:
                 connection.execute("checkpoint")
             with working.open("rb") as finished:
@@ -47,8 +42,20 @@ def working_copy(published: Path) -> Iterator[Path]:
             if _state(published) != before:
                 raise WarehouseError(f"{published} changed during the run, so it was left alone.")
             working.replace(published)
+
+
+@contextmanager
+def exclusively(path: Path) -> Iterator[None]:
+    """Takes turns with any other liftmart process that writes this file."""
+    home = path.parent / ".liftmart"
+    try:
+        home.mkdir(exist_ok=True)
+        (home / ".gitignore").write_text("*\n")
+        with (home / f"{path.name}.lock").open("wb") as turn:
+            _wait_for(turn, fcntl.LOCK_EX, f"Another run is writing {path}.", whole=True)
+            yield
     except (OSError, duckdb.Error) as error:
-        raise WarehouseError(f"{published} can't be published: {error}") from error
+        raise WarehouseError(f"{path} can't be written: {error}") from error
 
 
 @contextmanager

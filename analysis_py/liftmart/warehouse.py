@@ -19,6 +19,7 @@ _POLARS_TYPES = {
     "bigint": pl.Int64(),
     "double": pl.Float64(),
     "boolean": pl.Boolean(),
+    "date": pl.Date(),
     "timestamp": pl.Datetime("us"),
 }
 

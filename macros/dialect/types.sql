@@ -38,6 +38,15 @@
 {% endmacro %}
 
 
+{% macro quantile(value, share) %}
+    {{ return(adapter.dispatch('quantile', 'liftmart')(value, share | float)) }}
+{% endmacro %}
+
+{% macro default__quantile(value, share) %}
+    {{ return('percentile_cont(' ~ share ~ ') within group (order by ' ~ value ~ ')') }}
+{% endmacro %}
+
+
 {# A relation's columns as {name, kind}. An `instant` is a timestamp that knows its zone. #}
 {% macro columns_of(relation) %}
     {{ return(adapter.dispatch('columns_of', 'liftmart')(relation) if execute else []) }}

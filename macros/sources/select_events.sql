@@ -6,7 +6,7 @@
 {% macro select_events(name=none) %}
     {% set source = liftmart.open_source(liftmart.setting('logs')[name], 'logs.' ~ name) if name else none %}
     {% set source = source if execute else none %}
-    {% set metrics = liftmart.log_metrics() %}
+    {% set metrics = liftmart.event_readers() %}
     {% set own = metrics | selectattr('log', 'eq', name) | list %}
     {% set groups = source.get('completeness_by', []) if source else [] %}
 

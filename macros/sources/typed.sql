@@ -68,10 +68,15 @@
     {% set attributes = source.columns | reject('in', keys) | list %}
     {% set typed = liftmart.typed(source, attributes) %}
     {% for column in attributes %}
-        {% set is_ours = column.name | lower in ['experiment_id', 'profile_id', 'variant', 'assigned_at'] %}
+        {% set is_ours = column.name | lower in liftmart.key_names() %}
         {{ liftmart.read_number(source, column) if column.name | lower in numeric else typed[column.name] }}
             as {{ liftmart.quoted(column.name ~ ('_attribute' if is_ours else '')) }},
     {% endfor %}
+{% endmacro %}
+
+
+{% macro key_names() %}
+    {{ return(['experiment_id', 'profile_id', 'variant', 'assigned_at', 'triggered_at']) }}
 {% endmacro %}
 
 
@@ -79,7 +84,7 @@
 {% macro attributes_of(relation) %}
     {% set attributes = [] %}
     {% for column in liftmart.columns_of(relation)
-        if column.name not in ['experiment_id', 'profile_id', 'variant', 'assigned_at']
+        if column.name not in liftmart.key_names()
         and not column.name.startswith('liftmart_') %}
         {% do attributes.append(dict(column, sql=liftmart.quoted(column.name))) %}
     {% endfor %}

@@ -12,7 +12,8 @@ select
                         then events.{{ metric.input }}
                 end
             {% endset %}
-            {% set day = liftmart.day_number('windows.assigned_at', 'events.occurred_at', measure.window, 'spans') %}
+            {% set anchor = liftmart.anchor(measure.window, 'windows') %}
+            {% set day = liftmart.day_number(anchor, 'events.occurred_at', measure.window, 'spans') %}
             {{ liftmart.aggregate(metric.aggregate, value, day) }} as {{ measure.column }},
         {% endfor %}
     {% endfor %}
@@ -27,4 +28,5 @@ inner join {{ ref('int_liftmart__windows') }} as windows
             and events.occurred_at >= least({{ windows | map(attribute='from') | join(', ') }})
             and events.occurred_at < greatest({{ windows | map(attribute='until') | join(', ') }})
         {% endif %}
+where not {{ liftmart.is_masked('events.log_name', 'events.occurred_at') }}
 group by windows.experiment_id, windows.profile_id

@@ -1,5 +1,5 @@
 {{ config(materialized='view') }}
 
 select *
-from {{ ref('int_liftmart__assignments') }}
+from {{ ref('int_liftmart__enrolled') }}
 where liftmart_status = 'analysed'

@@ -19,14 +19,16 @@ select
     cohort.variant,
     {% for window in windows %}
         {% set span = 'span_' ~ logs.index(window.log) %}
-        {% set window_from = liftmart.window_bound('cohort.assigned_at', window.opens, span) %}
-        {% set window_until = liftmart.window_bound('cohort.assigned_at', window.closes, span) %}
+        {% set anchor = liftmart.anchor(window, 'cohort') %}
+        {% set window_from = liftmart.window_bound(anchor, window.opens, span) %}
+        {% set window_until = liftmart.window_bound(anchor, window.closes, span) %}
         {{ window_from }} as {{ window.from }},
         {{ window_until }} as {{ window.until }},
         {{ liftmart.window_status(window_from, window_until, span, 'cohort.liftmart_stopped_at', 'outages') }}
             as {{ window.status }},
     {% endfor %}
     cohort.liftmart_stopped_at as stopped_at,
+    cohort.triggered_at,
     cohort.assigned_at
 from cohort
 {% for log in logs %}

@@ -10,8 +10,9 @@ unit_tests:
           - {log_name: views, is_date_only: false, complete_from: 2026-01-01, complete_until: 2026-03-01}
       - input: ref('stg_liftmart__outages')
         rows:
-          - {log_name: views, outage_from: 2026-01-20, outage_until: 2026-01-21}
-          - {log_name: another, outage_from: 2026-01-01, outage_until: 2026-03-01}
+          - {log_name: views, outage_from: 2026-01-20, outage_until: 2026-01-21, is_masked: false}
+          - {log_name: another, outage_from: 2026-01-01, outage_until: 2026-03-01, is_masked: false}
+          - {log_name: views, outage_from: 2026-02-23, outage_until: 2026-02-24, is_masked: true}
       - input: ref('int_liftmart__cohort')
         format: csv
         rows: |
@@ -64,6 +65,8 @@ unit_tests:
     given:
       - input: ref('int_liftmart__log_spans')
         rows: [{log_name: views, is_date_only: false}]
+      - input: ref('stg_liftmart__outages')
+        rows: [{log_name: views, outage_from: 2026-01-14, outage_until: 2026-01-15, is_masked: true}]
       - input: ref('int_liftmart__windows')
         rows:
           - profile_id: A
@@ -83,6 +86,7 @@ unit_tests:
           views,A,2026-01-11 11:59:59,16,1
           views,A,2026-01-17 11:59:59,32,1
           views,A,2026-01-17 12:00:00,64,1
+          views,A,2026-01-14 00:00:00,256,1
           views,B,2026-01-12 00:00:00,128,1
     expect:
       rows:

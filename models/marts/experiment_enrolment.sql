@@ -1,24 +1,30 @@
-with assignments as (
+with enrolled as (
     select
         experiment_id,
-        liftmart_n_rows,
-        liftmart_n_assigned_rows,
+        liftmart_stratum as stratum,
+        liftmart_phase as phase,
+        liftmart_is_unit as is_unit,
+        liftmart_n_rows as n_rows,
+        liftmart_n_assigned_rows as n_assigned_rows,
         case when liftmart_status <> 'conflict' then variant end as variant,
-        {{ liftmart.cast(liftmart.local_day('assigned_at'), 'date') }} as assigned_on,
+        {{ liftmart.cast(liftmart.local_day('liftmart_unit_assigned_at'), 'date') }} as assigned_on,
         case
-            when liftmart_status = 'analysed' and liftmart_is_after_stop then 'after_stop'
+            when liftmart_status in ('analysed', 'not_triggered') and liftmart_is_after_stop then 'after_stop'
             else liftmart_status
         end as status
-    from {{ ref('int_liftmart__assignments') }}
+    from {{ ref('int_liftmart__enrolled') }}
 )
 
 select
     experiment_id,
     variant,
+    stratum,
+    phase,
     assigned_on,
     status,
     count(*) as n_profiles,
-    {{ liftmart.cast('sum(greatest(liftmart_n_assigned_rows - 1, 0))', 'integer') }} as n_repeated_rows,
-    {{ liftmart.cast('sum(liftmart_n_rows - liftmart_n_assigned_rows)', 'integer') }} as n_unassigned_rows
-from assignments
-group by experiment_id, variant, assigned_on, status
+    count(case when is_unit then 1 end) as n_units,
+    {{ liftmart.cast('sum(greatest(n_assigned_rows - 1, 0))', 'integer') }} as n_repeated_rows,
+    {{ liftmart.cast('sum(n_rows - n_assigned_rows)', 'integer') }} as n_unassigned_rows
+from enrolled
+group by experiment_id, variant, stratum, phase, assigned_on, status

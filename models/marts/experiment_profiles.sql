@@ -1,6 +1,7 @@
 {{ config(post_hook='{{ liftmart.describe_profile_columns() }}') }}
 
 {% set attributes = liftmart.attributes_of(ref('int_liftmart__cohort')) %}
+{% set columns = liftmart.metric_columns() %}
 
 with cohort as (
     select * from {{ ref('int_liftmart__cohort') }}
@@ -12,40 +13,75 @@ windows as (
 
 activity as (
     select * from {{ ref('int_liftmart__activity') }}
+),
+
+measured as (
+    select
+        cohort.experiment_id,
+        cohort.profile_id,
+        cohort.variant,
+        cohort.assigned_at,
+        cohort.triggered_at
+
+        -- No events is zero where the window is complete. Any other window is unknown.
+        {% for metric in liftmart.log_metrics() %}
+            {% for measure in metric.measures %}
+                , case
+                    when windows.{{ measure.window.status }} = 'complete'
+                        then {{ liftmart.threshold(metric, 'coalesce(activity.' ~ measure.column ~ ', 0)') }}
+                end as {{ measure.column }}
+            {% endfor %}
+        {% endfor %}
+
+        {% for metric in liftmart.column_metrics() %}
+            {% set outcome = liftmart.cohort_column(attributes, metric.column) %}
+            , case
+                when not cohort.liftmart_is_after_stop then {{ liftmart.threshold(metric, 'cohort.' ~ outcome.sql) }}
+            end as {{ liftmart.quoted(metric.name) }}
+            {% if metric.get('pre_column') %}
+                {% set past = liftmart.cohort_column(attributes, metric.pre_column) %}
+                , {{ liftmart.threshold(metric, 'cohort.' ~ past.sql) }} as {{ liftmart.quoted('pre_' ~ metric.name) }}
+            {% endif %}
+        {% endfor %}
+
+        {% for attribute in attributes if liftmart.mart_name(attribute.name) %}
+            , cohort.{{ attribute.sql }} as {{ liftmart.quoted(liftmart.mart_name(attribute.name)) }}
+        {% endfor %}
+    from cohort
+    inner join windows
+        on cohort.experiment_id = windows.experiment_id and cohort.profile_id = windows.profile_id
+    left join activity
+        on cohort.experiment_id = activity.experiment_id and cohort.profile_id = activity.profile_id
+),
+
+-- Zeros are left out, or a rare outcome's cap would be 0.
+caps as (
+    select
+        {% for column in columns if column.cap %}
+            {{ liftmart.quantile('nullif(' ~ column.sql ~ ', 0)', column.cap) }} as liftmart_cap_{{ columns.index(column) }},
+        {% endfor %}
+        experiment_id
+    from measured
+    group by experiment_id
 )
 
 select
-    cohort.experiment_id,
-    cohort.profile_id,
-    cohort.variant,
-    cohort.assigned_at
-
-    -- No events is zero where the window is complete. Any other window is unknown.
-    {% for metric in liftmart.log_metrics() %}
-        {% for measure in metric.measures %}
-            , case
-                when windows.{{ measure.window.status }} = 'complete'
-                    then {{ liftmart.threshold(metric, 'coalesce(activity.' ~ measure.column ~ ', 0)') }}
-            end as {{ measure.column }}
-        {% endfor %}
-    {% endfor %}
-
-    {% for metric in liftmart.column_metrics() %}
-        , case
-            when not cohort.liftmart_is_after_stop
-                then {{ liftmart.threshold(metric, 'cohort.' ~ liftmart.cohort_column(attributes, metric.column).sql) }}
-        end as {{ liftmart.quoted(metric.name) }}
-        {% if metric.get('pre_column') %}
-            , {{ liftmart.threshold(metric, 'cohort.' ~ liftmart.cohort_column(attributes, metric.pre_column).sql) }}
-                as {{ liftmart.quoted('pre_' ~ metric.name) }}
+    experiment_id,
+    profile_id,
+    variant,
+    assigned_at
+    {{ ', triggered_at' if liftmart.triggers() }}
+    {% for column in columns %}
+        {% set cap = 'liftmart_cap_' ~ loop.index0 %}
+        {% if column.cap %}
+            , case when {{ column.sql }} > {{ cap }} and {{ column.sql }} <> 0 then {{ cap }} else {{ column.sql }} end
+                as {{ column.name }}
+        {% else %}
+            , {{ column.sql }} as {{ column.name }}
         {% endif %}
     {% endfor %}
-
     {% for attribute in attributes if liftmart.mart_name(attribute.name) %}
-        , cohort.{{ attribute.sql }} as {{ liftmart.quoted(liftmart.mart_name(attribute.name)) }}
+        , {{ liftmart.quoted(liftmart.mart_name(attribute.name)) }}
     {% endfor %}
-from cohort
-inner join windows
-    on cohort.experiment_id = windows.experiment_id and cohort.profile_id = windows.profile_id
-left join activity
-    on cohort.experiment_id = activity.experiment_id and cohort.profile_id = activity.profile_id
+from measured
+{{ 'inner join caps using (experiment_id)' if columns | selectattr('cap') | list }}

@@ -24,36 +24,71 @@ models:
       - {name: n_missing, description: Those with an empty or NA cell under a column metric.}
       - {name: n_cut_short, description: "Among the unknown, those whose window crosses stopped."}
       - {name: n_waiting, description: "Among the immature, those that a later run may complete."}
+      - {name: n_masked, description: "Among the complete, those whose window has masked hours."}
 
   - name: experiment_enrolment
-    description: Who was counted and who was not. One row per experiment, variant, day and status.
+    description: Who was counted and who was not. One row per experiment, variant, stratum, phase, day and status.
     columns:
       - *experiment_id
       - {name: variant, description: The variant that was assigned. NULL for conflicts and the unassigned.}
-      - {name: assigned_on, description: The local day of the first assignment.}
+      - &stratum {name: stratum, description: "The values of the strata, joined by slashes. Empty if there are none."}
+      - &phase {name: phase, description: "The phase, from 1. It is 0 if there are none."}
+      - {name: assigned_on, description: "The local day of the unit's first assignment."}
       - name: status
         description: >-
-          analysed, after_stop (assigned once the variants were withdrawn), conflict (in two variants),
+          analysed, not_triggered, after_stop (assigned once the variants were withdrawn), conflict (in two variants),
           excluded (by where), undecided (where was NULL), or unassigned.
       - {name: n_profiles, description: Profiles with that status.}
+      - {name: n_units, description: "The randomised units among them: profiles, or clusters."}
       - {name: n_repeated_rows, description: Their ledger rows with a variant beyond the first.}
       - {name: n_unassigned_rows, description: Their ledger rows with no variant.}
 
-  - name: experiment_moments
-    description: All that the estimators read. One row per experiment, listed metric and variant.
+  - name: experiment_funnel
+    description: >-
+      From assigned to exposed to the outcome. One row per experiment that has an exposure, metric
+      and variant. It describes: exposure is not random, so its means are not effects.
     columns:
       - *experiment_id
-      - {name: metric, description: "The outcome. NULL on the row that holds only covariates, over every profile."}
+      - {name: metric, description: The outcome.}
       - *variant
-      - {name: "n", description: Profiles whose outcome is known.}
-      - {name: terms, description: "The outcome, then each number that the covariates make."}
+      - {name: n_assigned, description: Profiles in experiment_profiles.}
+      - {name: n_known, description: Those whose exposure and outcome are both known.}
+      - {name: n_exposed, description: "Of those, the exposed."}
+      - {name: n_exposed_with_outcome, description: The exposed whose outcome is not 0.}
+      - {name: n_unexposed_with_outcome, description: The unexposed whose outcome is not 0.}
+      - {name: exposed_mean, description: The outcome's mean among the exposed.}
+      - {name: unexposed_mean, description: The outcome's mean among the rest.}
+
+  - name: experiment_moments
+    description: >-
+      What the estimators read. One row per experiment, record, metric, variant, stratum, phase and
+      slice, over randomised units whose outcome is known.
+    columns:
+      - *experiment_id
+      - name: record
+        description: >-
+          outcome (by day, unless clustered), running (clusters, up to each day), segment, overlap,
+          profiles (ignoring clusters), complier (with the exposure), or everyone (for the checks).
+      - {name: metric, description: The outcome. NULL for everyone.}
+      - *variant
+      - *stratum
+      - *phase
+      - {name: slice_by, description: "The segment's attribute, or the overlapping experiment."}
+      - {name: slice, description: "The day, the segment, or the overlapping experiment's variant."}
+      - {name: "n", description: Units.}
+      - {name: n_profiles, description: Their profiles.}
+      - {name: df, description: The degrees of freedom of the covariances.}
+      - {name: centre, description: "The experiment's own mean or ratio. The outcome term is y - centre * denominator."}
+      - {name: terms, description: The names of the numbers that the moments are of.}
+      - {name: roles, description: "Each term's role: outcome, denominator, exposure, covariate or unknown."}
       - {name: covariates, description: The covariate that each term comes from.}
-      - {name: means, description: Each term's mean.}
-      - {name: covariances, description: "The lower triangle of the terms' covariance matrix, row by row, divided by n."}
-      - {name: third_moment, description: The outcome's mean cubed deviation.}
-      - {name: lowest, description: The lowest outcome.}
-      - {name: highest, description: The highest outcome.}
-      - {name: n_zero, description: Outcomes that are 0.}
-      - {name: n_one, description: Outcomes that are 1.}
-      - {name: n_at_floor, description: Outcomes equal to the lowest in any variant.}
-      - {name: n_at_ceiling, description: Outcomes equal to the highest in any variant.}
+      - {name: means, description: Each term's mean. Covariates are taken about their mean in the experiment.}
+      - {name: covariances, description: "The lower triangle of the terms' covariance matrix, row by row."}
+      - {name: mean_square, description: The mean square of the outcome term.}
+      - {name: mean_cube, description: Its mean cube.}
+      - {name: lowest, description: Its lowest value.}
+      - {name: highest, description: Its highest value.}
+      - {name: n_zero, description: Units whose outcome is 0.}
+      - {name: n_at_floor, description: Units at the experiment's lowest outcome.}
+      - {name: n_at_ceiling, description: Units at its highest.}
+      - {name: is_binary, description: Whether every profile's outcome is 0 or 1.}

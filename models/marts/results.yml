@@ -10,11 +10,13 @@ sources:
           - &metric {name: metric, data_type: text, description: The metric's name in the config.}
           - &variant {name: variant, data_type: text, description: The variant that is compared with the control.}
           - &role {name: role, data_type: text, description: "primary, secondary or guardrail."}
-          - &method {name: method, data_type: text, description: "welch, student, cuped or regression."}
+          - &method {name: method, data_type: text, description: "welch, student, stratified, cluster, cuped, regression, quantile, diluted or complier."}
           - &n_control {name: n_control, data_type: bigint, description: Control profiles whose outcome is known.}
           - &n_treatment {name: n_treatment, data_type: bigint, description: The variant's profiles whose outcome is known.}
-          - &control_mean {name: control_mean, data_type: double, description: "The control's mean, adjusted if the method adjusts."}
-          - &treatment_mean {name: treatment_mean, data_type: double, description: "The variant's mean, adjusted if the method adjusts."}
+          - &n_units {name: n_units, data_type: bigint, description: "The randomised units in both arms: profiles, or clusters."}
+          - &caveat {name: caveat, data_type: text, description: Why the intervals and p-values may not hold their level. NULL if they do.}
+          - &control_mean {name: control_mean, data_type: double, description: "The control's mean, ratio or quantile, adjusted if the method adjusts."}
+          - &treatment_mean {name: treatment_mean, data_type: double, description: "The variant's mean, ratio or quantile, adjusted if the method adjusts."}
           - &effect {name: effect, data_type: double, description: "treatment_mean minus control_mean, by assignment."}
           - &se {name: se, data_type: double, description: The effect's standard error. NULL where nothing varies.}
           - &df {name: df, data_type: double, description: Degrees of freedom of the t distribution.}
@@ -45,10 +47,13 @@ sources:
             data_type: text
             description: better, worse, equivalent, non_inferior, inconclusive, pending, insufficient_data or untrusted.
           - {name: reason, data_type: text, description: Why it has that verdict.}
+          - {name: note, data_type: text, description: "Masked outages, a changed plan, a dominant unit, or strata left out."}
           - {name: stopping, data_type: text, description: "fixed for one planned look, or anytime for any number."}
           - *method
           - *n_control
           - *n_treatment
+          - *n_units
+          - *caveat
           - *control_mean
           - *treatment_mean
           - *effect
@@ -60,6 +65,9 @@ sources:
           - *lift_ci_low
           - *lift_ci_high
           - *p_value
+          - name: exact_p_value
+            data_type: double
+            description: The randomisation test's, which decides a fixed verdict in place of p_value where there is a caveat.
           - name: p_adjusted
             data_type: double
             description: The stopping rule's p-value, after Holm's correction over the role's metrics and variants.
@@ -86,6 +94,92 @@ sources:
           - {name: value, data_type: double, description: "What it counted or, for balance, the standardised difference."}
           - {name: p_value, data_type: double, description: For a statistical check. It allows for daily looks while enrolment is open.}
           - {name: message, data_type: text, description: The finding in a sentence.}
+          - *run_id
+          - *as_of
+          - *definition_hash
+
+      - name: experiment_recommendations
+        description: What to do. One row per experiment and non-control variant.
+        columns:
+          - *experiment_id
+          - *variant
+          - {name: recommendation, data_type: text, description: "ship, do_not_ship, wait, undecided or investigate."}
+          - {name: reason, data_type: text, description: The verdicts or the check that it rests on.}
+          - *run_id
+          - *as_of
+          - *definition_hash
+
+      - name: segment_results
+        description: The headline within each segment. One row per experiment, metric, non-control variant and segment.
+        columns:
+          - *experiment_id
+          - *metric
+          - *variant
+          - *role
+          - {name: segment_by, data_type: text, description: The attribute.}
+          - {name: segment, data_type: text, description: "Its value, or (unknown)."}
+          - {name: is_exploratory, data_type: boolean, description: "Always true: segments get no verdict, and no correction for their number."}
+          - &is_trusted {name: is_trusted, data_type: boolean, description: False where the metric's verdict is untrusted.}
+          - name: heterogeneity_p_value
+            data_type: double
+            description: Tests whether the effect differs between this attribute's segments. NULL if clusters span them.
+          - *method
+          - *n_control
+          - *n_treatment
+          - *n_units
+          - *caveat
+          - *control_mean
+          - *treatment_mean
+          - *effect
+          - *se
+          - *df
+          - *ci_low
+          - *ci_high
+          - *lift
+          - *lift_ci_low
+          - *lift_ci_high
+          - *p_value
+          - *anytime_ci_low
+          - *anytime_ci_high
+          - *anytime_lift_ci_low
+          - *anytime_lift_ci_high
+          - *anytime_p_value
+          - *mde
+          - *run_id
+          - *as_of
+          - *definition_hash
+
+      - name: results_over_time
+        description: The headline as it grew. One row per experiment, metric, non-control variant and day.
+        columns:
+          - *experiment_id
+          - *metric
+          - *variant
+          - *role
+          - {name: day, data_type: date, description: "The estimate is from windows that had closed by this local day or, for a column metric, from profiles assigned by it."}
+          - *is_trusted
+          - *method
+          - *n_control
+          - *n_treatment
+          - *n_units
+          - *caveat
+          - *control_mean
+          - *treatment_mean
+          - *effect
+          - *se
+          - *df
+          - *ci_low
+          - *ci_high
+          - *lift
+          - *lift_ci_low
+          - *lift_ci_high
+          - *p_value
+          - *anytime_ci_low
+          - *anytime_ci_high
+          - *anytime_lift_ci_low
+          - *anytime_lift_ci_high
+          - *anytime_p_value
+          - *mde
           - *run_id
           - *as_of
           - *definition_hash

@@ -3,7 +3,7 @@
 {% set columns = (
     ['log_name', 'event_id', 'profile_id', 'occurred_at', 'ingested_at', 'is_written_as_date']
     + liftmart.group_columns()
-    + liftmart.log_metrics() | map(attribute='input') | list
+    + liftmart.event_readers() | map(attribute='input') | list
 ) | join(', ') %}
 
 -- Repeats are few, so setting them aside is far cheaper than ranking every event.

@@ -1,5 +1,5 @@
 {% set unmatched = [] %}
-{% for metric in liftmart.log_metrics() %}
+{% for metric in liftmart.event_readers() %}
     {% do unmatched.append(
         'case when log_name = ' ~ liftmart.literal(metric.log) ~ ' and count(' ~ metric.input ~ ') = 0'
         ~ ' then ' ~ liftmart.literal(metric.name) ~ ' end'

@@ -1,4 +1,4 @@
-{% set facts = ['profile_id', 'occurred_at'] + liftmart.log_metrics() | map(attribute='input') | list %}
+{% set facts = ['profile_id', 'occurred_at'] + liftmart.event_readers() | map(attribute='input') | list %}
 
 with events as (
     select * from {{ ref('int_liftmart__visible_events') }}

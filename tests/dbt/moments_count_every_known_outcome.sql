@@ -1,8 +1,19 @@
+with moments as (
+    select
+        experiment_id,
+        metric,
+        variant,
+        sum(n_profiles) as n_profiles
+    from {{ ref('experiment_moments') }}
+    where record = 'outcome'
+    group by experiment_id, metric, variant
+)
+
 select moments.*
-from {{ ref('experiment_moments') }} as moments
+from moments
 inner join {{ ref('metric_coverage') }} as coverage
     on
         moments.experiment_id = coverage.experiment_id
         and moments.metric = coverage.metric
         and moments.variant = coverage.variant
-where moments.n <> coverage.n_complete
+where moments.n_profiles <> coverage.n_complete

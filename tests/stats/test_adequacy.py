@@ -22,15 +22,15 @@ def test_no_more_than_the_level_of_a_a_tests_pass_and_reject(draw, sizes):
     rejections = 0
     for _ in range(2000):
         arms = moments_of(*(draw(rng, n) for n in sizes))
-        found = effects.welch(arms)
+        found = effects.compare(arms)
         rejections += (
-            not shortfall(*arms) and inference.p_value(found.effect / found.se, found.df) < 0.05
+            not shortfall(arms) and inference.p_value(found.effect / found.se, found.df) < 0.05
         )
     assert rejections / 2000 < 0.06
 
 
 def test_ordinary_samples_are_enough():
     rng = np.random.default_rng(0)
-    assert shortfall(*moments_of(rng.normal(size=10), rng.normal(size=10))) is None
-    assert shortfall(*moments_of(rng.random(9000) < 0.2, rng.random(1000) < 0.2)) is None
-    assert "Only 4 of 4,000" in shortfall(*moments_of(np.zeros(2000), np.arange(2000) < 4))
+    assert shortfall(moments_of(rng.normal(size=10), rng.normal(size=10))) is None
+    assert shortfall(moments_of(rng.random(9000) < 0.2, rng.random(1000) < 0.2)) is None
+    assert "Only 4 of 4,000" in shortfall(moments_of(np.zeros(2000), np.arange(2000) < 4))

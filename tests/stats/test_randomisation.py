@@ -36,12 +36,13 @@ def test_drift_finds_a_step_or_one_bad_day(shares):
 def test_balance_is_a_z_test_and_one_outlier_cannot_fail_it():
     rng = np.random.default_rng(0)
     control, treatment = rng.normal(0, 1, 3000), rng.normal(0.05, 1, 3000)
-    _, [p] = randomisation.balance(*moments_of(control, treatment))
+    _, [p] = randomisation.balance(moments_of(control, treatment))
     assert p == pytest.approx(stats.ttest_ind(control, treatment).pvalue, rel=0.02)
-    _, [p] = randomisation.balance(*moments_of(control, np.append(treatment[:50], 1e6)))
+    _, [p] = randomisation.balance(moments_of(control, np.append(treatment[:50], 1e6)))
     assert p > 0.1
 
 
-def test_unequal_rates_is_fishers_test():
-    wanted = stats.fisher_exact([[3, 97], [15, 85]]).pvalue
-    assert randomisation.unequal_rates([3, 15], [100, 100]) == pytest.approx(wanted)
+def test_independence_adds_pearsons_test_over_strata():
+    tables = np.array([[[30, 70], [45, 55]], [[200, 20], [90, 15]]])
+    statistic = sum(stats.chi2_contingency(table, correction=False).statistic for table in tables)
+    assert randomisation.independence(tables) == pytest.approx(stats.chi2.sf(statistic, 2))

@@ -1,23 +1,25 @@
 import numpy as np
 import pytest
+from statsmodels.stats.weightstats import ttost_ind
 
 from benchmarks import calibration
+from benchmarks.samples import moments_of
 from liftmart.config import Metric
-from liftmart.stats.effects import Comparison
-from liftmart.stats.moments import Moments
+from liftmart.stats.comparison import Comparison
+from liftmart.stats.moments import rates
 from liftmart.studies.estimates import Analysis, describe
+from liftmart.studies.headline import headline
 from liftmart.studies.verdicts import Finding, judge
 
 
 def verdicts(*cases, stopping="fixed"):
     """Each case is a t statistic on a standard error of 1, and the rest of its finding."""
     analysis = Analysis(0.05, stopping, 5000)
-    arm = Moments(2500, np.zeros(1), np.eye(1), 0, 0, 0, 0)
+    pair = rates(np.ones((1, 2)), np.full((1, 2), 2500))
     findings = []
     for t, options in cases:
-        estimate = describe(
-            "welch", Comparison(np.array([10, 10 + t]), np.eye(2) / 2, 5000), arm, arm, analysis
-        )
+        comparison = Comparison(np.array([10, 10 + t]), np.eye(2) / 2, 5000)
+        estimate = describe("welch", comparison, pair, analysis, options.pop("caveat", None))
         settings = {key: options.pop(key) for key in ("better", "margin") if key in options}
         findings.append(
             Finding(
@@ -35,7 +37,10 @@ def verdicts(*cases, stopping="fixed"):
         (-2.1, {}, "worse"),
         (1.9, {}, "inconclusive"),
         (9, {"awaiting": "open"}, "pending"),
-        (9, {"shortfall": "few"}, "insufficient_data"),
+        (9, {"caveat": "few"}, "insufficient_data"),
+        (1, {"caveat": "few", "exact_p_value": 0.01}, "better"),
+        (9, {"caveat": "few", "exact_p_value": 0.1}, "insufficient_data"),
+        (0, {"caveat": "few", "margin": 3}, "insufficient_data"),
         (9, {"distrust": "mismatch", "awaiting": "open"}, "untrusted"),
         (-2.5, {"awaiting": "open", "role": "guardrail"}, "pending"),
         (-3.2, {"awaiting": "open", "role": "guardrail"}, "worse"),
@@ -61,3 +66,17 @@ def test_daily_looks_need_more_evidence():
 def test_thirty_daily_looks_at_three_primaries_give_at_most_5_percent_false_winners():
     assert calibration.false_winners("anytime", draws=10_000, seed=1) <= 0.05
     assert calibration.false_winners("fixed", draws=300, seed=1) > 0.2
+
+
+def test_equivalence_agrees_with_statsmodels():
+    rng, agreed = np.random.default_rng(0), []
+    for _ in range(200):
+        control, treatment = rng.normal(0, 1, 150), rng.normal(0, 2, 200)
+        estimate = headline(moments_of(control, treatment), 1, "welch", calibration.FIXED)
+        [found] = judge(
+            [Finding(Metric(column="y", margin=0.38), "guardrail", estimate)], calibration.FIXED
+        )
+        wanted = ttost_ind(treatment, control, -0.38, 0.38, usevar="unequal")[0] < 0.05
+        assert (found.verdict == "equivalent") == wanted
+        agreed.append(wanted)
+    assert 50 < sum(agreed) < 150

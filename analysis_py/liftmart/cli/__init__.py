@@ -1,5 +1,22 @@
-"""The `liftmart` command."""
+"""The `liftmart` command. Heavy imports wait until a command needs them."""
 
-from liftmart.cli.commands import app as main
+import gc
 
-__all__ = ["main"]
+import typer
+
+from liftmart.cli import analysis_commands, planning_commands
+
+main = typer.Typer(
+    help="Experiment analysis that lives in the warehouse.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+main.add_typer(analysis_commands.app)
+main.add_typer(planning_commands.app)
+
+
+@main.callback()
+def _start() -> None:
+    # dbt and Great Expectations make millions of lasting objects, which sweeps would only revisit.
+    gc.set_threshold(200_000)

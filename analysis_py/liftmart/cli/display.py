@@ -16,6 +16,9 @@ _COLOURS = {
     "better": "green",
     "equivalent": "green",
     "non_inferior": "green",
+    "ship": "bold green",
+    "do_not_ship": "bold red",
+    "investigate": "bold red",
     "worse": "red",
     "untrusted": "bold red",
     "pending": "yellow",
@@ -33,7 +36,12 @@ def show_run(run: Run) -> None:
             rule = "intervals for one planned look" if is_fixed else "always-valid intervals"
             console.print(f"{variant} against control, with {100 * (1 - run.alpha):g}% {rule}")
             console.print(_results_table(rows))
-        held_up = results.filter(pl.col("verdict").is_in(["pending", "insufficient_data"]))
+            advice = run.recommendations.filter(experiment_id=name, variant=variant).row(
+                0, named=True
+            )
+            label = advice["recommendation"], _COLOURS.get(advice["recommendation"], "bold")
+            console.print(Text.assemble(label, f": {advice['reason']}"), soft_wrap=True)
+        held_up = results.filter(verdict="insufficient_data")
         for verdict, reason in (
             held_up.select("verdict", "reason").unique(maintain_order=True).rows()
         ):
@@ -65,6 +73,26 @@ def show_truth(truth: pl.DataFrame) -> None:
     console = _console()
     console.print("\nThe demo's intervals beside the effects that it planted", style="bold")
     console.print(table)
+
+
+def show_calibration(found: pl.DataFrame) -> None:
+    shares = {
+        "false_positive_rate": "false positives",
+        "coverage": "coverage",
+        "lift_coverage": "lift coverage",
+    }
+    table = _table(
+        "metric", "method", "units", "tests", "no verdict", *shares.values(), "holds its level"
+    )
+    for row in found.to_dicts():
+        table.add_row(
+            row["metric"],
+            row["method"],
+            *(f"{row[count]:,}" for count in ("n_units", "n_tests", "n_without_verdict")),
+            *("–" if row[share] is None else f"{row[share]:.1%}" for share in shares),
+            {True: "yes", False: "no", None: "–"}[row["holds_level"]],
+        )
+    _console().print(table)
 
 
 def _console() -> Console:

@@ -1,6 +1,8 @@
 """liftmart.yml, read and checked."""
 
-from liftmart.config.project import Config, Experiment, Metric
+from liftmart.config.experiments import Experiment
+from liftmart.config.metrics import Metric
+from liftmart.config.project import Config
 from liftmart.config.reader import read_config
 from liftmart.config.sources import Log, Source, Stretch
 

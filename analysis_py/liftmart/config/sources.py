@@ -60,6 +60,10 @@ class Stretch(Section):
         return self
 
 
+class Outage(Stretch):
+    mask: bool = False
+
+
 class Quiet(Stretch):
     only: dict[Name, str] = Field(default_factory=dict, max_length=1)
 
@@ -72,7 +76,7 @@ class Log(Source):
     lateness: Duration | None = None
     freshness: Duration | None = None
     completeness_by: Names = Field(default_factory=list, max_length=5)
-    outages: list[Stretch] = Field(default_factory=list)
+    outages: list[Outage] = Field(default_factory=list)
     quiet: list[Quiet] = Field(default_factory=list)
 
     @model_validator(mode="after")

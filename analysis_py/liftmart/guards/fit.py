@@ -5,7 +5,7 @@ from datetime import timedelta
 import polars as pl
 
 from liftmart.config import Config, Experiment
-from liftmart.config.project import MAX_VARIANTS
+from liftmart.config.experiments import MAX_VARIANTS
 from liftmart.errors import InputError, suggest
 from liftmart.guards.completeness import naive
 
@@ -30,7 +30,7 @@ def _ledger_problem(name: str, experiment: Experiment, ledger: pl.DataFrame) -> 
     variants = sorted(ledger.filter(experiment_id=name)["variant"].drop_nulls())
     if not variants:
         latest = ledger.select(pl.max("last_assigned_at")).item()
-        if latest and experiment.starts and naive(experiment.starts) > latest:
+        if latest and experiment.opens and naive(experiment.opens) > latest:
             return None  # it has yet to begin
         if name in ledger["experiment_id"]:
             return "has no variant on any of its rows."
@@ -42,7 +42,7 @@ def _ledger_problem(name: str, experiment: Experiment, ledger: pl.DataFrame) -> 
             f"{MAX_VARIANTS}. Point columns: {{variant: ...}} at the column of arms."
         )
     # With one arm seen, the control's first profile may simply be yet to come.
-    strangers = [variant for variant in variants if variant not in (experiment.allocation or {})]
-    if experiment.control not in variants and len(strangers) > (not experiment.allocation):
+    strangers = [variant for variant in variants if variant not in experiment.declared_variants]
+    if experiment.control not in variants and len(strangers) > (not experiment.declared_variants):
         return f"has no variant {experiment.control!r} for control. {suggest(experiment.control, variants)}"
     return None

@@ -55,6 +55,11 @@ def needs_of(config: Config, label: str) -> Needs:
                 required.setdefault(column, f"which metrics.{name}.where names")
             if metric.value:
                 required.setdefault(metric.value, f"which metrics.{name}.value names")
+    for name, experiment in config.experiments.items():
+        if experiment.trigger and f"logs.{experiment.trigger.log}" == label:
+            place = f"experiments.{name}.trigger"
+            for column in condition_columns(experiment.trigger.where, place):
+                required.setdefault(column, f"which {place}.where names")
     return Needs(required, optional)
 
 
@@ -68,9 +73,10 @@ def attributes_in_use(config: Config) -> dict[str, str]:
         for column in condition_columns(experiment.where, f"experiments.{name}"):
             if column.lower() not in config.ledger.keys:
                 used[column] = f"which experiments.{name}.where names"
-        for column in experiment.covariates:
-            if column not in config.own_covariates:
-                used[column] = f"which experiments.{name}.covariates names"
+        for key, columns in experiment.attributes.items():
+            for column in columns:
+                if key in ("cluster", "strata") or column not in config.own_covariates:
+                    used[column] = f"which experiments.{name}.{key} names"
     return used
 
 

@@ -1,6 +1,7 @@
 """From the config's sources to the `liftmart` var that dbt builds from."""
 
 import glob
+import itertools
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from liftmart.sources.needs import Needs, attributes_in_use, condition_columns, 
 from liftmart.sources.text_files import TextFile
 from liftmart.warehouse import literal, peek
 
+REHEARSAL_LEDGER = "int_liftmart__rehearsal_ledger"
 _PARQUET = (".parquet", ".pq")
 
 
@@ -61,6 +63,8 @@ def resolve_sources(
                 files = loaded
             paths = [glob.escape(str(file)) for file in files]
             overrides[label] = overrides.get(label, {}) | {"path": paths}
+        elif source.ref == REHEARSAL_LEDGER:
+            columns[label] = ["profile_id", "variant", "assigned_at"]
         else:
             relation = source.relation or relation_of(source.ref or "")
             place = f"{label} ({source.relation or source.ref})"
@@ -126,23 +130,26 @@ def _check_attributes(resolved: Resolved) -> None:
     Needs(attributes_in_use(config), []).check(" with ".join(sorted(places)), attributes)
 
     for name, experiment in config.experiments.items():
-        outcomes = {(config.metrics[metric].column or "").lower() for metric in experiment.roles}
+        parts = [part for metric in experiment.metrics for part in config.metrics[metric].parts]
+        outcomes = {(config.metrics[m].column or "").lower() for m in experiment.metrics + parts}
         conditions = condition_columns(experiment.where, f"experiments.{name}")
-        for column in experiment.covariates + conditions:
+        for column in itertools.chain(conditions, *experiment.attributes.values()):
             if column.lower() in outcomes:
                 raise InputError(
-                    f"experiments.{name}: {column!r} is one of its outcomes, so adjusting or "
-                    "filtering by it would bias the effect. Use columns from before assignment."
+                    f"experiments.{name}: {column!r} is one of its outcomes, so adjusting, "
+                    "splitting or filtering by it would bias the effect. Use columns from before assignment."
                 )
 
 
 def _check_times(resolved: Resolved) -> None:
     config = resolved.config
     is_dated = config.profiles and resolved.has("profiles", "valid_from")
-    if resolved.has("ledger", "assigned_at") or not (config.logs_in_use or is_dated):
+    if resolved.has("ledger", "assigned_at"):
         return
     for name, experiment in config.experiments.items():
-        if not experiment.starts:
+        if experiment.phases:
+            raise InputError(f"experiments.{name}: phases need the ledger's assigned_at.")
+        if not experiment.starts and (config.logs_in_use or is_dated):
             raise InputError(
                 "The ledger has no column 'assigned_at', which logs and valid_from are measured "
                 "against. Give yours as columns: {assigned_at: ...} or, if everyone was assigned "

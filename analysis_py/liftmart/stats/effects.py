@@ -1,132 +1,115 @@
-"""Estimators of a difference in means. Each takes the arms, control first and treatment second.
+"""One estimator for every design. It takes a `Moments.pair`: control first, treatment second.
 
-Further arms only help to place the covariates' mean, at which all arms are compared.
+In each stratum, an arm's outcome terms are moved along its slopes to the covariates' mean over
+all arms. Strata are averaged by size, and the averages become the arm's value: a mean, or a ratio
+of two. The covariance follows by the delta method, from every cell that has a say.
 """
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from liftmart.stats.moments import Array, Moments, grand_mean, invert, within_covariance
+from liftmart.stats.comparison import Comparison
+from liftmart.stats.moments import Array, Moments
+from liftmart.stats.slopes import Fit, no_slopes
 
-UNITS_PER_COEFFICIENT = 10
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """The estimated means of control and treatment, and the covariance of those estimates."""
-
-    means: Array
-    covariance: Array
-    df: float
-
-    @property
-    def effect(self) -> float:
-        return float(self.means[1] - self.means[0])
-
-    @property
-    def se(self) -> float:
-        """NaN where the data show no variation to measure an error from."""
-        own = self.covariance[0, 0] + self.covariance[1, 1]
-        variance = own - 2 * self.covariance[0, 1]
-        return math.sqrt(variance) if self.df > 0 and variance > 1e-10 * own else math.nan
+Statistic = Callable[[Moments, Array], Array]
 
 
-def welch(arms: Sequence[Moments]) -> Comparison:
-    """Welch (1947): each arm has its own variance."""
-    pair = [arm.keep([0]) for arm in arms[:2]]
-    return _adjusted(pair, [_Fit(np.zeros(0))] * 2)
+def level(pair: Moments, means: Array) -> Array:
+    """Each arm's mean or ratio, less the record's centre."""
+    return means[:, 0] / means[:, 1] if pair.has_denominator else means[:, 0]
 
 
-def student(arms: Sequence[Moments]) -> Comparison:
-    """Student's test: assumes that both arms have the same variance."""
-    control, treatment = arms[:2]
-    variance = within_covariance([control, treatment])[0, 0]
-    return Comparison(
-        means=np.array([control.mean[0], treatment.mean[0]]),
-        covariance=np.diag([variance / control.n, variance / treatment.n]),
-        df=control.n + treatment.n - 2,
-    )
+def exposure(pair: Moments, means: Array) -> Array:
+    return means[:, -1] / means[:, 1] if pair.has_denominator else means[:, -1]
 
 
-def cuped(arms: Sequence[Moments], theta: float | None = None) -> Comparison:
-    """Deng, Xu, Kohavi and Walker (2013): one slope for all arms, pooled within them or stated."""
-    if theta is not None:
-        return _adjusted(arms, [_Fit(np.array([theta]))] * 2)
-    pooled = within_covariance(arms)
-    inverse, _ = invert(pooled[1:, 1:], _scale(arms))
-    return _adjusted(arms, [_Fit(inverse @ pooled[1:, 0])] * 2)
+def per_complier(pair: Moments, means: Array) -> Array:
+    """Scaled so that the difference is Wald's estimate: the effect over that on exposure."""
+    return np.asarray(level(pair, means) / np.diff(exposure(pair, means)))
 
 
-def regression(arms: Sequence[Moments]) -> Comparison:
-    """Lin (2013): least squares in each arm, read off at the covariates' overall mean."""
-    centre, scale = grand_mean(arms)[1:], _scale(arms)
-    fits = []
-    for arm in arms[:2]:
-        inverse, rank = invert(arm.covariance[1:, 1:], scale)
-        slopes = inverse @ arm.covariance[1:, 0]
-        residual = max(arm.variance - float(slopes @ arm.covariance[1:, 0]), 0)
-        unbiased = residual * (arm.n - 1) / (arm.n - 1 - rank)
-        offset = arm.mean[1:] - centre
-        # Fitted slopes shrink the residuals, and carry their own error across the offset.
-        cost = (unbiased - residual) / arm.n + unbiased * (offset @ inverse @ offset) / (arm.n - 1)
-        fits.append(_Fit(slopes, rank, float(cost)))
-    return _adjusted(arms, fits)
+def compare(pair: Moments, fits: Sequence[Fit] = (), statistic: Statistic = level) -> Comparison:
+    """With no fits, one stratum and no denominator, this is Welch's test."""
+    fits = fits or no_slopes(pair)
+    m, shares = pair.n_outcomes, pair.shares
+    slopes = np.array([fit.slopes for fit in fits])
+    arm_shares = pair.n / pair.n.sum(axis=1, keepdims=True)
+    stratum_means = np.einsum("sa,sak->sk", arm_shares, pair.mean[..., m:])
+    offsets = pair.mean[:, :2, m:] - stratum_means[:, None]
+    adjusted = pair.mean[:, :2, :m] - np.einsum("amk,sak->sam", slopes, offsets)
+    means = np.einsum("s,sam->am", shares, adjusted)
+    values, jacobian = _linearised(lambda at: statistic(pair, at), means)
+
+    # The covariates' mean is an estimate too. Its error cancels in a CUPED effect, but not in
+    # the control's mean, so a lift interval that left it out would be too narrow.
+    through_slopes = np.einsum("oam,amk->oak", jacobian, slopes)
+    gradient = np.zeros((*pair.n.shape, 2, pair.mean.shape[2]))
+    gradient[..., m:] = arm_shares[..., None, None] * through_slopes.sum(axis=1)
+    gradient[:, :2] += np.concatenate([jacobian, -through_slopes], axis=2).swapaxes(0, 1)
+    is_thin = pair.n[:, :2].min(axis=1) < 2
+    sizes = (shares**2 * ~is_thin)[:, None] / np.maximum(pair.n, 1)
+    parts = sizes[..., None, None] * (gradient @ pair.covariance @ gradient.swapaxes(2, 3))
+
+    df, extra = pair.df.copy(), np.zeros((2, 2))
+    is_pooled = fits[0] is fits[1]
+    for arm, fit in enumerate(fits):
+        if fit.rank and fit.residual is not None and fit.inverse is not None:
+            # Fitted slopes shrink the residuals, and carry their own error across the offset.
+            fitted_on = np.maximum(pair.n[:, slice(None) if is_pooled else arm] - 1, 0).sum()
+            offset = shares @ offsets[:, arm]
+            cost = fit.rank * sizes[:, arm].sum() + offset @ fit.inverse @ offset
+            residual = jacobian[:, arm] @ fit.residual @ jacobian[:, arm].T
+            extra += residual * cost / max(fitted_on - fit.rank, 1)
+            df[:, arm] *= max(1 - fit.rank / fitted_on, 0)
+    parts, df = parts.reshape(-1, 2, 2), df.ravel()
+
+    if is_thin.any() and len(shares) > 1:
+        # A cell of one unit shows no variance, so such strata, as in matched pairs, are measured
+        # by how far they fall from the whole. That errs wide.
+        apart = (
+            np.einsum("oam,sam->so", jacobian, adjusted[is_thin] - means) * shares[is_thin, None]
+        )
+        parts = np.concatenate([parts, [apart.T @ apart * len(shares) / (len(shares) - 1)]])
+        df = np.append(df, min(is_thin.sum(), len(shares) - 1))
+
+    if statistic is level:
+        # Taking the centre off and putting it back must leave an exact zero exact.
+        values = np.where(
+            np.abs(values + pair.centre) < 1e-12 * abs(pair.centre), 0, values + pair.centre
+        )
+    variances = parts[:, 0, 0] + parts[:, 1, 1] - 2 * parts[:, 0, 1]
+    return Comparison(values, parts.sum(axis=0) + extra, _satterthwaite(variances, df))
 
 
-def can_adjust(arms: Sequence[Moments]) -> bool:
-    """Whether some covariate varies, and both arms have enough units to fit them all."""
-    _, rank = invert(within_covariance(arms)[1:, 1:], _scale(arms))
-    return rank > 0 and min(arm.n for arm in arms[:2]) >= UNITS_PER_COEFFICIENT * (rank + 1)
+def student(pair: Moments) -> Comparison:
+    """Student's test on one stratum: it assumes that both arms have the same variance."""
+    n = pair.n[0, :2]
+    variance = (n - 1) @ pair.covariance[0, :2, 0, 0] / max(n.sum() - 2, 1)
+    return Comparison(compare(pair).means, np.diag(variance / n), n.sum() - 2)
 
 
-@dataclass(frozen=True)
-class _Fit:
-    slopes: Array
-    rank: int = 0
-    added_variance: float = 0.0
+def diluted(triggered: Comparison, share: float, n_units: float) -> Comparison:
+    """The effect on everyone, if it is 0 on those who never reach the trigger."""
+    variance = (share * triggered.se) ** 2 + triggered.effect**2 * share * (1 - share) / n_units
+    return Comparison(np.array([0, share * triggered.effect]), np.diag([0, variance]), triggered.df)
 
 
-def _scale(arms: Sequence[Moments]) -> Array:
-    return np.sqrt(np.diag(within_covariance(arms))[1:])
+def _linearised(statistic: Callable[[Array], Array], means: Array) -> tuple[Array, Array]:
+    """The values and their derivatives, by the complex step, which loses no precision."""
+    steps = 1e-30j * np.eye(means.size).reshape(-1, *means.shape)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        values = statistic(means)
+        jacobian = np.array([statistic(means + step).imag * 1e30 for step in steps]).T
+    is_defined = np.isfinite(values)
+    jacobian = np.where(is_defined[:, None], jacobian, np.nan)
+    return np.where(is_defined, values, np.nan), jacobian.reshape(2, *means.shape)
 
 
-def _adjusted(arms: Sequence[Moments], fits: Sequence[_Fit]) -> Comparison:
-    """Each mean is ȳ − slopes·(x̄ − overall x̄), which is linear in every arm's means.
-
-    The overall x̄ is itself an estimate. Its error cancels in a CUPED effect but not in the
-    control mean, so a lift interval that left it out would be too narrow.
-    """
-    total = sum(arm.n for arm in arms)
-    centre = grand_mean(arms)[1:]
-    means = np.array(
-        [
-            arm.mean[0] - fit.slopes @ (arm.mean[1:] - centre)
-            for arm, fit in zip(arms, fits, strict=False)
-        ]
-    )
-    covariance = np.zeros((2, 2))
-    effect_variances, dfs = [], []
-    for index, arm in enumerate(arms):
-        gradient = np.array([[0, *(arm.n / total * fit.slopes)] for fit in fits])
-        part, df = np.zeros((2, 2)), arm.n - 1
-        if index < 2:
-            gradient[index] += [1, *-fits[index].slopes]
-            part[index, index] = fits[index].added_variance
-            df -= fits[index].rank
-        part += gradient @ arm.covariance @ gradient.T / arm.n
-        covariance += part
-        effect_variances.append(part[0, 0] + part[1, 1] - 2 * part[0, 1])
-        dfs.append(df)
-    if min(dfs[:2]) < 1:
-        return Comparison(means, covariance, df=0)
-    return Comparison(means, covariance, _satterthwaite(effect_variances, dfs))
-
-
-def _satterthwaite(variances: Sequence[float], dfs: Sequence[int]) -> float:
-    total = sum(variances)
-    if total <= 0:
+def _satterthwaite(variances: Array, df: Array) -> float:
+    total = variances.sum()
+    if not total > 0:
         return 0
-    return 1 / sum((v / total) ** 2 / df for v, df in zip(variances, dfs, strict=True) if df > 0)
+    spread = ((variances[df > 0] / total) ** 2 / df[df > 0]).sum()
+    return float(1 / spread) if spread else 0

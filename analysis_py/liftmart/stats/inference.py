@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from liftmart.stats.effects import Comparison
+from liftmart.stats.comparison import Comparison
 
 
 def p_value(t: float, df: float) -> float:
@@ -43,6 +43,17 @@ def lift_interval(comparison: Comparison, critical: float) -> tuple[float, float
         return math.nan, math.nan
     half_width = math.sqrt(max(b**2 - a * c, 0))
     return float((b - half_width) / a), float((b + half_width) / a)
+
+
+def heterogeneity(effects: Sequence[float], errors: Sequence[float], dfs: Sequence[float]) -> float:
+    """Welch's (1951) test that independent effects are equal. NaN for fewer than two."""
+    k = len(effects)
+    if k < 2:
+        return math.nan
+    weights = 1 / np.square(errors)
+    q = weights @ (np.array(effects) - np.average(effects, weights=weights)) ** 2
+    noise = ((1 - weights / weights.sum()) ** 2 / dfs).sum() / (k**2 - 1)
+    return float(special.fdtrc(k - 1, 1 / (3 * noise), q / (k - 1) / (1 + 2 * (k - 2) * noise)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

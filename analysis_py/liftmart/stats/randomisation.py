@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special, stats
+from scipy import special
 
 from liftmart.stats.moments import Array, Moments
 from liftmart.stats.sequential import anytime_multinomial
@@ -31,44 +31,42 @@ def allocation_drift(daily_counts: Array, is_open: bool) -> float:
     if min(periods.shape) < 2:
         return math.nan
     before = periods.cumsum(axis=0)
-    step = min(_homogeneity(np.array([early, before[-1] - early])) for early in before[:-1])
-    p = 2 * min(_homogeneity(periods), step * (len(periods) - 1))
+    step = min(independence(np.array([[early, before[-1] - early]])) for early in before[:-1])
+    p = 2 * min(independence(periods[None]), step * (len(periods) - 1))
     # The look after d periods spends 1/(d(d − 1)) of the level, which sums to 1 over all looks.
     return min(1.0, p * len(periods) * (len(periods) - 1) if is_open else p)
 
 
-def balance(control: Moments, treatment: Moments) -> tuple[Array, Array]:
-    """Each term's standardised difference and p-value.
+def balance(pair: Moments) -> tuple[Array, Array]:
+    """Each term's standardised difference within strata, and its p-value.
 
     With unequal arms and a skewed term, Welch's error and the pooled one fail in opposite
     directions, so the larger is used.
     """
-    total = control.n + treatment.n
-    difference = treatment.mean - control.mean
-    variances = np.diag(control.covariance), np.diag(treatment.covariance)
-    scatter = (control.n - 1) * variances[0] + (treatment.n - 1) * variances[1]
-    pooled = (scatter + difference**2 * control.n * treatment.n / total) / (total - 1)
+    n, shares = pair.n[:, :2, None], pair.shares
+    total, differences = n.sum(axis=1), pair.mean[:, 1] - pair.mean[:, 0]
+    variances = np.diagonal(pair.covariance[:, :2], axis1=2, axis2=3).clip(0)
+    scatter = ((n - 1) * variances).sum(axis=1) + differences**2 * n.prod(axis=1) / total
+    pooled = scatter / (total - 1)
     error = np.maximum(
-        variances[0] / control.n + variances[1] / treatment.n,
-        pooled * (1 / control.n + 1 / treatment.n),
+        shares**2 @ (variances / n).sum(axis=1), shares**2 @ (pooled * (1 / n).sum(axis=1))
     )
-    varies = np.sqrt(pooled) > 1e-12 * np.abs(control.mean)
-    difference = np.where(varies, difference, np.nan)
-    return difference / np.sqrt(pooled), 2 * special.ndtr(-np.abs(difference) / np.sqrt(error))
+    spread = np.sqrt(shares @ pooled)
+    varies = spread > 1e-9 * np.abs(pair.mean[:, :2]).max(axis=(0, 1))
+    difference = np.where(varies, shares @ differences, np.nan)
+    return difference / spread, 2 * special.ndtr(-np.abs(difference) / np.sqrt(error))
 
 
-def unequal_rates(hits: Sequence[int], totals: Sequence[int]) -> float:
-    """Fisher's exact test of each arm against the rest, with Bonferroni's correction."""
-    arms = range(1 if len(hits) == 2 else len(hits))
-    tables = ([[hits[i], totals[i]], [sum(hits) - hits[i], sum(totals) - totals[i]]] for i in arms)
-    smallest = min(stats.fisher_exact([[h, n - h] for h, n in table]).pvalue for table in tables)
-    return min(1.0, float(smallest) * len(arms))
-
-
-def _homogeneity(table: Array) -> float:
-    expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / table.sum()
-    df = (table.shape[0] - 1) * (table.shape[1] - 1)
-    return float(special.chdtrc(df, ((table - expected) ** 2 / expected).sum()))
+def independence(tables: Array) -> float:
+    """Pearson's test, summed over a table for each stratum. Sparse tables are passed over."""
+    statistic, df = 0.0, 0
+    for table in tables:
+        table = table[table.sum(axis=1) > 0][:, table.sum(axis=0) > 0]
+        expected = np.outer(table.sum(axis=1), table.sum(axis=0)) / max(table.sum(), 1)
+        if table.size and expected.min() >= 5:
+            statistic += ((table - expected) ** 2 / expected).sum()
+            df += (table.shape[0] - 1) * (table.shape[1] - 1)
+    return float(special.chdtrc(df, statistic)) if df else math.nan
 
 
 def _merge_small(daily_counts: Array) -> Array:

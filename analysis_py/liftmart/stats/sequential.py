@@ -45,6 +45,8 @@ def anytime_critical_value(df: float, information: float, alpha: float) -> float
 
 def allow_for_looks(p_value: float, n: float) -> float:
     """Turns the p-value of a normal test on n units into one that survives repeated looks."""
+    if math.isnan(p_value):
+        return p_value
     z = float(special.ndtri(p_value / 2))
     informations = n / _CHECK_SIZES
     return _one_over_mean(z**2 / 2 * informations / (1 + informations) - np.log1p(informations) / 2)

@@ -1,13 +1,13 @@
-"""Every method's estimate of one variant's effect on one metric."""
+"""From a comparison to a row: intervals, lift and p-values under both stopping rules."""
 
 import math
 from dataclasses import dataclass
 from typing import Literal
 
-from liftmart.stats import effects, inference, sequential
-from liftmart.stats.effects import Comparison
+from liftmart.stats import inference, sequential
+from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Moments
-from liftmart.studies.records import Record
+from liftmart.stats.quantiles import Distribution
 
 Stopping = Literal["fixed", "anytime"]
 
@@ -23,11 +23,13 @@ class Analysis:
 
 @dataclass(frozen=True)
 class Estimate:
-    """NaN stands for undefined."""
+    """NaN stands for undefined. `caveat` says why the intervals may not hold their level."""
 
     method: str
     n_control: int
     n_treatment: int
+    n_units: int = 0
+    caveat: str | None = None
     control_mean: float = math.nan
     treatment_mean: float = math.nan
     effect: float = math.nan
@@ -47,50 +49,30 @@ class Estimate:
     mde: float = math.nan
 
 
-def estimate_all(
-    metric: str,
-    record: Record | None,
-    control: str,
-    variant: str,
-    theta: float | None,
-    analysis: Analysis,
-) -> list[Estimate]:
-    """The last is the headline: regression wherever it can be fitted, and otherwise Welch."""
-    known = record.arms if record else {}
-    if not record or control not in known or variant not in known:
-        pair = [known.get(control), known.get(variant)]
-        sizes = [arm.n if arm else 0 for arm in pair]
-        means = [float(arm.mean[0]) if arm else math.nan for arm in pair]
-        return [Estimate("welch", sizes[0], sizes[1], means[0], means[1])]
-
-    arms = record.ordered(control, variant)
-    comparisons = {"student": effects.student(arms), "welch": effects.welch(arms)}
-    # CUPED uses the metric's own past. A metric that has none takes the listed covariates.
-    own = f"pre_{metric}"
-    pasts = (
-        [arm.keep([0, record.terms.index(own)]) for arm in arms] if own in record.terms else arms
-    )
-    if theta is not None or effects.can_adjust(pasts):
-        comparisons = {"cuped": effects.cuped(pasts, theta)} | comparisons
-    if effects.can_adjust(arms):
-        comparisons["regression"] = effects.regression(arms)
-    return [describe(method, c, arms[0], arms[1], analysis) for method, c in comparisons.items()]
-
-
 def describe(
-    method: str, comparison: Comparison, control: Moments, treatment: Moments, analysis: Analysis
+    method: str,
+    comparison: Comparison,
+    pair: Moments | Distribution,
+    analysis: Analysis,
+    caveat: str | None = None,
 ) -> Estimate:
     effect, se = comparison.effect, comparison.se
+    if math.isnan(se):
+        caveat = caveat or "The outcome leaves no variation to measure an error from."
     df = math.nan if math.isnan(se) else comparison.df
-    information = sequential.information(control.n, treatment.n, analysis.planned_profiles)
+    # Unequal strata hold as much as so many units in one stratum would.
+    n_control, n_treatment = 1 / (pair.shares**2 @ (1 / pair.n[:, :2]))
+    information = sequential.information(n_control, n_treatment, analysis.planned_profiles)
     fixed = inference.critical_value(df, analysis.alpha)
     anytime = sequential.anytime_critical_value(df, information, analysis.alpha)
     lift_low, lift_high = inference.lift_interval(comparison, fixed)
     anytime_lift_low, anytime_lift_high = inference.lift_interval(comparison, anytime)
     return Estimate(
         method=method,
-        n_control=control.n,
-        n_treatment=treatment.n,
+        n_control=round(pair.n_profiles[:, 0].sum()),
+        n_treatment=round(pair.n_profiles[:, 1].sum()),
+        n_units=round(pair.n[:, :2].sum()),
+        caveat=caveat,
         control_mean=float(comparison.means[0]),
         treatment_mean=float(comparison.means[1]),
         effect=effect,

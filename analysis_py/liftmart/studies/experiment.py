@@ -1,118 +1,146 @@
-"""One experiment's checks, estimates and verdicts, from its rows of the marts."""
+"""One experiment's rows for each of the marts that Python writes."""
 
 import math
-from dataclasses import asdict, dataclass
-from datetime import datetime
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict
 
 import polars as pl
 
 from liftmart.checks import Check
-from liftmart.config import Config, Experiment
-from liftmart.stats.adequacy import shortfall
-from liftmart.studies import design_checks
-from liftmart.studies.estimates import Analysis, Stopping, estimate_all
-from liftmart.studies.records import Record, read_records
+from liftmart.stats.moments import Moments
+from liftmart.studies import outcome_checks, slices
+from liftmart.studies.enrolment_checks import enrolment_checks
+from liftmart.studies.estimates import Estimate
+from liftmart.studies.exact_tests import exact_p_value
+from liftmart.studies.headline import headline
+from liftmart.studies.methods import other_methods
+from liftmart.studies.recommendations import recommend
+from liftmart.studies.records import Sample
+from liftmart.studies.study import Study
 from liftmart.studies.verdicts import Finding, judge
 from liftmart.warehouse import Row
 
-
-@dataclass(frozen=True)
-class Marts:
-    enrolment: pl.DataFrame
-    coverage: pl.DataFrame
-    moments: pl.DataFrame
-
-
-@dataclass(frozen=True)
-class Outcome:
-    checks: list[Check]
-    estimates: list[Row]
-    results: list[Row]
+MARTS = (
+    "experiment_results",
+    "experiment_estimates",
+    "experiment_checks",
+    "experiment_recommendations",
+    "segment_results",
+    "results_over_time",
+)
+_NOTED = "masked_outage", "dominance", "strata"
 
 
-def analyse(config: Config, name: str, marts: Marts, as_of: datetime, has_times: bool) -> Outcome:
-    experiment = config.experiments[name]
-    enrolment = marts.enrolment.filter(experiment_id=name)
-    coverage = marts.coverage.filter(experiment_id=name).sort("variant")
-    records = read_records(marts.moments.filter(experiment_id=name))
-    analysis = Analysis(config.alpha, _stopping(experiment, has_times), experiment.planned_profiles)
+def analyse(study: Study, earlier_checks: Sequence[Check]) -> dict[str, list[Row]]:
+    roles = study.experiment.roles
+    wholes = {metric: study.record("outcome", metric).whole() for metric in roles}
+    checks = [*enrolment_checks(study), *outcome_checks.likeness_checks(study)]
+    for metric, whole in wholes.items():
+        checks += outcome_checks.metric_checks(study, metric, whole)
+    checks += [*slices.overlap_checks(study, wholes), *earlier_checks]
 
-    closes = min(filter(None, (experiment.ends, experiment.stopped)), default=None)
-    is_open = as_of < closes if closes else has_times
-    checks = [
-        *design_checks.enrolment_checks(experiment, enrolment, is_open),
-        *design_checks.balance_checks(records.get(None), experiment.control, is_open),
-    ]
-    distrust = next((check.message for check in checks if check.status == "fail"), None)
-    awaiting = _awaiting(experiment, coverage, is_open) if analysis.stopping == "fixed" else None
-    variants = sorted({*coverage["variant"], *(experiment.allocation or {})} - {experiment.control})
-
-    estimates, headlines, findings = [], [], []
-    for metric_name, role in experiment.roles.items():
-        metric, record = config.metrics[metric_name], records.get(metric_name)
-        own_coverage = coverage.filter(metric=metric_name)
-        is_waiting = own_coverage["n_waiting"].sum() > 0
-        unknown = design_checks.unknown_outcome_check(
-            metric_name, own_coverage, is_open or is_waiting
-        )
-        checks.append(unknown)
-        for variant in variants:
-            key = {"metric": metric_name, "variant": variant, "role": role}
-            found = estimate_all(
-                metric_name, record, experiment.control, variant, metric.theta, analysis
-            )
-            estimates += [key | asdict(estimate) for estimate in found]
-            headlines.append(estimates[-1] | _observed(record, experiment.control, variant))
+    rows: dict[str, list[Row]] = defaultdict(list)
+    findings, awaiting = [], _awaiting(study)
+    for metric, whole in wholes.items():
+        key = {"metric": metric, "role": roles[metric]}
+        distrust = _distrust(checks, metric)
+        for arm, variant in study.treatments:
+            main = headline(whole, arm, study.plain_method, study.analysis)
+            others = other_methods(study, metric, whole, arm) if isinstance(whole, Moments) else []
+            by_method = {estimate.method: estimate for estimate in [*others, main]}
+            rows["experiment_estimates"] += [
+                key | {"variant": variant} | asdict(e) for e in by_method.values()
+            ]
+            exact = math.nan if awaiting or distrust else _exact(study, metric, whole, arm, main)
             findings.append(
                 Finding(
-                    metric,
-                    role,
-                    found[-1],
-                    distrust=distrust or (unknown.message if unknown.status == "fail" else None),
-                    shortfall=_shortfall(record, experiment.control, variant),
-                    awaiting=awaiting,
+                    study.config.metrics[metric], roles[metric], main, distrust, awaiting, exact
                 )
             )
-    results = [
-        headline | asdict(verdict) | {"stopping": analysis.stopping}
-        for headline, verdict in zip(headlines, judge(findings, analysis), strict=True)
-    ]
-    return Outcome(checks, estimates, results)
+            context = _context(study, metric, whole, arm, checks)
+            rows["experiment_results"].append(
+                key | {"variant": variant, "exact_p_value": exact} | asdict(main) | context
+            )
+        if whole is not None:
+            key["is_trusted"] = not distrust  # type: ignore[assignment]
+            rows["segment_results"] += [
+                key | row for row in slices.segment_rows(study, metric, whole)
+            ]
+            rows["results_over_time"] += [key | row for row in slices.daily_rows(study, metric)]
 
-
-def _stopping(experiment: Experiment, has_times: bool) -> Stopping:
-    if (
-        has_times
-        and experiment.ends
-        and experiment.stopped
-        and experiment.stopped < experiment.ends
+    for row, verdict in zip(
+        rows["experiment_results"], judge(findings, study.analysis), strict=True
     ):
-        return "anytime"  # the planned look never came, and the data may have prompted the stop
-    return "fixed" if experiment.ends or not has_times else "anytime"
+        row |= asdict(verdict)
+    is_waiting = study.coverage.filter(pl.col("metric").is_in(list(roles)))["n_waiting"].sum() > 0
+    may_grow = study.is_open or study.is_triggering or is_waiting
+    for _, variant in study.treatments:
+        own = [row for row in rows["experiment_results"] if row["variant"] == variant]
+        advice, reason = recommend(own, study.config.metrics, checks, may_grow)
+        rows["experiment_recommendations"].append(
+            {"variant": variant, "recommendation": advice, "reason": reason}
+        )
+    rows["experiment_checks"] = [asdict(check) for check in checks]
+    return rows
 
 
-def _awaiting(experiment: Experiment, coverage: pl.DataFrame, is_open: bool) -> str | None:
-    """The single look is one look for every metric, so it waits for the last of their windows."""
-    if is_open:
-        return "Enrolment is still open, and the planned look comes after it."
-    waiting = coverage.filter(
-        pl.col("metric").is_in(list(experiment.roles)), pl.col("n_waiting") > 0
+def _distrust(checks: Sequence[Check], metric: str) -> str | None:
+    failures = (check for check in checks if check.status == "fail")
+    return next(
+        (c.message for c in failures if c.check_name != "unknown_outcomes" or c.subject == metric),
+        None,
     )
-    if waiting.height:
-        return f"Windows of {waiting['metric'].min()!s} have yet to mature."
-    return None
 
 
-def _observed(record: Record | None, control: str, variant: str) -> Row:
-    means = {name: float(arm.mean[0]) for name, arm in record.arms.items()} if record else {}
+def _awaiting(study: Study) -> str | None:
+    """The single look is one look for every metric, so it waits for the last of their windows."""
+    if study.analysis.stopping == "anytime":
+        return None
+    if study.is_open:
+        return "Enrolment is still open, and the planned look comes after it."
+    if study.is_triggering:
+        return "Profiles may still reach the trigger."
+    is_listed = pl.col("metric").is_in(list(study.experiment.roles))
+    waiting = study.coverage.filter(is_listed, pl.col("n_waiting") > 0)
+    return f"Windows of {waiting['metric'].min()!s} have yet to mature." if waiting.height else None
+
+
+def _exact(study: Study, metric: str, whole: Sample | None, arm: int, main: Estimate) -> float:
+    """A randomisation test holds its level for one look only."""
+    if (
+        not (main.caveat and main.n_units and isinstance(whole, Moments))
+        or study.analysis.stopping != "fixed"
+    ):
+        return math.nan
+    p = exact_p_value(study, metric, whole, arm, main.effect)
+    # It tests for any change at all. Only for a rate is that the same as a change in the mean.
+    is_rate = study.record("outcome", metric).is_binary and not whole.has_denominator
+    return p if is_rate or not main.p_value > p else main.p_value
+
+
+def _context(
+    study: Study, metric: str, whole: Sample | None, arm: int, checks: Sequence[Check]
+) -> Row:
+    means = [math.nan, math.nan]
+    by_profile = study.record("profiles", metric).whole() if study.experiment.cluster else whole
+    if isinstance(by_profile, Moments):
+        plain = by_profile.unstratified()
+        for position, index in enumerate((0, arm)):
+            size = plain.mean[0, index, 1] if plain.has_denominator else min(plain.n[0, index], 1)
+            if size:
+                means[position] = float(plain.centre + plain.mean[0, index, 0] / size)
+    stated = study.config.metrics[metric]
+    notes = [
+        check.message
+        for check in checks
+        if check.status == "warn"
+        and (check.check_name == "plan" or (check.check_name in _NOTED and check.subject == metric))
+    ]
     return {
-        "observed_control_mean": means.get(control, math.nan),
-        "observed_treatment_mean": means.get(variant, math.nan),
-        "is_rate": bool(record and record.is_rate),
+        "stopping": study.analysis.stopping,
+        "observed_control_mean": means[0],
+        "observed_treatment_mean": means[1],
+        "is_rate": study.record("outcome", metric).is_binary and not stated.parts,
+        "note": " ".join(notes) or None,
     }
-
-
-def _shortfall(record: Record | None, control: str, variant: str) -> str | None:
-    if not record or control not in record.arms or variant not in record.arms:
-        return "An arm has no known outcomes."
-    return shortfall(record.arms[control], record.arms[variant])

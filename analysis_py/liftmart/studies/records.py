@@ -1,50 +1,143 @@
-"""Reads experiment_moments into the records that the estimators take."""
+"""Reads an experiment's rows of moments and of counts by value into the estimators' records."""
 
-from dataclasses import dataclass
+import functools
+import itertools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from liftmart.stats.moments import Moments
-from liftmart.warehouse import Row
+from liftmart.config import Config
+from liftmart.errors import InputError, suggest
+from liftmart.stats.moments import Array, Moments
+from liftmart.stats.quantiles import Distribution
+
+Sample = Moments | Distribution
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the first two axes of every record in an experiment stand for."""
+
+    strata: pl.DataFrame  # stratum, phase
+    variants: list[str]  # the control first
+    population: dict[str, float]
+
+    def placed(self, rows: pl.DataFrame) -> pl.DataFrame:
+        arm = pl.col("variant").replace_strict(self.variants, range(len(self.variants)))
+        places = self.strata.with_row_index("place").cast({"place": pl.Int64})
+        return rows.join(places, on=["stratum", "phase"]).with_columns(arm=arm.cast(pl.Int64))
+
+    def unit_weights(self, n: Array) -> Array:
+        """How much of the stated population each of a stratum's units stands for."""
+        if not self.population:
+            return np.ones(len(n))
+        sized = self.strata.with_columns(n=n.sum(axis=1))
+        totals = sized.select(pl.sum("n").over("stratum")).to_series().to_numpy()
+        shares = np.array([self.population[stratum] for stratum in self.strata["stratum"]])
+        return np.asarray(shares / np.maximum(totals, 1))
+
+
+def layout_of(config: Config, name: str, enrolment: pl.DataFrame) -> Layout:
+    experiment = config.experiments[name]
+    counted = enrolment.filter(pl.col("status").is_in(["analysed", "after_stop", "not_triggered"]))
+    strata = counted.select("stratum", "phase").unique().sort("phase", "stratum")
+    for stratum in strata["stratum"] if experiment.population else []:
+        if stratum not in experiment.population:
+            hint = suggest(stratum, experiment.population)
+            raise InputError(f"experiments.{name}.population lacks the stratum {stratum!r}. {hint}")
+    others = {*counted["variant"], *experiment.declared_variants} - {experiment.control}
+    return Layout(strata, [experiment.control, *sorted(others)], experiment.population)
 
 
 @dataclass(frozen=True)
 class Record:
-    """One metric's moments in each variant that has a known outcome."""
+    """One kind of record for one metric, which may come in slices: days, or segments."""
 
-    terms: list[str]
-    covariates: list[str | None]  # the covariate that each term comes from
-    arms: dict[str, Moments]
-    is_rate: bool
+    layout: Layout
+    rows: pl.DataFrame
+    quantile: float | None = None
 
-    def ordered(self, control: str, treatment: str) -> list[Moments]:
-        others = sorted(self.arms.keys() - {control, treatment})
-        return [self.arms[variant] for variant in (control, treatment, *others)]
+    def described(self, column: str) -> list[Any]:
+        """The terms' names, roles or covariates."""
+        return self.rows[column][0].to_list() if column in self.rows and self.rows.height else []
 
+    @property
+    def is_binary(self) -> bool:
+        return "is_binary" in self.rows and self.rows.height > 0 and self.rows["is_binary"].all()
 
-def read_records(moments: pl.DataFrame) -> dict[str | None, Record]:
-    """By metric. The record under None holds the covariates alone, over everyone."""
-    records = {}
-    for (metric,), frame in moments.group_by("metric"):
-        rows = frame.to_dicts()
-        records[metric] = Record(
-            terms=rows[0]["terms"],
-            covariates=rows[0]["covariates"],
-            arms={row["variant"]: _moments(row) for row in rows},
-            is_rate=all(row["n_zero"] + row["n_one"] == row["n"] for row in rows),
-        )
-    return records
+    def slices(self) -> Iterator[tuple[str, Sample]]:
+        placed = self.layout.placed(self.rows).sort("slice", "place", "arm")
+        for (label,), rows in placed.group_by("slice", maintain_order=True):
+            yield label, self._distribution(rows) if self.quantile else self._moments(rows)
 
+    def cumulative(self) -> Iterator[tuple[str, Sample]]:
+        totals = itertools.accumulate(self.slices(), lambda a, b: (b[0], _merged(a[1], b[1])))
+        return ((label, self.weighted(sample)) for label, sample in totals)
 
-def _moments(row: Row) -> Moments:
-    n, mean = row["n"], np.array(row["means"])
-    covariance = np.zeros((len(mean), len(mean)))
-    covariance[np.tril_indices(len(mean))] = row["covariances"]
-    covariance += np.tril(covariance, -1).T
-    third_moment = row["third_moment"]
-    if row["lowest"] == row["highest"]:
+    def whole(self) -> Sample | None:
+        samples = [sample for _, sample in self.slices()]
+        return self.weighted(functools.reduce(_merged, samples)) if samples else None
+
+    def weighted(self, sample: Sample) -> Sample:
+        return replace(sample, unit_weights=self.layout.unit_weights(sample.n))
+
+    def _moments(self, rows: pl.DataFrame) -> Moments:
+        roles = self.described("roles")
+        size = len(roles)
+
+        def spread(values: Array) -> Array:
+            grid = np.zeros((self.layout.strata.height, len(self.layout.variants), values.shape[1]))
+            grid[rows["place"].to_numpy(), rows["arm"].to_numpy()] = np.nan_to_num(values)
+            return grid
+
+        def cells(*columns: str) -> Array:
+            return spread(rows.select(*columns).to_numpy())
+
+        def listed(column: str) -> Array:
+            return spread(rows[column].list.to_array(len(rows[column][0])).to_numpy())
+
+        mean, lower = listed("means"), listed("covariances")
+        covariance = np.zeros((*mean.shape, size))
+        below, beside = np.tril_indices(size)
+        covariance[..., below, beside] = covariance[..., beside, below] = lower
         # Rounding must not give a constant outcome a variance, or a second value.
-        mean[0], covariance[0], covariance[:, 0], third_moment = row["lowest"], 0, 0, 0
-    counts = row["n_zero"], row["n_at_floor"], row["n_at_ceiling"]
-    return Moments(n, mean, covariance * n / max(n - 1, 1), third_moment, *counts)
+        lowest, highest, n, n_profiles, df = np.moveaxis(
+            cells("lowest", "highest", "n", "n_profiles", "df"), 2, 0
+        )
+        is_constant = lowest == highest
+        mean[is_constant, 0] = lowest[is_constant]
+        covariance[is_constant, 0] = covariance[is_constant, :, 0] = 0
+        return Moments(
+            n=n,
+            n_profiles=n_profiles,
+            df=df,
+            mean=mean,
+            covariance=covariance,
+            powers=cells("mean_square", "mean_cube"),
+            n_usual=cells("n_zero", "n_at_floor", "n_at_ceiling"),
+            unit_weights=np.ones(len(n)),
+            centre=rows["centre"][0],
+            has_denominator="denominator" in roles,
+            has_exposure="exposure" in roles,
+        )
+
+    def _distribution(self, rows: pl.DataFrame) -> Distribution:
+        return Distribution(
+            share=self.quantile or 0,
+            stratum=rows["place"].to_numpy(),
+            arm=rows["arm"].to_numpy(),
+            bin=rows["bin"].cast(pl.Int64).to_numpy(),
+            lowest=rows["lowest"].to_numpy(),
+            highest=rows["highest"].to_numpy(),
+            count=rows["n"].cast(pl.Float64).to_numpy(),
+            unit_weights=np.ones(self.layout.strata.height),
+            n_arms=len(self.layout.variants),
+        )
+
+
+def _merged(first: Any, second: Any) -> Sample:
+    merged: Sample = first.merge(second)
+    return merged

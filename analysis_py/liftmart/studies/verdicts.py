@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from liftmart.config import Metric
-from liftmart.stats.inference import holm
+from liftmart.stats.inference import critical_value, holm
 from liftmart.studies.estimates import Analysis, Estimate
 
 
@@ -17,8 +17,8 @@ class Finding:
     role: str
     estimate: Estimate
     distrust: str | None = None
-    shortfall: str | None = None
     awaiting: str | None = None
+    exact_p_value: float = math.nan  # it stands in for the t-test's, where that has a caveat
 
 
 @dataclass(frozen=True)
@@ -41,38 +41,41 @@ def judge(findings: Sequence[Finding], analysis: Analysis) -> list[Verdict]:
     ]
 
 
-def _evidence(finding: Finding, analysis: Analysis) -> tuple[float, float, float]:
-    """The p-value and interval that the stopping rule allows."""
+def _evidence(finding: Finding, analysis: Analysis) -> tuple[float, float]:
+    """The p-value that the stopping rule allows, and how far the effect may be from its estimate.
+
+    For one look, that reach is the one-sided bound of Schuirmann's two one-sided tests.
+    """
     e = finding.estimate
     if analysis.stopping == "anytime" or (finding.awaiting and finding.role == "guardrail"):
-        return e.anytime_p_value, e.anytime_ci_low, e.anytime_ci_high
-    return e.p_value, e.ci_low, e.ci_high
+        return e.anytime_p_value, e.anytime_ci_high - e.effect
+    p = e.p_value if math.isnan(finding.exact_p_value) else finding.exact_p_value
+    return p, critical_value(e.df, 2 * analysis.alpha) * e.se
 
 
 def _decide(finding: Finding, p_adjusted: float, analysis: Analysis) -> tuple[str, str]:
     if finding.distrust:
         return "untrusted", finding.distrust
-    shortfall = finding.shortfall
-    if not shortfall and math.isnan(finding.estimate.se):
-        shortfall = "The outcome leaves no variation to measure an error from."
-    sign = 1 if finding.metric.better == "higher" else -1
-    is_gain = sign * finding.estimate.effect > 0
-    is_clear = not shortfall and p_adjusted < analysis.alpha
-    _, *bounds = _evidence(finding, analysis)
-    worst, best = sorted(sign * bound for bound in bounds)
-    margin = finding.metric.margin
-    is_tolerable = not shortfall and margin is not None and worst > -margin
+    caveat, is_exact = finding.estimate.caveat, not math.isnan(finding.exact_p_value)
+    gain = finding.estimate.effect * (1 if finding.metric.better == "higher" else -1)
+    is_clear = (is_exact or not caveat) and p_adjusted < analysis.alpha
+    _, reach = _evidence(finding, analysis)
+    margin = finding.metric.margin or math.nan
+    is_tolerable = not caveat and gain - reach > -margin
 
-    is_harmed = is_clear and not is_gain and not is_tolerable
+    is_harmed = is_clear and gain < 0 and not is_tolerable
     if finding.awaiting and not (is_harmed and finding.role == "guardrail"):
         return "pending", finding.awaiting
-    if shortfall:
-        return "insufficient_data", shortfall
-    if is_harmed or (is_clear and is_gain):
-        reason = f"The adjusted p-value is below {analysis.alpha:g}."
-        return ("better" if is_gain else "worse"), reason
-    if is_tolerable and margin and best < margin:
-        return "equivalent", f"The whole interval lies within the margin of {margin:g}."
+    if is_harmed or (is_clear and gain > 0):
+        test = "randomisation test's " * is_exact
+        return (
+            "worse" if is_harmed else "better",
+            f"The {test}adjusted p-value is below {analysis.alpha:g}.",
+        )
+    if caveat:
+        return "insufficient_data", caveat + " A randomisation test shows no difference." * is_exact
+    if is_tolerable and gain + reach < margin:
+        return "equivalent", f"Any difference is shown to be within the margin of {margin:g}."
     if is_tolerable:
-        return "non_inferior", f"The interval rules out a loss as large as {margin:g}."
-    return "inconclusive", "No difference is shown, and none is ruled out beyond the interval."
+        return "non_inferior", f"A loss as large as {margin:g} is ruled out."
+    return "inconclusive", "No difference is shown, and any effect inside the interval is possible."

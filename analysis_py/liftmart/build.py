@@ -1,0 +1,82 @@
+"""The steps that a run and a rehearsal share: load, guard, and build the dbt models."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from liftmart.checks import Check
+from liftmart.config import Config
+from liftmart.config.values import parse_time
+from liftmart.dbt_host import Host
+from liftmart.dbt_runner import Dbt
+from liftmart.errors import InputError
+from liftmart.guards.guard import guard
+from liftmart.sources import REHEARSAL_LEDGER, resolve_sources
+from liftmart.studies.study import Study
+from liftmart.warehouse import Warehouse
+
+Progress = Callable[[str], None]
+
+_TO_GUARD = "+tag:liftmart_quality,package:liftmart"
+
+
+def silent(step: str) -> None:
+    """The progress of a caller that does not want any."""
+
+
+@dataclass(frozen=True)
+class Built:
+    studies: dict[str, Study]
+    warehouse: Warehouse
+    checks: list[Check]
+
+
+def build(
+    config: Config,
+    folder: Path,
+    host: Host,
+    database: Path,
+    as_of: datetime,
+    progress: Progress,
+    full_refresh: bool = False,
+    rehearsal: dict[str, Any] | None = None,
+) -> Built:
+    progress("Reading the sources")
+    extra = {"rehearsal": rehearsal} if rehearsal else {}
+    graph = graph_var(config) | extra
+    dbt = Dbt(host, database, database.parent.parent / ("rehearsal" if rehearsal else ""), graph)
+    if refs := {source.ref for source in config.sources.values()} - {None, REHEARSAL_LEDGER}:
+        dbt.build(graph, " ".join(f"+{ref}" for ref in refs), full_refresh=full_refresh)
+    sources = resolve_sources(config, folder, database, database.parent, dbt.relation_of)
+    var = sources.dbt_var(as_of) | extra
+    warehouse = Warehouse(database, dbt.tables)
+    checks = dbt.build(var, _TO_GUARD)
+
+    progress("Guarding the data")
+    checks += guard(config, warehouse, as_of)
+
+    progress("Building the marts")
+    checks += dbt.build(var, "package:liftmart", exclude=_TO_GUARD)
+    has_times = sources.has("ledger", "assigned_at")
+    studies = {
+        name: Study(config, name, warehouse, as_of, has_times) for name in config.experiments
+    }
+    return Built(studies, warehouse, checks)
+
+
+def moment(time: str | datetime | None, config: Config, option: str = "--as-of") -> datetime:
+    try:
+        return parse_time(time, config.zone) if time else datetime.now(UTC)
+    except ValueError as error:
+        raise InputError(f"{option}: {error}.") from None
+
+
+def graph_var(config: Config) -> dict[str, Any]:
+    """The part of the var that decides which models depend on which."""
+    graph: dict[str, Any] = {"ledger": {"ref": config.ledger.ref}}
+    if config.profiles and config.profiles.ref:
+        graph["profiles"] = {"ref": config.profiles.ref}
+    logs = {name: {"ref": log.ref} for name, log in config.logs_in_use.items() if log.ref}
+    return graph | {"logs": logs}

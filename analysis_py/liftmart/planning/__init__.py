@@ -1,0 +1,1 @@
+"""What comes before an experiment: sizing it, rehearsing it, drawing its ledger, locking it."""

@@ -1,0 +1,146 @@
+"""A/A tests: the user's own units, re-randomised many times, through the headline estimator."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from scipy import special
+
+from liftmart.build import Progress, silent
+from liftmart.config import Experiment, read_config
+from liftmart.errors import InputError
+from liftmart.planning.rehearsal import rehearse
+from liftmart.stats.moments import Array
+from liftmart.stats.quantiles import Distribution
+from liftmart.stats.units import Labels, Units
+from liftmart.studies.estimates import Estimate
+from liftmart.studies.headline import headline
+from liftmart.studies.records import Sample
+from liftmart.studies.study import Study
+from liftmart.warehouse import Row, literal
+
+_CELLS_AT_ONCE = 5_000_000
+_QUANTILE_BINS = 2000
+
+
+def aa(
+    config: str | Path = "liftmart.yml",
+    *,
+    experiment: str | None = None,
+    cohort: str = "ledger",
+    days: int = 28,
+    draws: int = 1000,
+    seed: int = 0,
+    as_of: str | datetime | None = None,
+    target: str | None = None,
+    progress: Progress = silent,
+) -> pl.DataFrame:
+    """Each metric's false-positive rate and coverage, for one look at one comparison."""
+    if not 1 <= draws <= 100_000 or seed < 0:
+        raise InputError("--draws must be from 1 to 100,000, and --seed can't be negative.")
+    settings = read_config(Path(config))
+    name = settings.pick_experiment(experiment)
+    rows = []
+    with rehearse(Path(config), settings, name, cohort, days, as_of, target, progress) as study:
+        for metric in study.experiment.roles:
+            progress(f"Re-randomising {metric}")
+            rng = np.random.default_rng(seed)
+            estimates = list(_null_estimates(study, metric, settings.experiments[name], draws, rng))
+            rows.append({"metric": metric} | _summary(estimates, settings.alpha))
+    return pl.DataFrame(rows)
+
+
+def _null_estimates(
+    study: Study, metric: str, design: Experiment, draws: int, rng: np.random.Generator
+) -> Iterator[Estimate]:
+    whole = study.record("outcome", metric).whole()
+    if whole is None:
+        raise InputError(
+            f"No profile has a known {metric} yet. Try --cohort with the name of a log."
+        )
+    rows = study.layout.placed(
+        study.read("int_liftmart__units", rest=f"and metric = {literal(metric)}")
+    )
+    rows = rows.sort("place", "unit_id")
+    stratum = rows["place"].to_numpy()
+    terms = rows["terms"].list.to_array(len(rows["terms"][0])).to_numpy()
+
+    # The real arms' sizes are kept. A cohort from a log has none, so it takes the planned ones.
+    has_arms = (whole.n.sum(axis=0) > 0).sum() > 1
+    labels = rows["arm"].to_numpy() if has_arms else _planned_labels(design, stratum)
+    n_arms = int(labels.max()) + 1
+    chunk = max(_CELLS_AT_ONCE // len(labels), 1)
+    for done in range(0, draws, chunk):
+        arms = np.tile(labels.astype(np.int8), (min(chunk, draws - done), 1))
+        for place in np.unique(stratum):
+            inside = arms[:, slice(*np.searchsorted(stratum, [place, place + 1]))]
+            rng.permuted(inside, axis=1, out=inside)
+        samples: Iterator[Sample]
+        if isinstance(whole, Distribution):
+            samples = _distributions(
+                replace(whole, n_arms=n_arms), terms[:, 0] + rows["centre"][0], stratum, arms
+            )
+        else:
+            samples = Units(
+                terms,
+                stratum,
+                rows["n_profiles"].to_numpy().astype(float),
+                rows.select("is_zero", "is_at_floor", "is_at_ceiling").to_numpy().astype(float),
+                whole.unit_weights,
+                whole.centre,
+                whole.has_denominator,
+                is_summed=bool(design.cluster) and design.weight_by == "profile",
+            ).moments(arms, n_arms)
+        for sample in samples:
+            for arm in range(1, n_arms):
+                yield headline(sample, arm, study.plain_method, study.analysis)
+
+
+def _planned_labels(design: Experiment, stratum: Labels) -> Labels:
+    """Arms in their planned shares, spread evenly along the rows and so within each stratum."""
+    weights = design.planned_weights
+    golden = (np.arange(len(stratum)) * (5**0.5 - 1) / 2) % 1
+    return np.searchsorted(np.cumsum(weights) / sum(weights), golden, side="right")
+
+
+def _distributions(
+    whole: Distribution, values: Array, stratum: Labels, arms: Labels
+) -> Iterator[Distribution]:
+    distinct, rank = np.unique(values, return_inverse=True)
+    bin_of = np.arange(len(distinct)) * min(_QUANTILE_BINS, len(distinct)) // len(distinct)
+    groups, group = np.unique(np.column_stack([stratum, bin_of[rank]]), axis=0, return_inverse=True)
+    places, bins = np.repeat(groups, whole.n_arms, axis=0).T
+    template = replace(
+        whole,
+        stratum=places,
+        bin=bins,
+        arm=np.tile(np.arange(whole.n_arms), len(groups)),
+        lowest=distinct[np.searchsorted(bin_of, bins)],
+        highest=distinct[np.searchsorted(bin_of, bins, side="right") - 1],
+    )
+    for drawn in arms:
+        counts = np.bincount(group * whole.n_arms + drawn, minlength=len(bins))
+        yield replace(template, count=counts.astype(float))
+
+
+def _summary(estimates: list[Estimate], alpha: float) -> Row:
+    judged = [estimate for estimate in estimates if not estimate.caveat]
+    false_positives = sum(e.p_value < alpha for e in judged)
+    bounded = [e for e in judged if not np.isnan(e.lift_ci_low)]
+    # How rarely a test that held its level would give this many.
+    chance = special.bdtrc(false_positives - 1, len(judged), alpha) if false_positives else 1
+    return {
+        "method": estimates[0].method if estimates else None,
+        "n_units": estimates[0].n_units if estimates else 0,
+        "n_tests": len(estimates),
+        "n_without_verdict": len(estimates) - len(judged),
+        "false_positive_rate": false_positives / len(judged) if judged else None,
+        "coverage": np.mean([e.ci_low <= 0 <= e.ci_high for e in judged]) if judged else None,
+        "lift_coverage": np.mean([e.lift_ci_low <= 0 <= e.lift_ci_high for e in bounded])
+        if bounded
+        else None,
+        "holds_level": bool(chance >= 0.001) if judged else None,
+    }

@@ -1,0 +1,53 @@
+"""Records each experiment's plan, and whether its results had been published by then."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+
+from liftmart.config import read_config
+from liftmart.dbt_host import Host, find_host
+from liftmart.errors import InputError
+from liftmart.plans import Lock, Plans, differences, plan_of
+from liftmart.warehouse import peek, quoted
+
+
+def lock(
+    config: str | Path = "liftmart.yml",
+    *,
+    experiment: str | None = None,
+    amend: str | None = None,
+    target: str | None = None,
+) -> dict[str, Lock]:
+    """Locks one experiment or all, and returns the new locks. A change needs a reason: `amend`."""
+    path = Path(config)
+    settings, plans = read_config(path), Plans.beside(path)
+    published = _with_results(find_host(settings, path, target))
+    added = {}
+    for name in [settings.pick_experiment(experiment)] if experiment else settings.experiments:
+        plan, history = plan_of(settings, name), plans.locks.setdefault(name, [])
+        changes = differences(history[-1].settings, plan) if history else []
+        if changes and not amend:
+            raise InputError(
+                f"{name} is already locked, and has changed: {'; '.join(changes)}. "
+                'Change it back, or record why with --amend "REASON".'
+            )
+        if changes or not history:
+            added[name] = Lock(
+                locked_at=datetime.now(UTC).replace(microsecond=0),
+                after_results=name in published or any(old.after_results for old in history),
+                amendment=amend if changes else None,
+                settings=plan,
+            )
+            history.append(added[name])
+    plans.save()
+    return added
+
+
+def _with_results(host: Host) -> set[str]:
+    with peek(host.database) as connection:
+        is_there = (
+            "from duckdb_tables() where schema_name = ? and table_name = 'experiment_results'"
+        )
+        if not connection.execute(is_there, [host.schema]).fetchall():
+            return set()
+        query = f"select experiment_id from {quoted(host.schema)}.experiment_results where effect is not null"
+        return {name for (name,) in connection.sql(query).fetchall()}

@@ -1,0 +1,55 @@
+"""Builds one experiment's marts on a past cohort, in a copy that is never published."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+from liftmart.build import Progress, build, moment
+from liftmart.config import Config
+from liftmart.config.sources import Ledger
+from liftmart.dbt_host import find_host
+from liftmart.errors import InputError, suggest
+from liftmart.publishing import working_copy
+from liftmart.sources import REHEARSAL_LEDGER
+from liftmart.studies.study import Study
+
+_ENROLMENT_KEYS = "starts", "ends", "stopped", "allocation"
+
+
+@contextmanager
+def rehearse(
+    path: Path,
+    config: Config,
+    name: str,
+    cohort: str,
+    days: int,
+    as_of: str | datetime | None,
+    target: str | None,
+    progress: Progress,
+) -> Iterator[Study]:
+    """`cohort` is "ledger", or a log whose profiles of the last `days` mature days enrol."""
+    host = find_host(config, path, target)
+    experiment, ledger, rehearsal = config.experiments[name], config.ledger, None
+    if cohort != "ledger":
+        if cohort not in config.logs_of(name):
+            hint = suggest(cohort, ["ledger", *sorted(config.logs_of(name))])
+            raise InputError(
+                f"--cohort is ledger, or a log that {name} uses, not {cohort!r}. {hint}"
+            )
+        if not 1 <= days <= 3660:
+            raise InputError("--days must be from 1 to 3660.")
+        ledger = Ledger(ref=REHEARSAL_LEDGER)
+        experiment = experiment.model_copy(update=dict.fromkeys(_ENROLMENT_KEYS) | {"phases": []})
+        rehearsal = {"log": cohort, "days": days, "variant": experiment.control}
+    narrowed = config.model_copy(
+        update={
+            "ledger": ledger,
+            "experiments": {name: experiment},
+            "metrics": config.metrics_of(name),
+        }
+    )
+    when = moment(as_of, config)
+    with working_copy(host.database, publish=False) as database:
+        built = build(narrowed, path.parent, host, database, when, progress, rehearsal=rehearsal)
+        yield built.studies[name]

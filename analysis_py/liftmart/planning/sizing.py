@@ -1,0 +1,167 @@
+"""Power, with the baseline, variance, gains and traffic measured on a past cohort."""
+
+import math
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from liftmart.build import Progress, silent
+from liftmart.config import read_config
+from liftmart.errors import InputError, suggest
+from liftmart.planning.rehearsal import rehearse
+from liftmart.stats import effects, quantiles, slopes
+from liftmart.stats.comparison import Comparison
+from liftmart.stats.moments import Moments
+from liftmart.stats.planning import Plan, power
+from liftmart.studies.estimates import Stopping
+from liftmart.studies.study import Study
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What the cohort showed, under the names that `power` takes."""
+
+    baseline: float
+    sd: float
+    correlation: float  # its square is the share of variance that covariates and strata remove
+    cluster_size: float
+    icc: float
+    missing: float
+
+
+@dataclass(frozen=True)
+class MeasuredPlan(Plan, Measured):
+    profiles_per_day: float | None
+    days_to_enrol: int | None
+    days_to_run: int | None  # until the last window is complete
+
+
+def power_from_warehouse(
+    metric: str,
+    config: str | Path = "liftmart.yml",
+    *,
+    mde: float | None = None,
+    profiles: int | None = None,
+    target_power: float = 0.8,
+    stopping: Stopping = "fixed",
+    experiment: str | None = None,
+    cohort: str | None = None,
+    days: int = 28,
+    as_of: str | datetime | None = None,
+    target: str | None = None,
+    progress: Progress = silent,
+) -> MeasuredPlan:
+    """As `power`, for an experiment in the config. The cohort is by default the metric's log."""
+    settings = read_config(Path(config))
+    name = settings.pick_experiment(experiment)
+    design = settings.experiments[name]
+    if metric not in design.roles:
+        raise InputError(
+            f"{name} does not list the metric {metric!r}. {suggest(metric, design.roles)}"
+        )
+    if mde is None and profiles is None:
+        raise InputError("Give mde, profiles or both.")
+    parts = [settings.metrics[part] for part in settings.metrics[metric].parts or [metric]]
+    cohort = cohort or parts[0].log or "ledger"
+    with rehearse(Path(config), settings, name, cohort, days, as_of, target, progress) as study:
+        measured, daily, wait = _measure(study, metric), _daily_traffic(study), _wait(study)
+        is_rate = study.record("outcome", metric).is_binary and len(parts) == 1
+
+    control, *treatments = design.planned_weights
+    family = [listed for listed, role in design.roles.items() if role == design.roles[metric]]
+    # A rate's variance moves with the effect, which `power` allows for when it is given no sd.
+    moves = is_rate and measured.cluster_size == 1
+    plan = power(
+        **asdict(measured) | ({"sd": None} if moves else {}),
+        mde=mde,
+        profiles=profiles,
+        power=target_power,
+        alpha=settings.alpha,
+        ratio=min(treatments) / control,
+        treatments=len(treatments),
+        metrics=len(family),
+        stopping=stopping,
+    )
+    to_enrol = _days_to_enrol(daily, plan.n_control * sum(design.planned_weights) / control)
+    return MeasuredPlan(
+        **asdict(plan),
+        **asdict(measured),
+        profiles_per_day=float(daily[-7:].mean()) if len(daily) else None,
+        days_to_enrol=to_enrol,
+        days_to_run=to_enrol and to_enrol + math.ceil(wait / timedelta(days=1)),
+    )
+
+
+def _measure(study: Study, metric: str) -> Measured:
+    """Compares the control with a copy of itself, and reads each variance off the error."""
+    whole = study.record("outcome", metric).whole()
+    if whole is None or whole.n[:, 0].sum() < 20:
+        raise InputError(
+            f"Under 20 units of the cohort have a known {metric}. Try another --cohort or --days."
+        )
+    n_profiles, n_units = whole.n_profiles[:, 0].sum(), whole.n[:, 0].sum()
+
+    def variance(comparison: Comparison) -> float:
+        return float(comparison.se**2 * n_profiles / 2)
+
+    if isinstance(whole, Moments):
+        by_profile = study.record("profiles", metric).whole() if study.experiment.cluster else whole
+        assert isinstance(by_profile, Moments)
+        twins = whole.pair(0, 0)
+        headline = effects.compare(
+            twins, slopes.slopes_by_arm(twins) if slopes.can_adjust(twins) else ()
+        )
+        plain = effects.compare(by_profile.unstratified().pair(0, 0))
+        clustered = effects.compare(twins) if study.experiment.cluster else plain
+    else:
+        control = replace(whole, count=whole.count * (whole.arm == 0), arm=0 * whole.arm, n_arms=2)
+        plain = clustered = headline = quantiles.compare(
+            control.merge(replace(control, arm=control.arm + 1)).pair(0, 1)
+        )
+    if not variance(headline) > 0:
+        raise InputError(f"{metric} does not vary in the cohort, so there is nothing to plan for.")
+
+    size = float(n_profiles / n_units)
+    icc = (
+        float(np.clip((variance(clustered) / variance(plain) - 1) / (size - 1), 0, 1))
+        if size > 1
+        else 0.0
+    )
+    coverage = study.coverage.filter(metric=metric)
+    n_missing, n_complete = coverage.select(pl.sum("n_missing", "n_complete")).row(0)
+    return Measured(
+        baseline=float(clustered.means[0]),
+        sd=math.sqrt(variance(clustered) / (1 + (size - 1) * icc)),
+        correlation=math.sqrt(max(1 - variance(headline) / variance(clustered), 0)),
+        cluster_size=size,
+        icc=icc,
+        missing=n_missing / (n_missing + n_complete),
+    )
+
+
+def _daily_traffic(study: Study) -> np.ndarray:
+    dated = study.enrolment.filter(status="analysed").drop_nulls("assigned_on")
+    if not study.has_times or dated.is_empty():
+        return np.zeros(0)
+    day = (pl.col("assigned_on") - pl.min("assigned_on")).dt.total_days()
+    return np.bincount(dated.select(day).to_series(), dated["n_profiles"])
+
+
+def _days_to_enrol(daily: np.ndarray, needed: float) -> int | None:
+    """Along the cohort's own curve, which slows as regulars enrol, then at its last week's pace."""
+    if not len(daily):
+        return None
+    if daily.sum() >= needed:
+        return int(np.searchsorted(np.cumsum(daily), needed)) + 1
+    return len(daily) + math.ceil(float((needed - daily.sum()) / daily[-7:].mean()))
+
+
+def _wait(study: Study) -> timedelta:
+    spans = study.warehouse.read("int_liftmart__log_spans")
+    lateness = dict(spans.select("log_name", "lateness_seconds").rows())
+    logged = [metric for metric in study.config.metrics.values() if metric.log]
+    waits = [m.delay + m.window + timedelta(seconds=lateness[m.log]) for m in logged]
+    return max(waits, default=timedelta(0))

@@ -1,0 +1,88 @@
+"""The estimates that stand beside the headline in experiment_estimates."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from liftmart.stats import adequacy, effects, slopes
+from liftmart.stats.comparison import Comparison
+from liftmart.stats.moments import Moments
+from liftmart.studies.estimates import Estimate, describe
+from liftmart.studies.study import Study
+
+MIN_FIRST_STAGE_F = 10
+_LEVELS = ["control_mean", "treatment_mean", "lift", "lift_ci_low", "lift_ci_high"]
+_NO_LEVELS: dict[str, Any] = dict.fromkeys(
+    [*_LEVELS, "anytime_lift_ci_low", "anytime_lift_ci_high"], math.nan
+)
+
+
+def other_methods(study: Study, metric: str, whole: Moments, arm: int) -> Iterator[Estimate]:
+    stated, analysis = study.config.metrics[metric], study.analysis
+    by_profile = study.record("profiles", metric).whole() if study.experiment.cluster else whole
+    if isinstance(by_profile, Moments) and (plain := by_profile.unstratified().pair(0, arm)).n.size:
+        caveat = adequacy.shortfall(plain)
+        if study.plain_method != "welch":
+            caveat = "It ignores the strata or clusters of the design."
+        yield describe("welch", effects.compare(plain), plain, analysis, caveat)
+        if not plain.has_denominator:
+            yield describe("student", effects.student(plain), plain, analysis, caveat)
+
+    if not (pair := whole.pair(0, arm)).n.size:
+        return
+    caveat = adequacy.shortfall(pair)
+    unadjusted = effects.compare(pair)
+    yield describe(study.plain_method, unadjusted, pair, analysis, caveat)
+
+    # CUPED uses the metric's own past. A metric that has none takes the listed covariates.
+    pasts = {f"pre_{part}" for part in stated.parts or [metric]}
+    own = [
+        i
+        for i, term in enumerate(study.record("outcome", metric).described("terms"))
+        if term in pasts
+    ]
+    cuped = pair.with_covariates(own) if own else pair
+    if stated.theta is not None or slopes.can_adjust(cuped):
+        comparison = effects.compare(cuped, slopes.pooled_slopes(cuped, stated.theta))
+        yield describe("cuped", comparison, cuped, analysis, caveat)
+
+    if study.experiment.trigger and not stated.parts:
+        yield _diluted(study, pair, caveat)
+    exposed = study.record("complier", metric).whole()
+    if isinstance(exposed, Moments) and (pair := exposed.pair(0, arm)).n.size:
+        yield _complier(study, pair)
+
+
+def _adjusted(pair: Moments, statistic: effects.Statistic = effects.level) -> Comparison:
+    return effects.compare(
+        pair, slopes.slopes_by_arm(pair) if slopes.can_adjust(pair) else (), statistic
+    )
+
+
+def _diluted(study: Study, pair: Moments, caveat: str | None) -> Estimate:
+    assigned = study.enrolment.filter(pl.col("status").is_in(["analysed", "not_triggered"]))
+    size = pl.col("n_units" if study.experiment.weight_by == "cluster" else "n_profiles")
+    share = size.filter(status="analysed").sum() / size.sum()
+    comparison = effects.diluted(
+        _adjusted(pair), *assigned.select(share=share, n=pl.sum("n_units")).row(0)
+    )
+    return replace(describe("diluted", comparison, pair, study.analysis, caveat), **_NO_LEVELS)
+
+
+def _complier(study: Study, pair: Moments) -> Estimate:
+    first_stage = _adjusted(pair, effects.exposure)
+    # An exposure that does not vary within arms has no error, and is as strong as can be.
+    is_strong = abs(first_stage.effect) > 1e-9 and not (
+        (first_stage.effect / first_stage.se) ** 2 < MIN_FIRST_STAGE_F
+    )
+    comparison = _adjusted(pair, effects.per_complier)
+    found = describe("complier", comparison, pair, study.analysis, adequacy.shortfall(pair))
+    if is_strong:
+        return replace(found, **_NO_LEVELS)
+    caveat = (
+        f"Assignment hardly moves {study.experiment.exposure}, so it is too weak an instrument."
+    )
+    return Estimate("complier", found.n_control, found.n_treatment, found.n_units, caveat)

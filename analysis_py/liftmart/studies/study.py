@@ -1,0 +1,107 @@
+"""One experiment's settings beside its rows of the marts."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+
+import polars as pl
+
+from liftmart.config import Config, Experiment
+from liftmart.studies.estimates import Analysis, Stopping
+from liftmart.studies.records import Layout, Record, layout_of
+from liftmart.warehouse import Warehouse, literal
+
+
+@dataclass(frozen=True)
+class Study:
+    config: Config
+    name: str
+    warehouse: Warehouse
+    as_of: datetime
+    has_times: bool
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.config.experiments[self.name]
+
+    @cached_property
+    def enrolment(self) -> pl.DataFrame:
+        return self.read("experiment_enrolment")
+
+    @cached_property
+    def coverage(self) -> pl.DataFrame:
+        return self.read("metric_coverage").sort("variant")
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of(self.config, self.name, self.enrolment)
+
+    @property
+    def treatments(self) -> list[tuple[int, str]]:
+        return list(enumerate(self.layout.variants))[1:]
+
+    @property
+    def analysis(self) -> Analysis:
+        return Analysis(self.config.alpha, self._stopping, self.experiment.planned_profiles)
+
+    @property
+    def plain_method(self) -> str:
+        """The name of the design's estimate, where no covariate adjusts it."""
+        if self.experiment.cluster:
+            return "cluster"
+        return "stratified" if self.experiment.strata or self.experiment.phases else "welch"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether profiles may still be assigned."""
+        closes = min(filter(None, (self.experiment.ends, self.experiment.stopped)), default=None)
+        return self.as_of < closes if closes else self.has_times
+
+    @cached_property
+    def is_triggering(self) -> bool:
+        """Whether profiles may still reach the trigger, as far as its log can tell."""
+        trigger, ends = self.experiment.trigger, self.experiment.ends
+        if not trigger:
+            return False
+        deadline = min(
+            filter(None, (ends and ends + trigger.grace, self.experiment.stopped)), default=None
+        )
+        spans = self.warehouse.read("int_liftmart__log_spans").filter(log_name=trigger.log)
+        known_until = spans["complete_until"].item()
+        return not (deadline and known_until and known_until.replace(tzinfo=UTC) >= deadline)
+
+    def record(self, kind: str, metric: str | None = None, slice_by: str = "") -> Record:
+        quantile = self.config.metrics[metric].quantile if metric else None
+        return Record(self.layout, self._rows(kind, metric).filter(slice_by=slice_by), quantile)
+
+    def slicers(self, kind: str, metric: str) -> list[str]:
+        return self._rows(kind, metric)["slice_by"].unique().sort().to_list()
+
+    def read(self, table: str, columns: str = "*", rest: str = "") -> pl.DataFrame:
+        relation = self.warehouse.tables[table].relation
+        where = f"experiment_id = {literal(self.name)}"
+        return self.warehouse.query(f"select {columns} from {relation} where {where} {rest}")
+
+    def _rows(self, kind: str, metric: str | None) -> pl.DataFrame:
+        rows = (
+            self._distributions
+            if metric and self.config.metrics[metric].quantile
+            else self._moments
+        )
+        return rows.filter(pl.col("metric").eq_missing(metric), record=kind)
+
+    @cached_property
+    def _moments(self) -> pl.DataFrame:
+        return self.read("experiment_moments")
+
+    @cached_property
+    def _distributions(self) -> pl.DataFrame:
+        return self.read("int_liftmart__distributions")
+
+    @property
+    def _stopping(self) -> Stopping:
+        ends, stopped = self.experiment.ends, self.experiment.stopped
+        if self.has_times and ends and stopped and stopped < ends:
+            return "anytime"  # the planned look never came, and the data may have prompted the stop
+        # Profiles keep reaching a trigger, even if they were all assigned at once.
+        return "fixed" if ends or not (self.has_times or self.experiment.trigger) else "anytime"

@@ -1,0 +1,60 @@
+{# Terms are the numbers that moments are taken of. Each has one alias, however many records use it. #}
+
+{# A covariate names an attribute even where a metric took that name in the mart. #}
+{% macro covariate_column(columns, covariate) %}
+    {% set renamed = liftmart.mart_name(covariate) or covariate %}
+    {{ return(renamed if liftmart.find_column(columns, renamed) else covariate) }}
+{% endmacro %}
+
+
+{% macro term(name, covariate, sql) %}
+    {{ return({
+        'name': name,
+        'covariate': covariate,
+        'sql': liftmart.cast(sql, 'number'),
+        'alias': 'term_' ~ local_md5(sql)[:12],
+    }) }}
+{% endmacro %}
+
+
+{% macro number_terms(covariate, sql, may_be_unknown) %}
+    {% set unknown = liftmart.term(covariate ~ ' is unknown', covariate, 'case when ' ~ sql ~ ' is null then 1 else 0 end') %}
+    {{ return([liftmart.term(covariate, covariate, sql)] + ([unknown] if may_be_unknown else [])) }}
+{% endmacro %}
+
+
+{% macro covariate_terms(profiles, experiment, covariate, column) %}
+    {% set sql = liftmart.quoted(column.name) %}
+    {% set rows = 'from ' ~ profiles ~ ' where experiment_id = ' ~ liftmart.literal(experiment) %}
+    {% set categories = liftmart.setting('experiments')[experiment].get('categories', []) %}
+
+    {% if column.kind in ['text', 'other'] or covariate in categories %}
+        {% set text = 'coalesce(' ~ liftmart.cast(sql, 'text') ~ ", '')" %}
+        {% set levels = run_query('select distinct ' ~ text ~ ' ' ~ rows ~ ' order by 1 desc limit 101').columns[0].values() %}
+        {% if levels | length > 100 %}
+            {% do liftmart.refuse(
+                'the covariate ' ~ covariate ~ ' of ' ~ experiment ~ ' is a category with more than 100 levels, such as "'
+                ~ levels[0] ~ '". Group them or, if it should be a number, correct the values that are not.'
+            ) %}
+        {% endif %}
+        {% set terms = [] %}
+        {% for level in levels | reverse %}
+            {% set is_level = 'case when ' ~ text ~ ' = ' ~ liftmart.literal(level) ~ ' then 1 else 0 end' %}
+            {% do terms.append(liftmart.term(covariate ~ (' = ' ~ level if level else ' is unknown'), covariate, is_level)) %}
+        {% endfor %}
+        {{ return(terms) }}
+    {% endif %}
+
+    {% if column.kind in ['date', 'timestamp'] %}
+        {% set sql = liftmart.seconds_between(liftmart.cast("'1970-01-01'", 'timestamp'), liftmart.cast(sql, 'timestamp')) %}
+    {% elif column.kind == 'boolean' %}
+        {% set sql = liftmart.cast(sql, 'integer') %}
+    {% endif %}
+    {% set counts = run_query(
+        'select count(*) - count(' ~ sql ~ '), count(case when abs(' ~ sql ~ ') >= 1e75 then 1 end) ' ~ rows
+    )[0] %}
+    {% if counts[1] > 0 %}
+        {% do liftmart.refuse('the covariate ' ~ covariate ~ ' has values that are not finite. Correct them, or leave them empty.') %}
+    {% endif %}
+    {{ return(liftmart.number_terms(covariate, sql, counts[0] > 0)) }}
+{% endmacro %}

@@ -1,0 +1,67 @@
+{% set attributes = liftmart.attributes_of(ref('int_liftmart__assignments')) %}
+{% set triggered = [] %}
+{% for trigger in liftmart.triggers() %}
+    {% do triggered.append(liftmart.literal(trigger.experiment)) %}
+{% endfor %}
+
+with designed as (
+    select
+        *,
+        {{ liftmart.cluster_of(attributes) }} as liftmart_cluster,
+        {{ liftmart.stratum_of(attributes) }} as liftmart_stratum,
+        case
+            when liftmart_status <> 'analysed' then liftmart_status
+            {% if triggered %}
+                when experiment_id in ({{ triggered | join(', ') }}) and triggered_at is null then 'not_triggered'
+            {% endif %}
+            else 'analysed'
+        end as liftmart_own_status
+    from {{ ref('int_liftmart__assignments') }}
+    left join {{ ref('int_liftmart__triggers') }} using (experiment_id, profile_id)
+),
+
+clusters as (
+    select
+        experiment_id,
+        liftmart_cluster,
+        min(assigned_at) as liftmart_cluster_assigned_at,
+        min(variant) <> max(variant) or {{ dbt.bool_or('liftmart_in_conflict') }} as liftmart_is_split,
+        count(distinct case when liftmart_status = 'analysed' then liftmart_stratum end) as liftmart_n_strata,
+        -- One profile stands for the cluster wherever units are counted.
+        coalesce(
+            min(case when liftmart_own_status = 'analysed' and not liftmart_is_after_stop then profile_id end),
+            min(case when liftmart_status = 'analysed' then profile_id end),
+            min(profile_id)
+        ) as liftmart_lead_id
+    from designed
+    where liftmart_cluster is not null and variant is not null
+    group by experiment_id, liftmart_cluster
+)
+
+select
+    experiment_id,
+    profile_id,
+    variant,
+    assigned_at,
+    triggered_at,
+    {% for attribute in attributes %}
+        {{ attribute.sql }},
+    {% endfor %}
+    liftmart_n_rows,
+    liftmart_n_assigned_rows,
+    liftmart_stopped_at,
+    liftmart_is_after_stop,
+    liftmart_cluster,
+    case
+        when liftmart_n_strata > 1 then {{ liftmart.raise_error(
+            "'Unreadable input: in ' || experiment_id || ', the cluster ' || liftmart_cluster"
+            ~ " || ' lies in more than one stratum. Strata must be attributes of the whole cluster.'"
+        ) }}
+        else liftmart_stratum
+    end as liftmart_stratum,
+    coalesce(liftmart_cluster_assigned_at, assigned_at) as liftmart_unit_assigned_at,
+    {{ liftmart.phase_of('coalesce(liftmart_cluster_assigned_at, assigned_at)') }} as liftmart_phase,
+    coalesce(liftmart_lead_id = profile_id, true) as liftmart_is_unit,
+    case when liftmart_is_split and variant is not null then 'conflict' else liftmart_own_status end as liftmart_status
+from designed
+left join clusters using (experiment_id, liftmart_cluster)

@@ -1,0 +1,30 @@
+{% set rehearsal = liftmart.setting('rehearsal', {}) %}
+{{ config(enabled=rehearsal != {}) }}
+
+{% set longest = ([0] + liftmart.windows() | map(attribute='closes') | list) | max %}
+
+with spans as (
+    select * from {{ ref('int_liftmart__log_spans') }}
+),
+
+-- The latest whole days from which every window has had time to mature.
+period as (
+    select {{ liftmart.local_to_utc(liftmart.local_day(liftmart.add_seconds('min(complete_until)', -longest))) }} as ends_at
+    from spans
+)
+
+-- Each profile enrols just after its first event, so that the event is no part of its outcome.
+select
+    events.profile_id,
+    {{ liftmart.literal(rehearsal.get('variant')) }} as variant,
+    {{ liftmart.add_seconds('min(events.occurred_at)', 'case when spans.is_date_only then 86400 else 1 end') }}
+        as assigned_at
+from {{ ref('int_liftmart__events') }} as events
+inner join spans on events.log_name = spans.log_name
+cross join period
+where
+    events.log_name = {{ liftmart.literal(rehearsal.get('log')) }}
+    and events.profile_id is not null
+    and events.occurred_at >= {{ liftmart.add_seconds('period.ends_at', -86400 * rehearsal.get('days', 0)) }}
+    and events.occurred_at < period.ends_at
+group by events.profile_id, spans.is_date_only
