@@ -28,7 +28,14 @@ class Dbt:
             *("--project-dir", str(host.project), "--profiles-dir", str(database.parent)),
             *("--target", host.target, "--profile", host.profile),
             *("--target-path", str(cache / "target"), "--log-path", str(cache / "logs")),
-            *("--log-level", "none", "--no-use-colors", "--no-write-json"),
+            *(
+                "--log-level",
+                "none",
+                "--log-level-file",
+                "info",
+                "--no-use-colors",
+                "--no-write-json",
+            ),
         ]
         self._manifest: Any = None
         self._manifest = self._invoke(["parse"], graph_var)

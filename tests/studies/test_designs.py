@@ -200,7 +200,7 @@ def test_clusters_agree_with_clubsandwich(built):
     # coef_test(lm(y ~ t), vcov = "CR2", cluster = account), in R's clubSandwich 0.5.8.
     found = result(built, "club")
     assert (found["effect"], found["se"]) == pytest.approx((-0.1375, 0.644856024))
-    assert found["df"] == pytest.approx(11.446, rel=0.15)
+    assert found["df"] == pytest.approx(11.44623)
     assert (found["n_units"], found["n_control"] + found["n_treatment"]) == (25, 600)
     assert (
         built[1].checks.filter(experiment_id="club", check_name="sample_ratio")["value"].item()

@@ -11,7 +11,7 @@ logs:
     outages: [{from: 2026-01-13 15:00, until: 2026-01-13 21:00}]
 
 metrics:                          # each covers the 7 days from assignment
-  viewed: {log: views, aggregate: any}
+  viewed: {log: views, aggregate: any, margin: 0.03}   # a loss of under 3 points is tolerable
   plays: {log: views, aggregate: count}
   minutes: {log: views, aggregate: sum, value: minutes}
   anime_plays: {log: views, aggregate: count, where: "genre = 'anime'"}
@@ -24,6 +24,7 @@ experiments:
     primary: [viewed]
     secondary: [plays, minutes, anime_plays]
     covariates: [plan, tenure_days]
+    segments: [plan]
 
   autoplay:                       # it has none, so its intervals allow for daily looks
     control: off

@@ -80,7 +80,12 @@ def compare(pair: Moments, fits: Sequence[Fit] = (), statistic: Statistic = leve
             np.abs(values + pair.centre) < 1e-12 * abs(pair.centre), 0, values + pair.centre
         )
     variances = parts[:, 0, 0] + parts[:, 1, 1] - 2 * parts[:, 0, 1]
-    return Comparison(values, parts.sum(axis=0) + extra, _satterthwaite(variances, df))
+    overall_df = _satterthwaite(variances, df)
+    if (pair.n_profiles > pair.n).any() and not is_thin.any():
+        # Few clusters give noisy variances, so Bell and McCaffrey weigh the cells by size instead.
+        by_size = shares[:, None] ** 2 / pair.n_profiles[:, :2]
+        overall_df = min(overall_df, _satterthwaite(by_size, df.reshape(pair.n.shape)[:, :2]))
+    return Comparison(values, parts.sum(axis=0) + extra, overall_df)
 
 
 def student(pair: Moments) -> Comparison:

@@ -15,6 +15,7 @@ from liftmart.stats.moments import Array, Moments
 from liftmart.stats.quantiles import Distribution
 
 Sample = Moments | Distribution
+MAX_STRATA = 10_000
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ def layout_of(config: Config, name: str, enrolment: pl.DataFrame) -> Layout:
     experiment = config.experiments[name]
     counted = enrolment.filter(pl.col("status").is_in(["analysed", "after_stop", "not_triggered"]))
     strata = counted.select("stratum", "phase").unique().sort("phase", "stratum")
+    if strata.height > MAX_STRATA:
+        raise InputError(
+            f"experiments.{name}.strata make {strata.height:,} strata, and the limit is "
+            f"{MAX_STRATA:,}. List a number that varies freely under covariates instead."
+        )
     for stratum in strata["stratum"] if experiment.population else []:
         if stratum not in experiment.population:
             hint = suggest(stratum, experiment.population)
