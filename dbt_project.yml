@@ -17,6 +17,9 @@ models:
       +tags: [liftmart_quality]
     intermediate:
       +schema: liftmart
+    studies:
+      +schema: liftmart
+      +tags: [liftmart_studies]
     marts:
       +persist_docs: {relation: true, columns: true}
 

@@ -55,6 +55,10 @@ def test_the_demos_intervals_hold_its_true_effects_and_its_outage_can_be_found(p
     done = call("demo", project.folder)
     assert done.exit_code == 0
     assert re.findall(r"\] +(yes|no) *$", done.stdout, re.MULTILINE) == ["yes"] * 8
+    [(low, high, sample)] = project.rows(
+        "select distinct overall_low, overall_high, sample_mean from selection_bias_results"
+    )
+    assert low < float(re.search(r"of all profiles, is ([\d.]+)\.", done.stdout)[1]) < high < sample
 
     project.configure(re.sub(r" *outages:.*", "", project.config.read_text()))
     stopped = call("demo", project.folder)

@@ -20,6 +20,13 @@ from liftmart.warehouse import Warehouse
 Progress = Callable[[str], None]
 
 _TO_GUARD = "+tag:liftmart_quality,package:liftmart"
+_EXPERIMENT_MARTS = (
+    "experiment_profiles",
+    "metric_coverage",
+    "experiment_enrolment",
+    "experiment_funnel",
+    "experiment_moments",
+)
 
 
 def silent(step: str) -> None:
@@ -52,6 +59,11 @@ def build(
     sources = resolve_sources(config, folder, database, database.parent, dbt.relation_of)
     var = sources.dbt_var(as_of) | extra
     warehouse = Warehouse(database, dbt.tables)
+    if not config.experiments:
+        progress("Building the marts")
+        # Left from an earlier config, they would pass for current.
+        warehouse.drop(_EXPERIMENT_MARTS)
+        return Built({}, warehouse, dbt.build(var, "tag:liftmart_studies,package:liftmart"))
     checks = dbt.build(var, _TO_GUARD)
 
     progress("Guarding the data")
@@ -75,8 +87,14 @@ def moment(time: str | datetime | None, config: Config, option: str = "--as-of")
 
 def graph_var(config: Config) -> dict[str, Any]:
     """The part of the var that decides which models depend on which."""
-    graph: dict[str, Any] = {"ledger": {"ref": config.ledger.ref}}
-    if config.profiles and config.profiles.ref:
-        graph["profiles"] = {"ref": config.profiles.ref}
-    logs = {name: {"ref": log.ref} for name, log in config.logs_in_use.items() if log.ref}
-    return graph | {"logs": logs}
+    graph: dict[str, Any] = {"ledger": {"ref": None}, "selection_bias": {}}
+    for keys, source in config.sources_by_keys.items():
+        if source.ref and keys[0] != "selection_bias":
+            section = graph.setdefault(keys[0], {}) if len(keys) > 1 else graph
+            section[keys[-1]] = {"ref": source.ref}
+    for name, study in config.selection_bias.items():
+        sides = study.sides.items()
+        graph["selection_bias"][name] = {
+            k: side.model_dump(include={"ref", "experiment"}) for k, side in sides
+        }
+    return graph

@@ -10,7 +10,7 @@ import duckdb
 import polars as pl
 
 from liftmart.build import Built, Progress, build, graph_var, moment, silent
-from liftmart.config import read_config
+from liftmart.config import Config, read_config
 from liftmart.dbt_host import find_host
 from liftmart.dbt_runner import Dbt
 from liftmart.errors import InputError
@@ -18,6 +18,7 @@ from liftmart.plans import Plans
 from liftmart.publishing import working_copy
 from liftmart.sources import resolve_sources
 from liftmart.studies.experiment import MARTS, analyse
+from liftmart.studies.selection_bias import selection_rows
 from liftmart.warehouse import Row, peek, quoted
 
 
@@ -36,6 +37,7 @@ class Run:
     segments: pl.DataFrame
     over_time: pl.DataFrame
     coverage: pl.DataFrame
+    selection_bias: pl.DataFrame
 
 
 def run(
@@ -56,11 +58,27 @@ def run(
         progress("Estimating effects")
         run_id = uuid.uuid4().hex[:12]
         frames = _write_results(built, plans, run_id)
-        coverage = built.warehouse.read("metric_coverage").sort(
-            "experiment_id", "metric", "variant"
-        )
+        selection = _write_selection_bias(settings, built, run_id, when)
+        coverage = pl.DataFrame()
+        if built.studies:
+            coverage = built.warehouse.read("metric_coverage").sort(
+                "experiment_id", "metric", "variant"
+            )
         progress("Publishing")
-    return Run(run_id, when, settings.alpha, host.database, *frames, coverage=coverage)  # type: ignore[misc]
+    return Run(
+        run_id,
+        when,
+        settings.alpha,
+        host.database,
+        results=frames["experiment_results"],
+        estimates=frames["experiment_estimates"],
+        checks=frames["experiment_checks"],
+        recommendations=frames["experiment_recommendations"],
+        segments=frames["segment_results"],
+        over_time=frames["results_over_time"],
+        coverage=coverage,
+        selection_bias=selection,
+    )
 
 
 def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) -> None:
@@ -92,7 +110,7 @@ def read_mart(
             ) from None
 
 
-def _write_results(built: Built, plans: Plans, run_id: str) -> list[pl.DataFrame]:
+def _write_results(built: Built, plans: Plans, run_id: str) -> dict[str, pl.DataFrame]:
     rows: dict[str, list[Row]] = {mart: [] for mart in MARTS}
     for name, study in built.studies.items():
         stamp = {
@@ -105,4 +123,15 @@ def _write_results(built: Built, plans: Plans, run_id: str) -> list[pl.DataFrame
         checks = [c for c in built.checks if c.subject in used or not c.subject.startswith("logs.")]
         for mart, found in analyse(study, [*plans.checks(study.config, name), *checks]).items():
             rows[mart] += [stamp | row for row in found]
-    return [built.warehouse.write(mart, rows[mart]) for mart in MARTS]
+    return {mart: built.warehouse.write(mart, rows[mart]) for mart in MARTS}
+
+
+def _write_selection_bias(
+    config: Config, built: Built, run_id: str, as_of: datetime
+) -> pl.DataFrame:
+    rows: list[Row] = []
+    for name in config.selection_bias:
+        stamp = {"study": name, "run_id": run_id, "as_of": as_of.replace(tzinfo=None)}
+        stamp["definition_hash"] = config.study_hash(name)
+        rows += [stamp | row for row in selection_rows(config, name, built.warehouse)]
+    return built.warehouse.write("selection_bias_results", rows)

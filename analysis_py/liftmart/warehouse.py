@@ -62,6 +62,11 @@ class Warehouse:
         with self._connect() as connection:
             return pl.DataFrame(connection.sql(sql).pl())
 
+    def drop(self, names: Iterable[str]) -> None:
+        with self._connect() as connection:
+            for name in names:
+                connection.execute(f"drop table if exists {self.tables[name].relation}")
+
     def write(self, name: str, rows: Iterable[Row]) -> pl.DataFrame:
         """Replaces a table with its declared columns. Whatever is undefined is stored as NULL."""
         table = self.tables[name]
@@ -69,6 +74,8 @@ class Warehouse:
         cells = [[_defined(row[column]) for column in schema] for row in rows]
         frame = pl.DataFrame(cells, schema, orient="row")
         with self._connect() as connection:
+            schema_name = table.relation.rpartition(".")[0]
+            connection.execute(f"create schema if not exists {schema_name}")
             connection.register("new_rows", frame)
             connection.execute(f"create or replace table {table.relation} as from new_rows")
             connection.execute(f"comment on table {table.relation} is {literal(table.description)}")

@@ -183,3 +183,33 @@ sources:
           - *run_id
           - *as_of
           - *definition_hash
+
+      - name: selection_bias_results
+        description: How far a self-selected sample's mean may be off. One row per study, outcome and phi.
+        columns:
+          - {name: study, data_type: text, description: The study's name in the config.}
+          - {name: outcome, data_type: text, description: The outcome's column.}
+          - {name: phi, data_type: double, description: "How much selection depends on the outcome itself, from 0 (only on the auxiliaries) to 1."}
+          - {name: verdict, data_type: text, description: "bounded, cannot_bound or insufficient_data. Use the numbers only if it is bounded."}
+          - {name: reason, data_type: text, description: Why it has that verdict.}
+          - {name: method, data_type: text, description: "smub, or mubp for a 0/1 outcome."}
+          - {name: n_sample, data_type: bigint, description: People who answered the outcome.}
+          - {name: n_population, data_type: double, description: "The population's size, where it is known."}
+          - {name: sample_mean, data_type: double, description: The mean of those who answered.}
+          - {name: proxy_correlation, data_type: double, description: The proxy's correlation with the outcome. It is biserial for mubp.}
+          - {name: held_out_correlation, data_type: double, description: The same by ten-fold cross-validation.}
+          - {name: smub, data_type: double, description: mub in standard deviations of the outcome.}
+          - {name: smab, data_type: double, description: "smub less its value at phi 0: the bias that weighting would leave."}
+          - {name: mub, data_type: double, description: The sample mean's bias at this phi. For mubp it is the index.}
+          - {name: adjusted_mean, data_type: double, description: sample_mean minus mub.}
+          - {name: adjusted_low, data_type: double, description: "Lower end of the population mean's interval, if phi is this."}
+          - {name: adjusted_high, data_type: double, description: Upper end of that interval.}
+          - {name: overall_low, data_type: double, description: "Lower end of the population mean's Bayesian interval, with phi uniform. The same on every phi."}
+          - {name: overall_high, data_type: double, description: Upper end of that interval.}
+          - {name: overall_mub_low, data_type: double, description: Lower end of the same interval for the bias.}
+          - {name: overall_mub_high, data_type: double, description: Upper end of the same interval for the bias.}
+          - {name: threshold, data_type: double, description: The outcome's threshold in the config.}
+          - {name: tipping_phi, data_type: double, description: The least phi at which adjusted_mean crosses the threshold. NULL if it never does.}
+          - *run_id
+          - *as_of
+          - {name: definition_hash, data_type: text, description: Changes with any setting of the study.}

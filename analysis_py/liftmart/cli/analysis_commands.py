@@ -50,4 +50,5 @@ def demo(
         made = liftmart.demo(folder, progress=progress())
     show_run(made.run)
     show_truth(made.truth)
+    typer.echo(f"The true mean satisfaction, of all profiles, is {made.true_satisfaction:.1f}.")
     typer.echo(f"Edit {made.config}, then: liftmart run --config {made.config}")

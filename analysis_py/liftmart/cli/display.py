@@ -54,9 +54,42 @@ def show_run(run: Run) -> None:
         console.print(
             f"{checks.filter(status='pass').height} of {checks.height} checks pass", style="dim"
         )
+    for (study,), rows in run.selection_bias.group_by("study", maintain_order=True):
+        _show_selection_bias(console, study, rows, run.alpha)
     console.print(
         f"\nPublished {run.warehouse} as of {run.as_of:%Y-%m-%d %H:%M} UTC", soft_wrap=True
     )
+
+
+def _show_selection_bias(console: Console, study: str, rows: pl.DataFrame, alpha: float) -> None:
+    console.print(f"\n{study}", style="bold")
+    console.print("The population's mean, as selection depends more on the outcome itself (φ)")
+    interval = f"{100 * (1 - alpha):g}% interval"
+    table = _table(
+        "outcome", "answers", "sample", "φ = 0", "φ = 0.5", "φ = 1", interval, "r", "verdict"
+    )
+    notes = []
+    for (outcome,), curve in rows.group_by("outcome", maintain_order=True):
+        row = curve.row(0, named=True)
+        adjusted = curve.filter(pl.col("phi").is_in([0.0, 0.5, 1.0]))["adjusted_mean"]
+        means = [row["sample_mean"], *adjusted, row["overall_low"], row["overall_high"]]
+        *points, low, high = (_level(mean, row["method"] == "mubp") for mean in means)
+        table.add_row(
+            outcome,
+            f"{row['n_sample']:,}",
+            *points,
+            "–" if row["overall_low"] is None else f"[{low}, {high}]",
+            "–" if row["proxy_correlation"] is None else f"{row['proxy_correlation']:.2f}",
+            Text(row["verdict"], style="" if row["verdict"] == "bounded" else "yellow"),
+        )
+        if row["verdict"] != "bounded":
+            notes.append(f"{outcome}: {row['reason']}")
+        elif row["threshold"] is not None:
+            point = "at no φ" if row["tipping_phi"] is None else f"at φ = {row['tipping_phi']:.2f}"
+            notes.append(f"{outcome} crosses {row['threshold']:g} {point}.")
+    console.print(table)
+    for note in notes:
+        console.print(note, soft_wrap=True)
 
 
 def show_truth(truth: pl.DataFrame) -> None:
@@ -114,11 +147,11 @@ def _results_table(results: pl.DataFrame) -> Table:
     for row in results.to_dicts():
         is_watched = row["role"] == "guardrail" and row["verdict"] == "pending"
         prefix = "anytime_" if row["stopping"] == "anytime" or is_watched else ""
-        mean, p = row["control_mean"], row["p_adjusted"]
+        p = row["p_adjusted"]
         table.add_row(
             Text(row["metric"], style="bold" if row["role"] == "primary" else ""),
             f"{row['n_control'] + row['n_treatment']:,}",
-            "–" if mean is None else f"{mean:.2%}" if row["is_rate"] else _number(mean).lstrip("+"),
+            _level(row["control_mean"], row["is_rate"]),
             _effect(row, "effect"),
             _interval(row, f"{prefix}ci_low", f"{prefix}ci_high"),
             "–" if row["lift"] is None else f"{row['lift']:+.1%}",
@@ -126,6 +159,10 @@ def _results_table(results: pl.DataFrame) -> Table:
             Text(row["verdict"], style=_COLOURS.get(row["verdict"], "")),
         )
     return table
+
+
+def _level(mean: float | None, is_rate: bool) -> str:
+    return "–" if mean is None else f"{mean:.2%}" if is_rate else _number(mean).lstrip("+")
 
 
 def _effect(row: Row, column: str) -> str:

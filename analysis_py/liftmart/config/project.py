@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 
 from liftmart.config.experiments import Experiment
 from liftmart.config.metrics import Metric
+from liftmart.config.selection import SelectionBias
 from liftmart.config.sources import Ledger, Log, Profiles, Source
 from liftmart.config.values import Name, Section
 from liftmart.errors import InputError, suggest
@@ -20,11 +21,23 @@ class Config(Section):
     timezone: str = "UTC"
     alpha: float = Field(0.05, gt=0, lt=0.5)
     dbt_project: str | None = None
-    ledger: Ledger
+    ledger: Ledger | None = None
     profiles: Profiles | None = None
     logs: dict[Name, Log] = Field(default_factory=dict)
-    metrics: dict[Name, Metric] = Field(min_length=1, max_length=500)
-    experiments: dict[Name, Experiment] = Field(min_length=1, max_length=500)
+    metrics: dict[Name, Metric] = Field(default_factory=dict, max_length=500)
+    experiments: dict[Name, Experiment] = Field(default_factory=dict, max_length=500)
+    selection_bias: dict[Name, SelectionBias] = Field(default_factory=dict, max_length=500)
+
+    @model_validator(mode="after")
+    def _has_something_to_do(self) -> Self:
+        if not (self.experiments or self.selection_bias):
+            raise ValueError("there is nothing to analyse. Add experiments or selection_bias")
+        if self.experiments and not self.ledger:
+            raise ValueError("experiments need a ledger")
+        for name, study in self.selection_bias.items():
+            named = [side.experiment for side in study.sides.values()]
+            _must_exist(f"selection_bias.{name}", "experiment", named, self.experiments)
+        return self
 
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
@@ -79,16 +92,30 @@ class Config(Section):
     def logs_in_use(self) -> dict[str, Log]:
         used = {metric.log for metric in self.metrics.values()}
         used |= {e.trigger.log for e in self.experiments.values() if e.trigger}
-        return {name: log for name, log in self.logs.items() if name in used}
+        return {name: log for name, log in self.logs.items() if name in used and self.experiments}
+
+    @property
+    def sources_by_keys(self) -> dict[tuple[str, ...], Source]:
+        """Every source that a run reads, by the keys that lead to it."""
+        found: dict[tuple[str, ...], Source | None] = {}
+        if self.experiments:
+            found = {("ledger",): self.ledger, ("profiles",): self.profiles}
+            found |= {("logs", name): log for name, log in self.logs_in_use.items()}
+        for name, study in self.selection_bias.items():
+            sides = study.sides.items()
+            found |= {
+                ("selection_bias", name, key): side for key, side in sides if not side.experiment
+            }
+        return {keys: source for keys, source in found.items() if source}
 
     @property
     def sources(self) -> dict[str, Source]:
-        """Every source that a run reads, by its place in the config."""
-        profiles = {"profiles": self.profiles} if self.profiles else {}
-        logs = {f"logs.{name}": log for name, log in self.logs_in_use.items()}
-        return {"ledger": self.ledger, **profiles, **logs}
+        """The same, by their place as messages give it."""
+        return {".".join(keys): source for keys, source in self.sources_by_keys.items()}
 
     def pick_experiment(self, name: str | None) -> str:
+        if not self.experiments:
+            raise InputError("The config has no experiments.")
         if name is None and len(self.experiments) > 1:
             raise InputError(f"Name one with --experiment: {', '.join(self.experiments)}.")
         if name is not None and name not in self.experiments:
@@ -124,8 +151,18 @@ class Config(Section):
         )
 
     def definition_hash(self, experiment_id: str) -> str:
-        text = json.dumps(self.definition(experiment_id), sort_keys=True)
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        return _digest(self.definition(experiment_id))
+
+    def study_hash(self, name: str) -> str:
+        study = self.selection_bias[name]
+        experiments = [
+            self.definition(side.experiment) for side in study.sides.values() if side.experiment
+        ]
+        return _digest([self.alpha, study.model_dump(exclude_defaults=True), experiments])
+
+
+def _digest(settings: object) -> str:
+    return hashlib.sha256(json.dumps(settings, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _must_exist(place: str, kind: str, names: Iterable[str | None], known: Collection[str]) -> None:

@@ -40,7 +40,7 @@ def read_config(path: Path) -> Config:
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(data, dict):
-        raise InputError(f"{path} needs the keys ledger, metrics and experiments.")
+        raise InputError(f"{path} needs keys such as ledger, metrics and experiments.")
     try:
         return Config.model_validate(data, context={"zone": _zone(path, data.get("timezone"))})
     except ValidationError as error:

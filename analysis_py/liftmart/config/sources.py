@@ -10,6 +10,7 @@ from liftmart.errors import suggest
 
 class Source(Section):
     keys: ClassVar[tuple[str, ...]] = ()
+    places: ClassVar[tuple[str, ...]] = ("path", "relation", "ref")
 
     path: str | None = None
     relation: str | None = None
@@ -30,8 +31,10 @@ class Source(Section):
 
     @model_validator(mode="after")
     def _is_one_source(self) -> Self:
-        if sum(bool(place) for place in (self.path, self.relation, self.ref)) != 1:
-            raise ValueError("give exactly one of path, relation and ref")
+        if sum(bool(getattr(self, place)) for place in self.places) != 1:
+            raise ValueError(f"give exactly one of {', '.join(self.places)}")
+        if self.columns and not self.keys:
+            raise ValueError("columns does not apply here. Use the source's own names")
         for ours in self.columns:
             if ours not in self.keys:
                 raise ValueError(

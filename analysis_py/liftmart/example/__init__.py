@@ -9,6 +9,7 @@ import polars as pl
 
 from liftmart.errors import InputError
 from liftmart.example.service import simulate
+from liftmart.example.survey import survey
 from liftmart.pipeline import Run, run
 
 _MARKER = ".liftmart-demo"
@@ -19,6 +20,7 @@ class Demo:
     config: Path
     run: Run
     truth: pl.DataFrame  # each true effect, beside its estimate and the interval of its verdict
+    true_satisfaction: float  # of every profile, whether or not it answered the survey
 
 
 def demo(
@@ -28,12 +30,14 @@ def demo(
     folder = Path(folder)
     progress("Making up a streaming service")
     service = simulate(seed=2026)
+    answers, satisfaction = survey(service.profiles, seed=2026)
     template = resources.files(__name__).joinpath("liftmart.yml").read_text()
     writers: dict[str, Callable[[Path], object]] = {
         "liftmart.yml": lambda path: path.write_text(template),
         "ledger.csv": lambda path: service.ledger.write_csv(path, datetime_format="%F %T"),
         "profiles.csv": service.profiles.write_csv,
         "views.parquet": service.views.write_parquet,
+        "survey.csv": answers.write_csv,
         "true_effects.csv": service.true_effects.write_csv,
     }
     try:
@@ -59,4 +63,4 @@ def demo(
         low=pl.when(is_fixed).then("ci_low").otherwise("anytime_ci_low"),
         high=pl.when(is_fixed).then("ci_high").otherwise("anytime_ci_high"),
     )
-    return Demo(folder / "liftmart.yml", done, truth)
+    return Demo(folder / "liftmart.yml", done, truth, satisfaction)

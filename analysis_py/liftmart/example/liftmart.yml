@@ -31,3 +31,11 @@ experiments:
     allocation: {off: 2, next_episode: 1, previews: 1}
     primary: [minutes]
     guardrails: [viewed]
+
+selection_bias:
+  viewer_survey:                  # those who answered, against every profile
+    sample: {path: survey.csv}
+    population: {path: profiles.csv}
+    outcomes: [satisfaction]
+    auxiliaries: [plan, tenure_days]
+    thresholds: {satisfaction: 61}

@@ -33,13 +33,14 @@ def assign(
     settings = read_config(Path(config))
     name = settings.pick_experiment(experiment)
     design, when = settings.experiments[name], moment(at, settings, "--at")
+    source = settings.sources["ledger"]
     weights = _weights_at(name, design, when)
-    ledger = Path(out) if out else Path(config).parent / (settings.ledger.path or "")
+    ledger = Path(out) if out else Path(config).parent / (source.path or "")
     if ledger.suffix.lower() != ".csv" or any(mark in ledger.name for mark in "*?["):
         raise InputError("The ledger is not one CSV file. Name one to write with --out.")
 
     experiment_id, profile_id, variant, assigned_at = (
-        settings.ledger.columns.get(k, k) for k in settings.ledger.keys
+        source.columns.get(k, k) for k in source.keys
     )
     keys = list(dict.fromkeys([profile_id, *design.strata, *design.attributes["cluster"]]))
     people = _read(Path(profiles), keys).drop(experiment_id, variant, assigned_at, strict=False)
@@ -80,7 +81,7 @@ def _weights_at(name: str, design: Experiment, when: datetime) -> dict[str, floa
 
 
 def _stamp(when: datetime, config: Config) -> str:
-    time_format = config.ledger.time_format
+    time_format = config.sources["ledger"].time_format
     return (
         when.astimezone(config.zone).strftime(time_format)
         if time_format

@@ -47,6 +47,7 @@ def rehearse(
             "ledger": ledger,
             "experiments": {name: experiment},
             "metrics": config.metrics_of(name),
+            "selection_bias": {},
         }
     )
     when = moment(as_of, config)

@@ -9,6 +9,8 @@ from typing import Any
 import duckdb
 
 from liftmart.config import Config, Log, Source
+from liftmart.config.selection import SelectionBias
+from liftmart.config.sources import Ledger
 from liftmart.errors import InputError, suggest
 
 
@@ -40,6 +42,9 @@ class Needs:
 
 def needs_of(config: Config, label: str) -> Needs:
     source = config.sources[label]
+    for name, study in config.selection_bias.items():
+        if source is study.sample or source is study.population:
+            return _study_needs(name, study, source is study.sample)
     required = {theirs: f"which columns gives as {ours}" for ours, theirs in source.columns.items()}
     for ours in _required_keys(config, source):
         hint = f"so give yours as columns: {{{ours}: ...}}"
@@ -63,6 +68,12 @@ def needs_of(config: Config, label: str) -> Needs:
     return Needs(required, optional)
 
 
+def _study_needs(name: str, study: SelectionBias, is_sample: bool) -> Needs:
+    weight = study.population and study.population.weight
+    own = study.outcomes if is_sample else [weight] if weight else []
+    return Needs(dict.fromkeys(study.auxiliaries + own, f"which selection_bias.{name} names"), [])
+
+
 def attributes_in_use(config: Config) -> dict[str, str]:
     """Columns that either the ledger or profiles must have."""
     used = {}
@@ -71,12 +82,17 @@ def attributes_in_use(config: Config) -> dict[str, str]:
             used[column] = f"which metrics.{name} names"
     for name, experiment in config.experiments.items():
         for column in condition_columns(experiment.where, f"experiments.{name}"):
-            if column.lower() not in config.ledger.keys:
+            if column.lower() not in Ledger.keys:
                 used[column] = f"which experiments.{name}.where names"
         for key, columns in experiment.attributes.items():
             for column in columns:
                 if key in ("cluster", "strata") or column not in config.own_covariates:
                     used[column] = f"which experiments.{name}.{key} names"
+    for name, study in config.selection_bias.items():
+        for side in (side for side in study.sides.values() if side.experiment):
+            needed = _study_needs(name, study, side is study.sample).required
+            measured = [*config.metrics, *config.own_covariates]
+            used |= {column: why for column, why in needed.items() if column not in measured}
     return used
 
 
@@ -116,5 +132,5 @@ def _required_keys(config: Config, source: Source) -> list[str]:
         return ["profile_id", "occurred_at"]
     if source is config.profiles:
         return ["profile_id"]
-    is_joined, is_shared = len(config.sources) > 1, len(config.experiments) > 1
+    is_joined, is_shared = bool(config.profiles or config.logs_in_use), len(config.experiments) > 1
     return ["variant"] + ["profile_id"] * is_joined + ["experiment_id"] * is_shared

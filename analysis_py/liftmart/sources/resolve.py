@@ -1,7 +1,9 @@
 """From the config's sources to the `liftmart` var that dbt builds from."""
 
+import functools
 import glob
 import itertools
+import operator
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -34,9 +36,10 @@ class Resolved:
     def dbt_var(self, as_of: datetime) -> dict[str, Any]:
         var = self.config.model_dump(by_alias=True, exclude_none=True)
         var["logs"] = {name: var["logs"][name] for name in self.config.logs_in_use}
-        for label, override in self.overrides.items():
-            section, _, name = label.partition(".")
-            (var[section][name] if name else var[section]).update(override)
+        for keys in self.config.sources_by_keys:
+            functools.reduce(operator.getitem, keys, var).update(
+                self.overrides.get(".".join(keys), {})
+            )
         return var | {"as_of": as_of.isoformat()}
 
 
@@ -72,8 +75,9 @@ def resolve_sources(
                 columns[label] = list(_describe(connection, place, relation))
             needs.check(place, columns[label])
     resolved = Resolved(config, columns, overrides)
-    _check_attributes(resolved)
-    _check_times(resolved)
+    if config.experiments:
+        _check_attributes(resolved)
+        _check_times(resolved)
     return resolved
 
 
