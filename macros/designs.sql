@@ -15,7 +15,7 @@
 {% macro cluster_of(attributes) %}
     {% set clusters = {} %}
     {% for name, experiment in liftmart.setting('experiments', {}).items() if experiment.get('cluster') %}
-        {% set complaint = liftmart.literal('Unreadable input: ' ~ name ~ ' is randomised by ' ~ experiment.cluster ~ ', and the profile ')
+        {% set complaint = liftmart.literal('Unreadable input: experiments.' ~ name ~ ' is randomised by ' ~ experiment.cluster ~ ', and the profile ')
             ~ " || coalesce(profile_id, '') || ' has none. Fill it in, or leave such profiles out with where.'" %}
         {% do clusters.update({name: 'coalesce(' ~ liftmart.label(attributes, experiment.cluster)
             ~ ", case when liftmart_status = 'analysed' then " ~ liftmart.raise_error(complaint) ~ ' end)'}) %}

@@ -31,7 +31,7 @@ def test_a_run_ends_with_points_beside_lift_and_a_failure_leaves_its_marts(proje
     project.configure(SIMPLE).derive("ledger.csv", TWO_RATES.replace("'b'", "'[/b] :x:'"))
     done = call("run", "--config", project.config)
     assert done.exit_code == 0
-    assert "[/b] :x: against control" in done.stdout
+    assert "[/b] :x: against a" in done.stdout
     assert re.search(
         r"y +2,000 +20.00% +\+5.00 pp +\[\+1.34, \+8.66\] +\+25.0% +0.007 +better", done.stdout
     )

@@ -7,11 +7,13 @@ from liftmart.errors import GuardError, InputError, LiftmartError, WarehouseErro
 
 if TYPE_CHECKING:
     from liftmart.example import Demo, demo
-    from liftmart.pipeline import Run, read_mart, run, validate
+    from liftmart.inspection import read_mart, rebuild_report, validate
+    from liftmart.pipeline import Run, run
     from liftmart.planning.assignment import assign
     from liftmart.planning.calibration import aa
     from liftmart.planning.locking import lock
     from liftmart.planning.sizing import MeasuredPlan, power_from_warehouse
+    from liftmart.starter import init
     from liftmart.stats.planning import Plan, power
 
 __all__ = [
@@ -26,10 +28,12 @@ __all__ = [
     "aa",
     "assign",
     "demo",
+    "init",
     "lock",
     "power",
     "power_from_warehouse",
     "read_mart",
+    "rebuild_report",
     "run",
     "validate",
 ]
@@ -37,7 +41,9 @@ __all__ = [
 # Imported on first use, so that `liftmart --help` answers at once.
 _HOMES = {
     **dict.fromkeys(["Demo", "demo"], "liftmart.example"),
-    **dict.fromkeys(["Run", "read_mart", "run", "validate"], "liftmart.pipeline"),
+    **dict.fromkeys(["Run", "run"], "liftmart.pipeline"),
+    **dict.fromkeys(["read_mart", "rebuild_report", "validate"], "liftmart.inspection"),
+    "init": "liftmart.starter",
     **dict.fromkeys(["Plan", "power"], "liftmart.stats.planning"),
     **dict.fromkeys(["MeasuredPlan", "power_from_warehouse"], "liftmart.planning.sizing"),
     "aa": "liftmart.planning.calibration",

@@ -11,8 +11,9 @@ from liftmart.config import Config
 from liftmart.config.values import parse_time
 from liftmart.dbt_host import Host
 from liftmart.dbt_runner import Dbt
-from liftmart.errors import InputError
+from liftmart.errors import InputError, LiftmartError
 from liftmart.guards.guard import guard
+from liftmart.publishing import Workspace
 from liftmart.sources import REHEARSAL_LEDGER, resolve_sources
 from liftmart.studies.study import Study
 from liftmart.warehouse import Warehouse
@@ -20,13 +21,6 @@ from liftmart.warehouse import Warehouse
 Progress = Callable[[str], None]
 
 _TO_GUARD = "+tag:liftmart_quality,package:liftmart"
-_EXPERIMENT_MARTS = (
-    "experiment_profiles",
-    "metric_coverage",
-    "experiment_enrolment",
-    "experiment_funnel",
-    "experiment_moments",
-)
 
 
 def silent(step: str) -> None:
@@ -40,29 +34,44 @@ class Built:
     checks: list[Check]
 
 
+def open_dbt(
+    config: Config, host: Host, workspace: Workspace, rehearsal: dict[str, Any] | None = None
+) -> Dbt:
+    graph = graph_var(config) | ({"rehearsal": rehearsal} if rehearsal else {})
+    return Dbt(host, workspace.database, workspace.home / ("rehearsal" if rehearsal else ""), graph)
+
+
 def build(
+    dbt: Dbt,
     config: Config,
     folder: Path,
-    host: Host,
-    database: Path,
     as_of: datetime,
     progress: Progress,
     full_refresh: bool = False,
-    rehearsal: dict[str, Any] | None = None,
+    whole: Config | None = None,
 ) -> Built:
+    """`config` may be a part of `whole`, whose other experiments then count only as overlaps."""
     progress("Reading the sources")
-    extra = {"rehearsal": rehearsal} if rehearsal else {}
-    graph = graph_var(config) | extra
-    dbt = Dbt(host, database, database.parent.parent / ("rehearsal" if rehearsal else ""), graph)
-    if refs := {source.ref for source in config.sources.values()} - {None, REHEARSAL_LEDGER}:
-        dbt.build(graph, " ".join(f"+{ref}" for ref in refs), full_refresh=full_refresh)
-    sources = resolve_sources(config, folder, database, database.parent, dbt.relation_of)
-    var = sources.dbt_var(as_of) | extra
-    warehouse = Warehouse(database, dbt.tables)
+    for label, source in config.sources.items():
+        if source.ref and source.ref != REHEARSAL_LEDGER:
+            try:
+                dbt.relation_of(source.ref)
+                dbt.build(dbt.graph_var, f"+{source.ref}", full_refresh=full_refresh)
+            except LiftmartError as error:
+                raise type(error)(f"{label} ({source.ref}): {error}") from None
+    sources = resolve_sources(config, folder, dbt.database, dbt.database.parent, dbt.relation_of)
+    others = {
+        name: {"starts": e.opens and e.opens.isoformat(), "ends": e.ends and e.ends.isoformat()}
+        for name, e in (whole or config).experiments.items()
+        if name not in config.experiments
+    }
+    var = sources.dbt_var(as_of) | {
+        "other_experiments": others,
+        "rehearsal": dbt.graph_var.get("rehearsal"),
+    }
+    warehouse = Warehouse(dbt.database, dbt.tables)
     if not config.experiments:
         progress("Building the marts")
-        # Left from an earlier config, they would pass for current.
-        warehouse.drop(_EXPERIMENT_MARTS)
         return Built({}, warehouse, dbt.build(var, "tag:liftmart_studies,package:liftmart"))
     checks = dbt.build(var, _TO_GUARD)
 

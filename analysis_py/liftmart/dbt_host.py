@@ -1,7 +1,9 @@
 """Which dbt project and profile a run uses: liftmart's own, or the user's with liftmart in it."""
 
 import copy
+import json
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,6 +30,17 @@ class Host:
     output: dict[str, Any]  # the target's settings, with any env_var() left for dbt to fill
     database: Path
     schema: str
+
+    @property
+    def secrets(self) -> list[str]:
+        """Whatever the target takes from the environment, other than where the marts go."""
+        settings = {
+            key: value
+            for key, value in self.output.items()
+            if key not in ("path", "schema", "threads")
+        }
+        names = re.findall(r"env_var\(\W+(\w+)", json.dumps(settings))
+        return sorted(filter(None, map(os.environ.get, names)), key=len, reverse=True)
 
     def write_profile(self, folder: Path, database: Path) -> None:
         """The same target, pointed at another file."""

@@ -23,6 +23,7 @@ class Dbt:
 
     def __init__(self, host: Host, database: Path, cache: Path, graph_var: dict[str, Any]) -> None:
         os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
+        self.database, self.graph_var, self._secrets = database, graph_var, host.secrets
         host.write_profile(database.parent, database)
         self._options = [
             *("--project-dir", str(host.project), "--profiles-dir", str(database.parent)),
@@ -32,7 +33,7 @@ class Dbt:
                 "--log-level",
                 "none",
                 "--log-level-file",
-                "info",
+                "none" if self._secrets else "info",
                 "--no-use-colors",
                 "--no-write-json",
             ),
@@ -95,11 +96,16 @@ class Dbt:
             raise outcome.exception
         if outcome.exception:
             kind = InputError if arguments[0] == "parse" else WarehouseError
-            raise kind(f"dbt failed: {outcome.exception}")
+            raise kind(self._scrubbed(f"dbt failed: {outcome.exception}"))
         if not outcome.success:
             failed = next(r for r in outcome.result if r.status in ("error", "fail"))
-            raise _explain(failed.node.name, failed.message or "")
+            raise _explain(failed.node.name, self._scrubbed(failed.message or ""))
         return outcome.result
+
+    def _scrubbed(self, message: str) -> str:
+        for secret in self._secrets:
+            message = message.replace(secret, "*****")
+        return message
 
 
 def _explain(node: str, message: str) -> LiftmartError:

@@ -1,13 +1,19 @@
-"""Failures that a user can act on. Each kind has its own exit code."""
+"""Failures that a user can act on. Each kind has its own exit code.
+
+A line of a message that begins with a place in the config, such as `logs.views`, blames that
+place, and a run then goes on without what depends on it. Any other failure stops everything.
+"""
 
 import difflib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 
 class LiftmartError(Exception):
-    """The run stopped, and the last published marts stand."""
+    """Whatever depends on the failure keeps its last published rows."""
 
     exit_code = 1
+    run: Any = None  # the Run, if the rest was published
 
 
 class InputError(LiftmartError):
@@ -19,9 +25,18 @@ class InputError(LiftmartError):
 class GuardError(LiftmartError):
     """The data can be read, but would give wrong numbers."""
 
+    checks: Sequence[Any] = ()  # those that failed
+
 
 class WarehouseError(LiftmartError):
     """The warehouse, dbt or a check itself failed."""
+
+
+def combined(errors: Sequence[LiftmartError]) -> LiftmartError | None:
+    """One error that tells of them all, of the kind with the highest exit code."""
+    if len(errors) < 2:
+        return errors[0] if errors else None
+    return type(max(errors, key=lambda error: error.exit_code))("\n".join(map(str, errors)))
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

@@ -1,35 +1,35 @@
-"""A run from end to end: build aside, estimate, publish."""
+"""A run from end to end: build aside, estimate, keep what failed as it was, publish, report."""
 
-import tempfile
-import uuid
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
 
-import duckdb
 import polars as pl
 
-from liftmart.build import Built, Progress, build, graph_var, moment, silent
-from liftmart.config import Config, read_config
+from liftmart.build import Progress, build, moment, open_dbt, silent
+from liftmart.config import read_config
 from liftmart.dbt_host import find_host
-from liftmart.dbt_runner import Dbt
-from liftmart.errors import InputError
+from liftmart.errors import GuardError, LiftmartError, combined
+from liftmart.journal import Journal
 from liftmart.plans import Plans
-from liftmart.publishing import working_copy
-from liftmart.sources import resolve_sources
-from liftmart.studies.experiment import MARTS, analyse
-from liftmart.studies.selection_bias import selection_rows
-from liftmart.warehouse import Row, peek, quoted
+from liftmart.publishing import Workspace, working_copy
+from liftmart.report import read_marts, write_report
+from liftmart.results import STUDY_MARTS, estimate, no_rows, statuses
+from liftmart.scope import Scope
+from liftmart.store import DBT_EXPERIMENT_MARTS, LOG_MARTS, Store, among
+from liftmart.studies.experiment import MARTS
+from liftmart.warehouse import Row, Warehouse
 
 
 @dataclass(frozen=True)
 class Run:
-    """What a run published. Its times are in UTC."""
+    """The marts as a run published them, with any rows that it kept. Times are in UTC."""
 
     run_id: str
     as_of: datetime
-    alpha: float
     warehouse: Path
+    report: Path
+    status: pl.DataFrame
     results: pl.DataFrame
     estimates: pl.DataFrame
     checks: pl.DataFrame
@@ -44,94 +44,130 @@ def run(
     config: str | Path = "liftmart.yml",
     *,
     as_of: str | datetime | None = None,
+    only: str | None = None,
     target: str | None = None,
     full_refresh: bool = False,
     progress: Progress = silent,
 ) -> Run:
-    """Builds and publishes the marts. On a LiftmartError, the last published ones stand."""
+    """Builds and publishes the marts and the report.
+
+    What depends on a failure keeps its last rows, marked stale, and the rest is published. The
+    LiftmartError is raised after that, with the Run as its `run`.
+    """
     path = Path(config)
     settings, plans = read_config(path), Plans.beside(path)
-    when = moment(as_of, settings)
+    scope, when = Scope.of(settings, only), moment(as_of, settings)
     host = find_host(settings, path, target)
-    with working_copy(host.database) as database:
-        built = build(settings, path.parent, host, database, when, progress, full_refresh)
-        progress("Estimating effects")
-        run_id = uuid.uuid4().hex[:12]
-        frames = _write_results(built, plans, run_id)
-        selection = _write_selection_bias(settings, built, run_id, when)
-        coverage = pl.DataFrame()
-        if built.studies:
-            coverage = built.warehouse.read("metric_coverage").sort(
-                "experiment_id", "metric", "variant"
-            )
-        progress("Publishing")
-    return Run(
-        run_id,
+    with working_copy(host.database) as workspace:
+        journal = Journal(
+            workspace.home / f"unpublished-{host.database.name}", when, only, progress
+        )
+        journal.step("Starting dbt")
+        dbt = open_dbt(settings, host, workspace)
+        store = Store(Warehouse(workspace.database, dbt.tables), host.schema)
+        store.check()
+
+        rows, errors = no_rows(), []
+        while scope:
+            try:
+                built = build(
+                    dbt, scope.narrowed(), path.parent, when, journal.step, full_refresh, settings
+                )
+                journal.step("Estimating effects")
+                rows = estimate(scope, built, plans, journal.entry)
+                break
+            except LiftmartError as error:
+                errors.append(error)
+                scope = scope.without_cause_of(error)
+
+        journal.step("Publishing")
+        failure = combined(errors)
+        status = "published" if not failure else "partial" if scope else "failed"
+        journal.close(
+            status, failure.exit_code if failure else 0, str(failure) if failure else None
+        )
+        _write_marts(store, workspace, scope, journal, rows)
+        _write_history(store, journal, rows, errors)
+        with store.warehouse.connect() as connection:
+            marts = read_marts(connection, host.schema)
+        workspace.publish()
+        journal.forget()
+        report = write_report(marts, path.parent / "report", settings.timezone)
+
+    done = Run(
+        journal.entry.run_id,
         when,
-        settings.alpha,
         host.database,
-        results=frames["experiment_results"],
-        estimates=frames["experiment_estimates"],
-        checks=frames["experiment_checks"],
-        recommendations=frames["experiment_recommendations"],
-        segments=frames["segment_results"],
-        over_time=frames["results_over_time"],
-        coverage=coverage,
-        selection_bias=selection,
+        report,
+        status=marts["analysis_status"],
+        results=marts["experiment_results"],
+        estimates=marts["experiment_estimates"],
+        checks=marts["experiment_checks"],
+        recommendations=marts["experiment_recommendations"],
+        segments=marts["segment_results"],
+        over_time=marts["results_over_time"],
+        coverage=marts["metric_coverage"],
+        selection_bias=marts["selection_bias_results"],
     )
+    if failure:
+        failure.run = done
+        raise failure
+    return done
 
 
-def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) -> None:
-    """Checks the config and its sources' columns, and builds nothing."""
-    path = Path(config)
-    settings = read_config(path)
-    host = find_host(settings, path, target)
-    with tempfile.TemporaryDirectory() as folder:
-        scratch = Path(folder)
+def _write_marts(
+    store: Store, workspace: Workspace, scope: Scope, journal: Journal, rows: dict[str, list[Row]]
+) -> None:
+    warehouse, config = store.warehouse, scope.config
+    earlier = warehouse.read("analysis_status").to_dicts() if store.has("analysis_status") else []
+    warehouse.write("analysis_status", statuses(scope, journal.entry, earlier))
+    for mart, found in rows.items():
+        warehouse.write(mart, found)
+    if not scope.experiments:
+        # Whatever is there is from an attempt that failed, or from an earlier config.
+        warehouse.drop([*DBT_EXPERIMENT_MARTS, *LOG_MARTS])
 
-        def relation_of(ref: str) -> str:
-            parsed = Dbt(host, scratch / host.database.name, scratch, graph_var(settings))
-            return parsed.relation_of(ref)
-
-        resolve_sources(settings, path.parent, host.database, scratch, relation_of)
-
-
-def read_mart(
-    name: str, config: str | Path = "liftmart.yml", *, target: str | None = None
-) -> pl.DataFrame:
-    """A whole published table, such as experiment_profiles."""
-    host = find_host(read_config(Path(config)), Path(config), target)
-    with peek(host.database) as connection:
-        try:
-            return pl.DataFrame(connection.sql(f"from {quoted(host.schema)}.{quoted(name)}").pl())
-        except duckdb.CatalogException:
-            raise InputError(
-                f"{host.database} has no mart {name!r}. Has a run published?"
-            ) from None
-
-
-def _write_results(built: Built, plans: Plans, run_id: str) -> dict[str, pl.DataFrame]:
-    rows: dict[str, list[Row]] = {mart: [] for mart in MARTS}
-    for name, study in built.studies.items():
-        stamp = {
-            "experiment_id": name,
-            "run_id": run_id,
-            "as_of": study.as_of.replace(tzinfo=None),
-            "definition_hash": study.config.definition_hash(name),
-        }
-        used = {f"logs.{log}" for log in study.config.logs_of(name)}
-        checks = [c for c in built.checks if c.subject in used or not c.subject.startswith("logs.")]
-        for mart, found in analyse(study, [*plans.checks(study.config, name), *checks]).items():
-            rows[mart] += [stamp | row for row in found]
-    return {mart: built.warehouse.write(mart, rows[mart]) for mart in MARTS}
+    for marts, column, kept in (
+        (
+            [*DBT_EXPERIMENT_MARTS, *MARTS],
+            "experiment_id",
+            config.experiments.keys() - scope.experiments,
+        ),
+        (STUDY_MARTS, "study", config.selection_bias.keys() - scope.studies),
+        (LOG_MARTS, "log_name", config.logs_in_use.keys() - scope.narrowed().logs_in_use.keys()),
+    ):
+        if kept and (previous := workspace.previous()):
+            store.carry(previous, marts, among(column, kept))
+    for stamped, column, kind in (
+        (MARTS, "experiment_id", "experiment"),
+        (STUDY_MARTS, "study", "selection_bias"),
+    ):
+        if stale := [name for stopped_kind, name in scope.stopped if stopped_kind == kind]:
+            store.mark_stale(stamped, among(column, stale))
 
 
-def _write_selection_bias(
-    config: Config, built: Built, run_id: str, as_of: datetime
-) -> pl.DataFrame:
-    rows: list[Row] = []
-    for name in config.selection_bias:
-        stamp = {"study": name, "run_id": run_id, "as_of": as_of.replace(tzinfo=None)}
-        stamp["definition_hash"] = config.study_hash(name)
-        rows += [stamp | row for row in selection_rows(config, name, built.warehouse)]
-    return built.warehouse.write("selection_bias_results", rows)
+def _write_history(
+    store: Store, journal: Journal, rows: dict[str, list[Row]], errors: list[LiftmartError]
+) -> None:
+    entry = journal.entry
+    stamp = {"run_id": entry.run_id, "as_of": entry.as_of, "experiment_id": None}
+    stops = [
+        stamp | asdict(check)
+        for error in errors
+        if isinstance(error, GuardError)
+        for check in error.checks
+    ]
+    store.append("check_history", rows["experiment_checks"] + stops)
+    store.append("result_history", rows["experiment_results"])
+    store.append(
+        "selection_bias_history",
+        [r for r in rows["selection_bias_results"] if r["phi"] in (0, 0.5, 1)],
+    )
+    store.append("step_history", journal.steps())
+    known = (
+        set(store.warehouse.read("run_history")["run_id"]) if store.has("run_history") else set()
+    )
+    entries = sorted(
+        (e for e in journal.unpublished() if e.run_id not in known), key=lambda e: e.started_at
+    )
+    store.append("run_history", [e.model_dump() for e in entries])

@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,32 +17,55 @@ from liftmart.errors import WarehouseError
 WAIT_SECONDS = 30.0
 
 
+@dataclass(frozen=True)
+class Workspace:
+    """A private copy of the warehouse, in a scratch folder."""
+
+    database: Path
+    home: Path  # for what outlasts the run
+    _published: Path
+    _original: BinaryIO | None
+    _state_at_start: tuple[object, ...]
+
+    def previous(self) -> Path | None:
+        """An untouched copy of what was last published. Opening the original would drop its lock."""
+        copy = self.database.with_name("previous")
+        if self._original and not copy.exists():
+            _copy(self._original, copy)
+        return copy if self._original else None
+
+    def publish(self) -> None:
+        with duckdb.connect(self.database) as connection:
+            connection.execute("checkpoint")
+        with self.database.open("rb") as finished:
+            os.fsync(finished.fileno())
+        if _state(self._published) != self._state_at_start:
+            raise WarehouseError(f"{self._published} changed during the run, so it was left alone.")
+        self.database.replace(self._published)
+
+
 @contextmanager
-def working_copy(published: Path, publish: bool = True) -> Iterator[Path]:
-    """Yields a private copy in a scratch folder, and publishes it if the block succeeds."""
+def working_copy(published: Path) -> Iterator[Workspace]:
+    """Nothing changes for readers unless the block calls `publish`."""
     published = published.resolve()
     scratch = published.parent / ".liftmart" / f"building-{published.name}"
     # The same file name keeps DuckDB's catalog name, which stored views refer to.
-    working = scratch / published.name
+    working, original = scratch / published.name, None
     with exclusively(published), ExitStack() as stack:
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700)
         stack.callback(shutil.rmtree, scratch, ignore_errors=True)
         if published.exists():
             original = stack.enter_context(_held_against_writers(published))
-            with working.open("wb") as copy:
-                shutil.copyfileobj(original, copy)
+            _copy(original, working)
             shutil.copymode(published, working)
-        before = _state(published)
-        yield working
-        if publish:
-            with duckdb.connect(working) as connection:
-                connection.execute("checkpoint")
-            with working.open("rb") as finished:
-                os.fsync(finished.fileno())
-            if _state(published) != before:
-                raise WarehouseError(f"{published} changed during the run, so it was left alone.")
-            working.replace(published)
+        yield Workspace(working, scratch.parent, published, original, _state(published))
+
+
+def _copy(original: BinaryIO, destination: Path) -> None:
+    original.seek(0)
+    with destination.open("wb") as copy:
+        shutil.copyfileobj(original, copy)
 
 
 @contextmanager

@@ -59,21 +59,23 @@ class Warehouse:
         return self.query(f"select * from {self.tables[name].relation}")
 
     def query(self, sql: str) -> pl.DataFrame:
-        with self._connect() as connection:
+        with self.connect() as connection:
             return pl.DataFrame(connection.sql(sql).pl())
 
     def drop(self, names: Iterable[str]) -> None:
-        with self._connect() as connection:
+        with self.connect() as connection:
             for name in names:
                 connection.execute(f"drop table if exists {self.tables[name].relation}")
 
-    def write(self, name: str, rows: Iterable[Row]) -> pl.DataFrame:
-        """Replaces a table with its declared columns. Whatever is undefined is stored as NULL."""
-        table = self.tables[name]
-        schema = {column.name: _POLARS_TYPES[column.type] for column in table.columns}
+    def frame(self, name: str, rows: Iterable[Row]) -> pl.DataFrame:
+        """The rows under a table's declared columns. Whatever is undefined becomes NULL."""
+        schema = {column.name: _POLARS_TYPES[column.type] for column in self.tables[name].columns}
         cells = [[_defined(row[column]) for column in schema] for row in rows]
-        frame = pl.DataFrame(cells, schema, orient="row")
-        with self._connect() as connection:
+        return pl.DataFrame(cells, schema, orient="row")
+
+    def write(self, name: str, rows: Iterable[Row]) -> None:
+        table, frame = self.tables[name], self.frame(name, rows)
+        with self.connect() as connection:
             schema_name = table.relation.rpartition(".")[0]
             connection.execute(f"create schema if not exists {schema_name}")
             connection.register("new_rows", frame)
@@ -82,10 +84,9 @@ class Warehouse:
             for column in table.columns:
                 target = f"{table.relation}.{quoted(column.name)}"
                 connection.execute(f"comment on column {target} is {literal(column.description)}")
-        return frame
 
     @contextmanager
-    def _connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
+    def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
         try:
             with duckdb.connect(self.path) as connection:
                 yield connection

@@ -17,7 +17,7 @@
             {% do shared.extend(liftmart.covariate_terms(profiles, name, covariate, column)) %}
         {% endfor %}
         {% if shared | length > 100 %}
-            {% do liftmart.refuse('the covariates of ' ~ name ~ ' make ' ~ shared | length ~ ' terms. The limit is 100.') %}
+            {% do liftmart.refuse('experiments.' ~ name ~ ': its covariates make ' ~ shared | length ~ ' terms. The limit is 100.') %}
         {% endif %}
 
         {% set design = {
@@ -76,7 +76,7 @@
     {% for segment in design.segments %}
         {% do records.append(dict(record, kind='segment', segment=loop.index, slice_by=segment)) %}
     {% endfor %}
-    {% if record.metric in experiment.get('primary', []) and liftmart.setting('experiments') | length > 1 %}
+    {% if record.metric in experiment.get('primary', []) and (liftmart.setting('experiments') | length > 1 or liftmart.setting('other_experiments')) %}
         {% do records.append(dict(record, kind='overlap')) %}
     {% endif %}
     {% if design.is_clustered %}
@@ -96,7 +96,7 @@
         'select count(distinct ' ~ label ~ ') from ' ~ profiles ~ ' where experiment_id = ' ~ liftmart.literal(experiment)
     )[0][0] %}
     {% if n_levels > 100 %}
-        {% do liftmart.refuse('the segment ' ~ segment ~ ' of ' ~ experiment ~ ' has ' ~ n_levels ~ ' values. The limit is 100.') %}
+        {% do liftmart.refuse('experiments.' ~ experiment ~ ': the segment ' ~ segment ~ ' has ' ~ n_levels ~ ' values. The limit is 100.') %}
     {% endif %}
     {{ return(label) }}
 {% endmacro %}

@@ -5,7 +5,7 @@
     residual is weighted by 1 / (1 - h). That is the CR2 correction of Bell and McCaffrey (2002),
     and `df` is theirs. With equal sizes both are the usual n - 1.
 #}
-{% macro select_moments(design, record, profiles) %}
+{% macro select_moments(design, record) %}
     {% set terms, _ = liftmart.unit_terms(design, record) %}
     {% set has_leverage = design.sums and record.kind != 'profiles' %}
     {% set cell = 'variant, stratum, phase, slice_by, slice' %}
@@ -59,7 +59,7 @@
             , avg(t{{ loop.index0 }}) over (partition by {{ cell }}) as t{{ loop.index0 }}_mean
             {% endfor %}
             {% endif %}
-        from ({{ liftmart.select_units(design, record, profiles) }}) as units
+        from ({{ liftmart.select_units(design, record) }}) as units
     ) as units
     group by {{ cell }}
 {% endmacro %}

@@ -48,7 +48,7 @@
 
 
 {# A record's profiles, each in the slice that it belongs to. Unknown outcomes are left out. #}
-{% macro select_sliced(design, record, profiles) %}
+{% macro select_sliced(design, record) %}
     {% set closes = 'greatest(' ~ (record.closes or ['assigned_at']) | join(', ') ~ ')' %}
     {% set day = liftmart.cast(liftmart.cast(liftmart.local_day(closes), 'date'), 'text') %}
     {% set terms = 'terms_' ~ design.number %}
@@ -67,7 +67,9 @@
     from {{ terms }} as own
     cross join centres_{{ design.number }} as centres
     {% if record.kind == 'overlap' %}
-    inner join {{ profiles }} as others on own.profile_id = others.profile_id and own.experiment_id <> others.experiment_id
+    inner join {{ ref('int_liftmart__assignments') }} as others
+        on own.profile_id = others.profile_id and own.experiment_id <> others.experiment_id
+        and others.variant is not null and not others.liftmart_in_conflict
     {% elif record.kind == 'running' %}
     inner join (select distinct {{ day }} as slice from {{ terms }} where {{ record.outcome.alias }} is not null) as days
         on {{ day }} <= days.slice
@@ -104,7 +106,7 @@
 
 
 {# One row for each randomised unit: a profile, or a cluster's sums or means. #}
-{% macro select_units(design, record, profiles) %}
+{% macro select_units(design, record) %}
     {% set terms, centre = liftmart.unit_terms(design, record) %}
     {% set is_clustered = design.is_clustered and record.kind != 'profiles' %}
     {% set total = ('sum' if design.sums else 'avg') if is_clustered else '' %}
@@ -126,6 +128,6 @@
         {{ any }}(case when {{ y }} = {{ y }}_lowest then 1 else 0 end) as is_at_floor,
         {{ any }}(case when {{ y }} = {{ y }}_highest then 1 else 0 end) as is_at_ceiling,
         {{ any }}(case when {{ y }} in (0, 1) then 1 else 0 end) as is_binary
-    from ({{ liftmart.select_sliced(design, record, profiles) }}) as sliced
+    from ({{ liftmart.select_sliced(design, record) }}) as sliced
     {{ 'group by variant, stratum, phase, slice_by, slice, cluster_id' if is_clustered }}
 {% endmacro %}

@@ -14,7 +14,7 @@
                 {% do terms.extend(liftmart.auxiliary_terms(auxiliary, study, [sample, population] | select | list)) %}
             {% endfor %}
             {% if terms | length > 100 %}
-                {% do liftmart.refuse('the auxiliaries of ' ~ label ~ ' make ' ~ terms | length ~ ' terms. The limit is 100.') %}
+                {% do liftmart.refuse(label ~ ': its auxiliaries make ' ~ terms | length ~ ' terms. The limit is 100.') %}
             {% endif %}
             {% do studies.append({
                 'name': name,

@@ -33,7 +33,7 @@
         {% set levels = run_query('select distinct ' ~ text ~ ' ' ~ rows ~ ' order by 1 desc limit 101').columns[0].values() %}
         {% if levels | length > 100 %}
             {% do liftmart.refuse(
-                'the covariate ' ~ covariate ~ ' of ' ~ experiment ~ ' is a category with more than 100 levels, such as "'
+                'experiments.' ~ experiment ~ ': the covariate ' ~ covariate ~ ' is a category with more than 100 levels, such as "'
                 ~ levels[0] ~ '". Group them or, if it should be a number, correct the values that are not.'
             ) %}
         {% endif %}
@@ -54,7 +54,7 @@
         'select count(*) - count(' ~ sql ~ '), count(case when abs(' ~ sql ~ ') >= 1e75 then 1 end) ' ~ rows
     )[0] %}
     {% if counts[1] > 0 %}
-        {% do liftmart.refuse('the covariate ' ~ covariate ~ ' has values that are not finite. Correct them, or leave them empty.') %}
+        {% do liftmart.refuse('experiments.' ~ experiment ~ ': the covariate ' ~ covariate ~ ' has values that are not finite. Correct them, or leave them empty.') %}
     {% endif %}
     {{ return(liftmart.number_terms(covariate, sql, counts[0] > 0)) }}
 {% endmacro %}

@@ -1,3 +1,4 @@
+-- depends_on: {{ ref('int_liftmart__assignments') }}
 {% set profiles = ref('experiment_profiles') %}
 {% set cohort, windows = ref('int_liftmart__cohort'), ref('int_liftmart__windows') %}
 {% set has_quantiles = liftmart.setting('metrics', {}).values() | selectattr('quantile') | list %}
@@ -29,7 +30,7 @@ outcomes as (
                 slice_by,
                 slice,
                 {{ record.outcome.alias }} as outcome
-            from ({{ liftmart.select_sliced(design, record, profiles) }}) as sliced
+            from ({{ liftmart.select_sliced(design, record) }}) as sliced
         {% endfor %}
     {% endfor %}
 ),

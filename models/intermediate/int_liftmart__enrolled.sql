@@ -18,6 +18,7 @@ with designed as (
         end as liftmart_own_status
     from {{ ref('int_liftmart__assignments') }}
     left join {{ ref('int_liftmart__triggers') }} using (experiment_id, profile_id)
+    where experiment_id in (select experiment_id from {{ ref('stg_liftmart__experiments') }} where is_analysed)
 ),
 
 clusters as (
@@ -54,7 +55,7 @@ select
     liftmart_cluster,
     case
         when liftmart_n_strata > 1 then {{ liftmart.raise_error(
-            "'Unreadable input: in ' || experiment_id || ', the cluster ' || liftmart_cluster"
+            "'Unreadable input: experiments.' || experiment_id || ': the cluster ' || liftmart_cluster"
             ~ " || ' lies in more than one stratum. Strata must be attributes of the whole cluster.'"
         ) }}
         else liftmart_stratum

@@ -14,7 +14,7 @@
         select * from (
             with {{ liftmart.term_ctes(dict(design, records=[record]), profiles, cohort, windows) }}
 
-            units as ({{ liftmart.select_units(design, record, profiles) }})
+            units as ({{ liftmart.select_units(design, record) }})
 
             select
                 {{ liftmart.literal(design.name) }} as experiment_id,

@@ -20,7 +20,7 @@ with pairs as (
                 {{ liftmart.literal(metric) }} as metric,
                 case
                     when {{ liftmart.quoted(experiment.exposure) }} not in (0, 1) then {{ liftmart.raise_error(liftmart.literal(
-                        'Unreadable input: the exposure of ' ~ name ~ ', ' ~ experiment.exposure
+                        'Unreadable input: experiments.' ~ name ~ ': the exposure, ' ~ experiment.exposure
                         ~ ', has values other than 0 and 1. Give that metric an at_least.'
                     )) }}
                     else {{ liftmart.quoted(experiment.exposure) }}

@@ -1,3 +1,4 @@
+-- depends_on: {{ ref('int_liftmart__assignments') }}
 {% set profiles = ref('experiment_profiles') %}
 {% set cohort, windows = ref('int_liftmart__cohort'), ref('int_liftmart__windows') %}
 {% set designs = liftmart.designs(profiles) %}
@@ -10,7 +11,7 @@ with
 moments as (
     {% for design in designs %}
         {% for record in design.records if not record.quantile %}
-            {{ liftmart.select_moments(design, record, profiles) }}
+            {{ liftmart.select_moments(design, record) }}
             {{ 'union all' if not loop.last }}
         {% endfor %}
         {{ 'union all' if not loop.last }}

@@ -2,6 +2,7 @@
 
 {% set attributes = liftmart.attributes_of(ref('int_liftmart__cohort')) %}
 {% set columns = liftmart.metric_columns() %}
+{% set is_capped = columns | selectattr('cap') | list %}
 
 with cohort as (
     select * from {{ ref('int_liftmart__cohort') }}
@@ -52,10 +53,11 @@ measured as (
         on cohort.experiment_id = windows.experiment_id and cohort.profile_id = windows.profile_id
     left join activity
         on cohort.experiment_id = activity.experiment_id and cohort.profile_id = activity.profile_id
-),
+)
 
+{% if is_capped %}
 -- Zeros are left out, or a rare outcome's cap would be 0.
-caps as (
+, caps as (
     select
         {% for column in columns if column.cap %}
             {{ liftmart.quantile('nullif(' ~ column.sql ~ ', 0)', column.cap) }} as liftmart_cap_{{ columns.index(column) }},
@@ -64,6 +66,7 @@ caps as (
     from measured
     group by experiment_id
 )
+{% endif %}
 
 select
     experiment_id,
@@ -84,4 +87,4 @@ select
         , {{ liftmart.quoted(liftmart.mart_name(attribute.name)) }}
     {% endfor %}
 from measured
-{{ 'inner join caps using (experiment_id)' if columns | selectattr('cap') | list }}
+{{ 'inner join caps using (experiment_id)' if is_capped }}

@@ -92,3 +92,19 @@ models:
       - {name: n_at_floor, description: Units at the experiment's lowest outcome.}
       - {name: n_at_ceiling, description: Units at its highest.}
       - {name: is_binary, description: Whether every profile's outcome is 0 or 1.}
+
+  - name: log_volume
+    description: One row per log and hour that has events.
+    columns:
+      - &log_name {name: log_name, description: The log's name in the config.}
+      - {name: occurred_hour, description: "The start of the hour, in UTC."}
+      - {name: n_events, description: "Its events, each counted once."}
+      - {name: first_event_at, description: The earliest of them.}
+
+  - name: log_outages
+    description: One row per declared outage.
+    columns:
+      - *log_name
+      - {name: outage_from, description: "Its start, in UTC."}
+      - {name: outage_until, description: "Its end, exclusive. One that goes on ends in the year 9999."}
+      - {name: is_masked, description: Whether its hours are blanked in place of making windows unknown.}

@@ -35,10 +35,11 @@ sources:
           - &run_id {name: run_id, data_type: text, description: The run that wrote the row.}
           - &as_of {name: as_of, data_type: timestamp, description: "The run saw nothing later than this, in UTC."}
           - &definition_hash {name: definition_hash, data_type: text, description: Changes with any setting that bears on the experiment.}
+          - &is_stale {name: is_stale, data_type: boolean, description: "True if a later run failed to rebuild the row, and kept it."}
 
       - name: experiment_results
         description: The headline and its verdict. One row per experiment, metric and non-control variant.
-        columns:
+        columns: &experiment_results
           - *experiment_id
           - *metric
           - *variant
@@ -83,20 +84,22 @@ sources:
           - *run_id
           - *as_of
           - *definition_hash
+          - *is_stale
 
       - name: experiment_checks
         description: What was checked of the SQL, the data and the design. One row per experiment, check and subject.
         columns:
           - *experiment_id
-          - {name: check_name, data_type: text, description: "The check, such as sample_ratio or log_completeness."}
-          - {name: subject, data_type: text, description: "The source, covariate, metric, variant or test that it looked at."}
-          - {name: status, data_type: text, description: "pass, warn or fail. A fail makes verdicts untrusted."}
-          - {name: value, data_type: double, description: "What it counted or, for balance, the standardised difference."}
-          - {name: p_value, data_type: double, description: For a statistical check. It allows for daily looks while enrolment is open.}
-          - {name: message, data_type: text, description: The finding in a sentence.}
+          - &check_name {name: check_name, data_type: text, description: "The check, such as sample_ratio or log_completeness."}
+          - &subject {name: subject, data_type: text, description: "The source, covariate, metric, variant or test that it looked at."}
+          - &status {name: status, data_type: text, description: "pass, warn or fail. A fail makes verdicts untrusted."}
+          - &value {name: value, data_type: double, description: "What it counted or, for balance, the standardised difference."}
+          - &check_p_value {name: p_value, data_type: double, description: For a statistical check. It allows for daily looks while enrolment is open.}
+          - &message {name: message, data_type: text, description: The finding in a sentence.}
           - *run_id
           - *as_of
           - *definition_hash
+          - *is_stale
 
       - name: experiment_recommendations
         description: What to do. One row per experiment and non-control variant.
@@ -108,6 +111,7 @@ sources:
           - *run_id
           - *as_of
           - *definition_hash
+          - *is_stale
 
       - name: segment_results
         description: The headline within each segment. One row per experiment, metric, non-control variant and segment.
@@ -148,6 +152,7 @@ sources:
           - *run_id
           - *as_of
           - *definition_hash
+          - *is_stale
 
       - name: results_over_time
         description: The headline as it grew. One row per experiment, metric, non-control variant and day.
@@ -183,10 +188,11 @@ sources:
           - *run_id
           - *as_of
           - *definition_hash
+          - *is_stale
 
       - name: selection_bias_results
         description: How far a self-selected sample's mean may be off. One row per study, outcome and phi.
-        columns:
+        columns: &selection_bias_results
           - {name: study, data_type: text, description: The study's name in the config.}
           - {name: outcome, data_type: text, description: The outcome's column.}
           - {name: phi, data_type: double, description: "How much selection depends on the outcome itself, from 0 (only on the auxiliaries) to 1."}
@@ -213,3 +219,54 @@ sources:
           - *run_id
           - *as_of
           - {name: definition_hash, data_type: text, description: Changes with any setting of the study.}
+          - *is_stale
+
+      - name: analysis_status
+        description: Whether its rows are current. One row per experiment or study that a run has tried.
+        columns:
+          - {name: kind, data_type: text, description: experiment or selection_bias.}
+          - {name: name, data_type: text, description: Its name in the config.}
+          - {name: status, data_type: text, description: "current, stale (the last try failed), or failed (it has no results yet)."}
+          - {name: cause, data_type: text, description: The place in the config at which the last try failed.}
+          - {name: run_id, data_type: text, description: The run that its rows come from.}
+          - *as_of
+          - {name: control, data_type: text, description: An experiment's control.}
+          - {name: alpha, data_type: double, description: The level of its tests and intervals.}
+
+      - name: run_history
+        description: One row per run, in order.
+        columns:
+          - *run_id
+          - {name: started_at, data_type: timestamp, description: "When it began, in UTC."}
+          - *as_of
+          - {name: status, data_type: text, description: "published, partial, failed, or interrupted (it was killed, or could not write)."}
+          - {name: exit_code, data_type: bigint, description: "0, 1 or 2. NULL if it was interrupted."}
+          - {name: error, data_type: text, description: The message that it stopped with.}
+          - {name: seconds, data_type: double, description: How long it took to reach publishing.}
+          - {name: only, data_type: text, description: The name given to --only.}
+          - {name: liftmart_version, data_type: text, description: The version that ran.}
+
+      - name: step_history
+        description: One row per run and step. Steps repeat when a run goes on without what failed.
+        columns:
+          - *run_id
+          - {name: position, data_type: bigint, description: "The step's place in the run, from 1."}
+          - {name: step, data_type: text, description: What the run was doing.}
+          - {name: seconds, data_type: double, description: How long that took.}
+
+      - name: check_history
+        description: Every run's experiment_checks, and the guard's failures, which have no experiment_id.
+        columns: [*run_id, *as_of, *experiment_id, *check_name, *subject, *status, *value, *check_p_value, *message]
+
+      - name: result_history
+        description: Every run's own rows of experiment_results.
+        columns: *experiment_results
+
+      - name: selection_bias_history
+        description: Every run's own rows of selection_bias_results, at phi 0, 0.5 and 1.
+        columns: *selection_bias_results
+
+      - name: liftmart_format
+        description: One row, with the format of what is stored here.
+        columns:
+          - {name: version, data_type: bigint, description: A liftmart that knows only earlier formats refuses the file.}

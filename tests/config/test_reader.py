@@ -1,9 +1,14 @@
+import json
 from datetime import UTC, datetime, timedelta
 
+import jsonschema
 import pytest
+import yaml
 
 from liftmart import InputError
 from liftmart.config import read_config
+from liftmart.config.schema import json_schema
+from liftmart.dbt_host import OWN_PROJECT
 
 CONFIG = """
 timezone: Asia/Tokyo
@@ -83,3 +88,32 @@ def test_the_hash_follows_only_what_bears_on_the_experiment(project):
     )
     assert read(project, "count", "count, window: 168h").definition_hash("010") == original
     assert read(project, "count", "count, window: 8d").definition_hash("010") != original
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("#" * 1_000_001, "larger than the limit"),
+        (
+            "a0: &a0 {k: v}\n"
+            + "".join(f"a{n + 1}: &a{n + 1} {{<<: [*a{n}, *a{n}]}}\n" for n in range(60)),
+            "expands to more",
+        ),
+        ("a: " + "[" * 5000, "nested too deeply"),
+        ("a: &a [*a]", "refers to itself"),
+    ],
+    ids=["bytes", "aliases", "depth", "cycle"],
+)
+def test_a_config_past_its_limits_is_refused(project, text, message):
+    with pytest.raises(InputError, match=message):
+        read_config(project.configure(text).config)
+
+
+def test_the_shipped_schema_is_current_and_knows_right_from_wrong():
+    assert (OWN_PROJECT / "liftmart.schema.json").read_text() == json_schema()
+    demo = yaml.safe_load((OWN_PROJECT / "analysis_py/liftmart/example/liftmart.yml").read_text())
+    demo = json.loads(json.dumps(demo, default=str))
+    validator = jsonschema.Draft202012Validator(json.loads(json_schema()))
+    validator.validate(demo)
+    demo["metrics"]["plays"]["agregate"] = "sum"
+    assert not validator.is_valid(demo)

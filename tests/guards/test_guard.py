@@ -44,7 +44,7 @@ def test_the_yaml_in_a_gaps_message_lets_the_run_through(project):
     )
     with pytest.raises(GuardError) as stop:
         project.run()
-    assert not project.database.exists()
+    assert stop.value.run.results.is_empty()
     assert "where platform is 'tv'" in str(stop.value)
 
     for snippet in re.findall(r"^logs:\n(?: .*\n)+", str(stop.value), re.MULTILINE):
@@ -135,3 +135,9 @@ def test_a_misspelt_control_is_a_config_error(project):
 def test_a_check_that_cannot_run_is_not_a_pass(count):
     with pytest.raises(WarehouseError):
         apply_rules([([rules.NOT_EMPTY], pl.DataFrame({"subject": ["ledger"], "n_rows": [count]}))])
+
+
+def test_a_column_of_ids_given_as_the_variant_is_named(project):
+    project.derive("ledger.parquet", f"select * replace (profile_id as variant) from ({LEDGER})")
+    with pytest.raises(InputError, match="2,000 variants, such as 'p0', and the limit is 50"):
+        project.derive("views.parquet", VIEWS).configure(config({"views": {}})).run()

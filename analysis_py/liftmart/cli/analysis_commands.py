@@ -1,7 +1,8 @@
-"""run, validate and demo."""
+"""init, run, report, validate and demo."""
 
+import json
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -12,23 +13,88 @@ from liftmart.cli.shell import DEFAULT_CONFIG, AsOf, ConfigFile, Target, plain_e
 app = typer.Typer()
 
 
+UNTRUSTED_EXIT = 3
+_FILES = {"json": "results.json", "csv": "results.csv", "markdown": "results.md"}
+
+
+@app.command()
+def init(
+    files: Annotated[list[str], Argument(help="A ledger, and any logs or profiles. Quote a glob.")],
+    encoding: Annotated[str, Option(help="Of the text files, such as shift_jis.")] = "utf-8",
+    config: ConfigFile = DEFAULT_CONFIG,
+) -> None:
+    """Write a commented config from the files' own columns."""
+    with plain_errors():
+        guesses = liftmart.init(files, config, encoding=encoding)
+    typer.echo(f"Wrote {config}. Check these guesses, then call `liftmart run`:")
+    for guess in guesses:
+        typer.echo(f"- {guess}")
+
+
 @app.command()
 def run(
     config: ConfigFile = DEFAULT_CONFIG,
     as_of: AsOf = None,
+    only: Annotated[
+        str | None, Option(help="Run one experiment or study, and keep the others' results.")
+    ] = None,
+    as_json: Annotated[
+        bool, Option("--json", help="Print a JSON summary in place of tables.")
+    ] = False,
+    fail_on_untrusted: Annotated[
+        bool, Option("--fail-on-untrusted", help="Exit 3 if this run made an untrusted result.")
+    ] = False,
     target: Target = None,
     full_refresh: Annotated[
         bool, Option("--full-refresh", help="Also rebuild incremental models behind a ref.")
     ] = False,
 ) -> None:
-    """Guard the data, build the marts, estimate effects and publish."""
+    """Guard the data, build the marts, estimate effects, publish, and write the report."""
     from liftmart.cli.display import show_run
 
-    with plain_errors():
+    failure = None
+    try:
         done = liftmart.run(
-            config, as_of=as_of, target=target, full_refresh=full_refresh, progress=progress()
+            config,
+            as_of=as_of,
+            only=only,
+            target=target,
+            full_refresh=full_refresh,
+            progress=progress(),
         )
-    show_run(done)
+    except liftmart.LiftmartError as error:
+        done, failure = error.run, error
+    is_untrusted = (
+        done
+        and fail_on_untrusted
+        and done.results.filter(run_id=done.run_id, verdict="untrusted").height
+    )
+    exit_code = failure.exit_code if failure else UNTRUSTED_EXIT if is_untrusted else 0
+    if as_json:
+        summary = json.loads(done.report.with_name(_FILES["json"]).read_bytes()) if done else {}
+        typer.echo(
+            json.dumps({"exit_code": exit_code, "error": failure and str(failure)} | summary)
+        )
+    elif done:
+        show_run(done)
+    with plain_errors():
+        if failure:
+            raise failure
+    raise typer.Exit(exit_code)
+
+
+@app.command()
+def report(
+    config: ConfigFile = DEFAULT_CONFIG,
+    output: Annotated[
+        Literal["json", "csv", "markdown"] | None, Option("--format", help="Also print this form.")
+    ] = None,
+    target: Target = None,
+) -> None:
+    """Write the report again from the published marts."""
+    with plain_errors():
+        page = liftmart.rebuild_report(config, target=target)
+    typer.echo(page.with_name(_FILES[output]).read_text("utf-8-sig").rstrip() if output else page)
 
 
 @app.command()

@@ -1,6 +1,5 @@
 """Results as tables for a terminal. Users' text is never read as markup."""
 
-import math
 import sys
 
 import polars as pl
@@ -10,122 +9,99 @@ from rich.table import Table
 from rich.text import Text
 
 from liftmart.pipeline import Run
+from liftmart.report import wording
 from liftmart.warehouse import Row
 
 _COLOURS = {
-    "better": "green",
-    "equivalent": "green",
-    "non_inferior": "green",
-    "ship": "bold green",
-    "do_not_ship": "bold red",
-    "investigate": "bold red",
-    "worse": "red",
-    "untrusted": "bold red",
-    "pending": "yellow",
-    "insufficient_data": "yellow",
+    **dict.fromkeys(["better", "ship"], "green"),
+    **dict.fromkeys(["worse", "do_not_ship"], "red"),
+    **dict.fromkeys(["untrusted", "investigate", "fail"], "bold red"),
+    **dict.fromkeys(["pending", "insufficient_data", "cannot_bound", "warn", "stale"], "yellow"),
 }
+_NUMBERS = "profiles", "control", "effect", "lift", "p", "true effect"
 
 
 def show_run(run: Run) -> None:
     console = _console()
-    for (name,), checks in run.checks.group_by("experiment_id", maintain_order=True):
-        results = run.results.filter(experiment_id=name)
-        console.print(f"\n{name}", style="bold")
-        for (variant,), rows in results.group_by("variant", maintain_order=True):
-            is_fixed = rows["stopping"][0] == "fixed"
-            rule = "intervals for one planned look" if is_fixed else "always-valid intervals"
-            console.print(f"{variant} against control, with {100 * (1 - run.alpha):g}% {rule}")
-            console.print(_results_table(rows))
-            advice = run.recommendations.filter(experiment_id=name, variant=variant).row(
-                0, named=True
+    for status in run.status.to_dicts():
+        is_fresh = status["run_id"] == run.run_id
+        if is_fresh or status["status"] != "current":
+            console.print(f"\n{status['name']}", style="bold")
+        if stale := wording.staleness(status):
+            _say(console, "stale", f": {stale}")
+        elif is_fresh:
+            (_show_experiment if status["kind"] == "experiment" else _show_study)(
+                console, run, status
             )
-            label = advice["recommendation"], _COLOURS.get(advice["recommendation"], "bold")
-            console.print(Text.assemble(label, f": {advice['reason']}"), soft_wrap=True)
-        held_up = results.filter(verdict="insufficient_data")
-        for verdict, reason in (
-            held_up.select("verdict", "reason").unique(maintain_order=True).rows()
-        ):
-            console.print(Text.assemble((f"{verdict}: ", "yellow"), reason), soft_wrap=True)
-        for check in checks.filter(pl.col("status") != "pass").to_dicts():
-            label = check["status"], "bold red" if check["status"] == "fail" else "yellow"
-            console.print(
-                Text.assemble(label, f" {check['subject']}: {check['message']}"), soft_wrap=True
-            )
-        console.print(
-            f"{checks.filter(status='pass').height} of {checks.height} checks pass", style="dim"
-        )
-    for (study,), rows in run.selection_bias.group_by("study", maintain_order=True):
-        _show_selection_bias(console, study, rows, run.alpha)
     console.print(
-        f"\nPublished {run.warehouse} as of {run.as_of:%Y-%m-%d %H:%M} UTC", soft_wrap=True
+        f"\nMarts   {run.warehouse}, as of {run.as_of:%Y-%m-%d %H:%M} UTC", soft_wrap=True
+    )
+    console.print(f"Report  {run.report}", soft_wrap=True)
+
+
+def _show_experiment(console: Console, run: Run, status: Row) -> None:
+    results, checks = (
+        frame.filter(experiment_id=status["name"]) for frame in (run.results, run.checks)
+    )
+    for advice in run.recommendations.filter(experiment_id=status["name"]).to_dicts():
+        rows = results.filter(variant=advice["variant"]).to_dicts()
+        kind = wording.interval_kind(rows, status["alpha"])
+        console.print(f"{advice['variant']} against {status['control']}, with {kind}")
+        console.print(_table([wording.result_cells(row) for row in rows]))
+        _say(console, advice["recommendation"], f": {advice['reason']}")
+    for reason in results.filter(verdict="insufficient_data")["reason"].unique(maintain_order=True):
+        _say(console, "insufficient_data", f": {reason}")
+    for check in checks.filter(pl.col("status") != "pass").to_dicts():
+        _say(console, check["status"], f" {check['subject']}: {check['message']}")
+    console.print(
+        f"{checks.filter(status='pass').height} of {checks.height} checks pass", style="dim"
     )
 
 
-def _show_selection_bias(console: Console, study: str, rows: pl.DataFrame, alpha: float) -> None:
-    console.print(f"\n{study}", style="bold")
+def _show_study(console: Console, run: Run, status: Row) -> None:
+    curves = [
+        c.to_dicts()
+        for c in run.selection_bias.filter(study=status["name"]).partition_by("outcome")
+    ]
     console.print("The population's mean, as selection depends more on the outcome itself (φ)")
-    interval = f"{100 * (1 - alpha):g}% interval"
-    table = _table(
-        "outcome", "answers", "sample", "φ = 0", "φ = 0.5", "φ = 1", interval, "r", "verdict"
-    )
-    notes = []
-    for (outcome,), curve in rows.group_by("outcome", maintain_order=True):
-        row = curve.row(0, named=True)
-        adjusted = curve.filter(pl.col("phi").is_in([0.0, 0.5, 1.0]))["adjusted_mean"]
-        means = [row["sample_mean"], *adjusted, row["overall_low"], row["overall_high"]]
-        *points, low, high = (_level(mean, row["method"] == "mubp") for mean in means)
-        table.add_row(
-            outcome,
-            f"{row['n_sample']:,}",
-            *points,
-            "–" if row["overall_low"] is None else f"[{low}, {high}]",
-            "–" if row["proxy_correlation"] is None else f"{row['proxy_correlation']:.2f}",
-            Text(row["verdict"], style="" if row["verdict"] == "bounded" else "yellow"),
-        )
-        if row["verdict"] != "bounded":
-            notes.append(f"{outcome}: {row['reason']}")
-        elif row["threshold"] is not None:
-            point = "at no φ" if row["tipping_phi"] is None else f"at φ = {row['tipping_phi']:.2f}"
-            notes.append(f"{outcome} crosses {row['threshold']:g} {point}.")
-    console.print(table)
-    for note in notes:
+    console.print(_table([wording.selection_cells(curve) for curve in curves]))
+    for note in filter(None, (wording.selection_note(curve[0]) for curve in curves)):
         console.print(note, soft_wrap=True)
 
 
 def show_truth(truth: pl.DataFrame) -> None:
-    table = _table("experiment", "variant", "metric", "true effect", "estimate", "holds it")
-    for row in truth.to_dicts():
-        table.add_row(
-            row["experiment_id"],
-            row["variant"],
-            row["metric"],
-            _effect(row, "true_effect"),
-            f"{_effect(row, 'effect')} {_interval(row, 'low', 'high')}",
-            "yes" if row["low"] <= row["true_effect"] <= row["high"] else "no",
-        )
-    console = _console()
-    console.print("\nThe demo's intervals beside the effects that it planted", style="bold")
-    console.print(table)
+    rows = [
+        {
+            "experiment": row["experiment_id"],
+            "variant": row["variant"],
+            "metric": row["metric"],
+            "true effect": wording.effect(row["true_effect"], row["is_rate"]),
+            "effect": wording.effect(row["effect"], row["is_rate"]),
+            "interval": wording.interval(row["low"], row["high"], row["is_rate"]),
+            "holds it": "yes" if row["low"] <= row["true_effect"] <= row["high"] else "no",
+        }
+        for row in truth.drop_nulls("low").to_dicts()
+    ]
+    if rows:
+        _console().print("\nThe demo's intervals beside the effects that it planted", style="bold")
+        _console().print(_table(rows))
 
 
 def show_calibration(found: pl.DataFrame) -> None:
+    counts = {"units": "n_units", "tests": "n_tests", "no verdict": "n_without_verdict"}
     shares = {
-        "false_positive_rate": "false positives",
+        "false positives": "false_positive_rate",
         "coverage": "coverage",
-        "lift_coverage": "lift coverage",
+        "lift coverage": "lift_coverage",
     }
-    table = _table(
-        "metric", "method", "units", "tests", "no verdict", *shares.values(), "holds its level"
-    )
-    for row in found.to_dicts():
-        table.add_row(
-            row["metric"],
-            row["method"],
-            *(f"{row[count]:,}" for count in ("n_units", "n_tests", "n_without_verdict")),
-            *("–" if row[share] is None else f"{row[share]:.1%}" for share in shares),
-            {True: "yes", False: "no", None: "–"}[row["holds_level"]],
-        )
-    _console().print(table)
+    rows = [
+        {"metric": row["metric"], "method": row["method"]}
+        | {label: f"{row[column]:,}" for label, column in counts.items()}
+        | {label: wording.level(row[column], is_rate=True) for label, column in shares.items()}
+        | {"holds its level": {True: "yes", False: "no", None: wording.NONE}[row["holds_level"]]}
+        for row in found.to_dicts()
+    ]
+    _console().print(_table(rows))
 
 
 def _console() -> Console:
@@ -134,50 +110,15 @@ def _console() -> Console:
     return Console(markup=False, highlight=False, emoji=False, width=width)
 
 
-def _table(*headers: str) -> Table:
+def _say(console: Console, word: str, rest: str) -> None:
+    console.print(Text.assemble((word, _COLOURS.get(word, "bold")), rest), soft_wrap=True)
+
+
+def _table(rows: list[dict[str, str]]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    for header in headers:
-        is_number = header in ("profiles", "control", "effect", "lift", "p", "true effect")
-        table.add_column(header, justify="right" if is_number else "left", overflow="fold")
+    for header in rows[0]:
+        table.add_column(header, justify="right" if header in _NUMBERS else "left", overflow="fold")
+    for row in rows:
+        styles = {"verdict": _COLOURS.get(row.get("verdict", ""), "")}
+        table.add_row(*(Text(cell, style=styles.get(header, "")) for header, cell in row.items()))
     return table
-
-
-def _results_table(results: pl.DataFrame) -> Table:
-    table = _table("metric", "profiles", "control", "effect", "interval", "lift", "p", "verdict")
-    for row in results.to_dicts():
-        is_watched = row["role"] == "guardrail" and row["verdict"] == "pending"
-        prefix = "anytime_" if row["stopping"] == "anytime" or is_watched else ""
-        p = row["p_adjusted"]
-        table.add_row(
-            Text(row["metric"], style="bold" if row["role"] == "primary" else ""),
-            f"{row['n_control'] + row['n_treatment']:,}",
-            _level(row["control_mean"], row["is_rate"]),
-            _effect(row, "effect"),
-            _interval(row, f"{prefix}ci_low", f"{prefix}ci_high"),
-            "–" if row["lift"] is None else f"{row['lift']:+.1%}",
-            "–" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}",
-            Text(row["verdict"], style=_COLOURS.get(row["verdict"], "")),
-        )
-    return table
-
-
-def _level(mean: float | None, is_rate: bool) -> str:
-    return "–" if mean is None else f"{mean:.2%}" if is_rate else _number(mean).lstrip("+")
-
-
-def _effect(row: Row, column: str) -> str:
-    if row[column] is None:
-        return "–"
-    return f"{100 * row[column]:+.2f} pp" if row["is_rate"] else _number(row[column])
-
-
-def _interval(row: Row, low: str, high: str) -> str:
-    if row[low] is None:
-        return "–"
-    return f"[{_effect(row, low)}, {_effect(row, high)}]".replace(" pp", "")
-
-
-def _number(value: float) -> str:
-    """Three significant digits, and all the digits before the point."""
-    magnitude = math.floor(math.log10(abs(value))) if value else 2
-    return f"{value:+,.{max(2 - magnitude, 0)}f}" if magnitude > -6 else f"{value:+.2e}"

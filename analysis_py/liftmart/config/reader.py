@@ -1,5 +1,6 @@
 """From the YAML file to a Config, with errors that name the key."""
 
+import itertools
 from pathlib import Path
 from typing import Any, ClassVar
 from zoneinfo import ZoneInfo, available_timezones
@@ -10,6 +11,9 @@ from pydantic_core import ErrorDetails
 
 from liftmart.config.project import Config
 from liftmart.errors import InputError, suggest
+
+MAX_BYTES = 1_000_000
+MAX_VALUES = 200_000
 
 
 class _TextLoader(yaml.SafeLoader):
@@ -32,10 +36,20 @@ class _TextLoader(yaml.SafeLoader):
 
 def read_config(path: Path) -> Config:
     try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(
+                f"{path} is larger than the limit of {MAX_BYTES:,} bytes. Is it the config?"
+            )
         with path.open("rb") as file:
-            data = yaml.load(file, _TextLoader)
+            loader = _TextLoader(file)
+            root = loader.get_single_node()
+        if root and _size(root, {}) > MAX_VALUES:
+            raise InputError(f"{path} expands to more than the limit of {MAX_VALUES:,} values.")
+        data = root and loader.construct_document(root)
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply, or refers to itself.") from None
     except OSError as error:
-        hint = "Name the config with --config, or see one with `liftmart demo`."
+        hint = "Name the config with --config, or write one with `liftmart init FILE...`."
         raise InputError(f"{path}: {error.strerror}. {hint}") from None
     except yaml.YAMLError as error:
         raise InputError(f"{path} is not valid YAML: {error}") from None
@@ -46,6 +60,18 @@ def read_config(path: Path) -> Config:
     except ValidationError as error:
         problems = [f"{path}: {_explain(problem)}" for problem in error.errors()[:10]]
         raise InputError("\n".join(problems)) from None
+
+
+def _size(node: yaml.Node, known: dict[int, int]) -> int:
+    """How many values there are once aliases are followed, counted without following them twice."""
+    if isinstance(node, yaml.ScalarNode):
+        return 1
+    if id(node) not in known:
+        children = (
+            itertools.chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
+        )
+        known[id(node)] = 1 + sum(_size(child, known) for child in children)
+    return known[id(node)]
 
 
 def _zone(path: Path, name: object) -> ZoneInfo:

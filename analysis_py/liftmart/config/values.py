@@ -12,6 +12,7 @@ from pydantic import (
     PlainSerializer,
     StringConstraints,
     ValidationInfo,
+    WithJsonSchema,
     model_validator,
 )
 
@@ -52,10 +53,37 @@ def spell_duration(duration: timedelta) -> str:
     return f"{seconds // _UNIT_SECONDS[unit]}{unit}"
 
 
-Time = Annotated[datetime, BeforeValidator(_time), PlainSerializer(datetime.isoformat)]
-Duration = Annotated[timedelta, BeforeValidator(_duration), PlainSerializer(spell_duration)]
-Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
-Names = Annotated[list[Name], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+# An editor's YAML reads 0 and on as a number and a boolean, where liftmart reads text.
+_SCALAR = {"type": ["string", "number", "boolean"]}
+
+Time = Annotated[
+    datetime,
+    BeforeValidator(_time),
+    PlainSerializer(datetime.isoformat),
+    WithJsonSchema({"type": "string", "examples": ["2026-01-31", "2026-01-31 09:00"]}),
+]
+Duration = Annotated[
+    timedelta,
+    BeforeValidator(_duration),
+    PlainSerializer(spell_duration),
+    WithJsonSchema(
+        {
+            "type": ["string", "integer"],
+            "pattern": r"^(\d+ ?[smhdwSMHDW]|0)$",
+            "examples": ["6h", "7d"],
+        }
+    ),
+]
+Name = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
+    WithJsonSchema(_SCALAR),
+]
+Names = Annotated[
+    list[Name],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    WithJsonSchema({"type": ["array", "string"], "items": _SCALAR}),
+]
 
 
 class Section(BaseModel):

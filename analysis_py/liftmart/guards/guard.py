@@ -46,7 +46,9 @@ def guard(config: Config, warehouse: Warehouse, as_of: datetime) -> list[Check]:
     failures = [check for check in checks if check.status == "fail"]
     # An empty source fails other checks too, which would only bury the cause.
     if failures := [check for check in failures if check.check_name == "not_empty"] or failures:
-        raise GuardError("\n".join(_located(config, check) for check in failures))
+        error = GuardError("\n".join(_located(config, check) for check in failures))
+        error.checks = failures
+        raise error
     check_fit(config, ledger, spans)
     return checks
 

@@ -76,8 +76,8 @@ ID_MATCH = [
         "n_near_misses",
         "warn",
         lambda row: (
-            f"{row['n_near_misses']:,} ids such as {row['near_miss_example']} differ only "
-            "by letter case or zeros, and were taken as different profiles."
+            f"{row['n_near_misses']:,} ids differ from the ledger's only by letter case or zeros, "
+            "and were taken as different profiles."
         ),
         "No id nearly matches one in the ledger.",
     ),

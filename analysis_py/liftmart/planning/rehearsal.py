@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from liftmart.build import Progress, build, moment
+from liftmart.build import Progress, build, moment, open_dbt
 from liftmart.config import Config
 from liftmart.config.sources import Ledger
 from liftmart.dbt_host import find_host
@@ -51,6 +51,6 @@ def rehearse(
         }
     )
     when = moment(as_of, config)
-    with working_copy(host.database, publish=False) as database:
-        built = build(narrowed, path.parent, host, database, when, progress, rehearsal=rehearsal)
-        yield built.studies[name]
+    with working_copy(host.database) as workspace:
+        dbt = open_dbt(narrowed, host, workspace, rehearsal)
+        yield build(dbt, narrowed, path.parent, when, progress).studies[name]

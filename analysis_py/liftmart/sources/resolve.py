@@ -52,7 +52,7 @@ def resolve_sources(
     for number, (label, source) in enumerate(config.sources.items()):
         needs = needs_of(config, label)
         if source.path:
-            files = _find_files(label, source.path, folder)
+            files = find_files(label, source.path, folder)
             if files[0].suffix.lower() in _PARQUET:
                 columns[label] = _parquet_columns(label, source, files, folder, needs)
             else:
@@ -81,7 +81,7 @@ def resolve_sources(
     return resolved
 
 
-def _find_files(label: str, pattern: str, folder: Path) -> list[Path]:
+def find_files(label: str, pattern: str, folder: Path) -> list[Path]:
     path = folder / Path(pattern).expanduser()
     matches = glob.glob(str(Path(pattern).expanduser()), root_dir=folder, recursive=True)  # noqa: PTH207
     files = [path] if path.is_file() else sorted(folder / match for match in matches)
@@ -155,7 +155,7 @@ def _check_times(resolved: Resolved) -> None:
             raise InputError(f"experiments.{name}: phases need the ledger's assigned_at.")
         if not experiment.starts and (config.logs_in_use or is_dated):
             raise InputError(
-                "The ledger has no column 'assigned_at', which logs and valid_from are measured "
+                f"experiments.{name}: the ledger has no column 'assigned_at', which logs and valid_from are measured "
                 "against. Give yours as columns: {assigned_at: ...} or, if everyone was assigned "
-                f"at once, give that time as experiments.{name}.starts."
+                "at once, give that time as starts."
             )

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import errno
 import gzip
 import itertools
 import re
@@ -74,6 +75,8 @@ class TextFile:
                 "encoding, as in encoding: shift_jis, cp1252 or utf-16."
             ) from None
         except (OSError, EOFError, zlib.error) as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise  # the fault is with the disk that it is being copied to
             raise InputError(f"{self.place} can't be read: {error}") from None
 
     def _json(self, connection: duckdb.DuckDBPyConnection, plain: Path) -> tuple[list[str], str]:

@@ -1,0 +1,147 @@
+"""Vega-Lite specifications. Users' text goes only into data, never into an expression."""
+
+from typing import Any
+
+from liftmart.warehouse import Row
+
+Spec = dict[str, Any]
+
+_TONES = {"good": "#17794a", "bad": "#b3261e", "plain": "#2d5b9a", "muted": "#8b919a"}
+_COLOUR = {
+    "field": "tone",
+    "type": "nominal",
+    "scale": {"domain": list(_TONES), "range": list(_TONES.values())},
+    "legend": None,
+}
+_RULE = {"type": "rule", "color": "#4a5059", "strokeDash": [3, 3]}
+
+
+def _chart(rows: list[Row], height: object, layers: list[Spec]) -> Spec:
+    return {
+        "width": "container",
+        "height": height,
+        "autosize": {"type": "fit-x", "contains": "padding"},
+        "background": "transparent",
+        "data": {"values": rows},
+        "layer": layers,
+        "config": {
+            "view": {"stroke": None},
+            "font": "system-ui, sans-serif",
+            "axis": {
+                "labelFontSize": 12,
+                "titleFontSize": 12,
+                "titleFontWeight": "normal",
+                "gridColor": "#e9ebee",
+            },
+            "axisX": {"tickCount": 5},
+            "axisY": {"tickCount": 4},
+        },
+    }
+
+
+def _number(
+    field: str, title: str | None = None, number_format: str = ",~f", **more: object
+) -> Spec:
+    return {
+        "field": field,
+        "type": "quantitative",
+        "axis": {"title": title, "format": number_format},
+        **more,
+    }
+
+
+def _time(field: str) -> Spec:
+    """Times are given as the local clock with a Z, so that no reader's browser moves them."""
+    return {
+        "field": field,
+        "type": "temporal",
+        "scale": {"type": "utc"},
+        "axis": {"title": None, "format": "%d %b"},
+    }
+
+
+def forest(rows: list[Row], title: str, number_format: str, reach: float = 0) -> Spec | None:
+    """Rows have a label, value, low, high, tone and text. The axis spans at least ±reach."""
+    if not rows:
+        return None
+    shared = {
+        "y": {
+            "field": "label",
+            "type": "nominal",
+            "sort": None,
+            "axis": {"title": None, "labelLimit": 130, "ticks": False, "domain": False},
+        },
+        "color": _COLOUR,
+        "tooltip": [{"field": "label", "title": " "}, {"field": "text", "title": "estimate"}],
+    }
+    domain = {"unionWith": [-reach, reach]}
+    value = _number("value", title, number_format, scale={"padding": 12, "domain": domain})
+    return _chart(
+        rows,
+        28 * len(rows),
+        [
+            {"mark": _RULE, "encoding": {"x": {"datum": 0}}, "data": {"values": [{}]}},
+            {
+                "mark": {"type": "rule", "strokeWidth": 2.5},
+                "encoding": shared | {"x": value | {"field": "low"}, "x2": {"field": "high"}},
+            },
+            {
+                "mark": {"type": "point", "filled": True, "size": 70, "opacity": 1},
+                "encoding": shared | {"x": value},
+            },
+        ],
+    )
+
+
+def band(
+    rows: list[Row], x_title: str | None, number_format: str, rules: list[float], tone: str
+) -> Spec | None:
+    """Rows have an x, value, low and high. Without a title, x is a day."""
+    if len(rows) < 2:
+        return None
+    x = _number("x", x_title) if x_title else _time("x")
+    y = _number("value", None, number_format, scale={"zero": False})
+    return _chart(
+        rows,
+        170,
+        [
+            {
+                "mark": {"type": "area", "opacity": 0.16, "color": _TONES[tone]},
+                "encoding": {"x": x, "y": y | {"field": "low"}, "y2": {"field": "high"}},
+            },
+            {"mark": {"type": "line", "color": _TONES[tone]}, "encoding": {"x": x, "y": y}},
+            *(
+                {"mark": _RULE, "encoding": {"y": {"datum": at}}, "data": {"values": [{}]}}
+                for at in rules
+            ),
+        ],
+    )
+
+
+def volume(rows: list[Row], outages: list[Row], title: str) -> Spec:
+    """Rows have an x and a value, and outages a start and an end."""
+    return _chart(
+        rows,
+        130,
+        [
+            {
+                "mark": {
+                    "type": "area",
+                    "color": _TONES["plain"],
+                    "opacity": 0.6,
+                    "interpolate": "step-after",
+                },
+                "encoding": {"x": _time("x"), "y": _number("value", title, "~s")},
+            },
+            {
+                "data": {"values": outages},
+                "mark": {
+                    "type": "rect",
+                    "color": _TONES["bad"],
+                    "stroke": _TONES["bad"],
+                    "opacity": 0.45,
+                },
+                "encoding": {"x": _time("start"), "x2": {"field": "end"}},
+            },
+        ],
+    )

@@ -1,0 +1,127 @@
+"""Assembles the page: one file, with its styles and its chart library inside."""
+
+from collections.abc import Iterator
+from datetime import timedelta
+from importlib.metadata import version
+from pathlib import Path
+
+import polars as pl
+import vl_convert
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from liftmart.report import charts, wording
+from liftmart.report.experiments import experiment_view
+from liftmart.warehouse import Row, literal
+
+_MAX_POINTS = 1500
+
+
+def render(marts: dict[str, pl.DataFrame], timezone: str, cache: Path) -> str:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    status = marts["analysis_status"]
+    return environment.get_template("report.html").render(
+        experiments=[
+            experiment_view(marts, row) for row in status.filter(kind="experiment").to_dicts()
+        ],
+        studies=[
+            _study_view(marts, row) for row in status.filter(kind="selection_bias").to_dicts()
+        ],
+        logs=list(_log_views(marts, timezone)),
+        runs=marts["run_history"].tail(10).reverse().to_dicts(),
+        timezone=timezone,
+        chart_library=_chart_library(cache),
+    )
+
+
+def _chart_library(cache: Path) -> str:
+    """Vega-Lite, bundled once: that takes longer than the rest of the page."""
+    file = cache / f"vega-{version('vl-convert-python')}.js"
+    if not file.exists():
+        cache.mkdir(exist_ok=True)
+        file.with_suffix(".partial").write_text(
+            vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;"), "utf-8"
+        )
+        file.with_suffix(".partial").replace(file)
+    return file.read_text("utf-8")
+
+
+def _study_view(marts: dict[str, pl.DataFrame], status: Row) -> Row:
+    outcomes = []
+    for curve in (
+        marts["selection_bias_results"].filter(study=status["name"]).partition_by("outcome")
+    ):
+        first = curve.row(0, named=True)
+        points = curve.select(
+            x="phi", value="adjusted_mean", low="adjusted_low", high="adjusted_high"
+        ).to_dicts()
+        rules = [] if first["threshold"] is None else [first["threshold"]]
+        chart = charts.band(
+            points, "φ", "~%" if first["method"] == "mubp" else ",~f", rules, "plain"
+        )
+        outcomes.append(
+            first
+            | {
+                "cells": wording.selection_cells(curve.to_dicts()),
+                "note": wording.selection_note(first),
+                "chart": chart if first["verdict"] == "bounded" else None,
+            }
+        )
+    return status | {
+        "stale": wording.staleness(status),
+        "outcomes": outcomes,
+        "where": f"study = {literal(status['name'])}",
+    }
+
+
+def _log_views(marts: dict[str, pl.DataFrame], timezone: str) -> Iterator[Row]:
+    def local(column: str) -> pl.Expr:
+        return (
+            pl.col(column)
+            .dt.replace_time_zone("UTC")
+            .dt.convert_time_zone(timezone)
+            .dt.replace_time_zone(None)
+        )
+
+    for log in marts["log_volume"].partition_by("log_name") if marts["log_volume"].height else []:
+        name, last = log["log_name"][0], pl.max("x")
+        hours = log.select(x=local("first_event_at"), value="n_events").filter(
+            pl.col("x") > last - timedelta(days=_MAX_POINTS)
+        )
+        is_hourly = hours.select(
+            (last - pl.min("x") < timedelta(days=21)) & (pl.col("x").dt.hour().n_unique() > 1)
+        ).item()
+        step = "1h" if is_hourly else "1d"
+        counts = (
+            hours.group_by(pl.col("x").dt.truncate(step))
+            .agg(pl.sum("value"))
+            .sort("x")
+            .upsample("x", every=step)
+        )
+        first, end = counts.select(first=pl.min("x"), end=last.dt.offset_by(step)).row(0)
+        counts = pl.concat(
+            [counts, counts.tail(1).with_columns(x=pl.lit(end, counts["x"].dtype))]
+        ).fill_null(0)
+        outages = marts["log_outages"].filter(log_name=name)
+        outages = outages.select(
+            start=local("outage_from"),
+            end=local("outage_until").clip(upper_bound=end),
+            is_masked="is_masked",
+        )
+        outages = outages.filter(pl.col("end") > first, pl.col("start") < end)
+        stamped = pl.col(pl.Datetime).dt.strftime("%FT%TZ")
+        shaded = outages.with_columns(pl.col("start").clip(lower_bound=first)).with_columns(stamped)
+        title = "events an hour" if is_hourly else "events a day"
+        yield {
+            "name": name,
+            "where": f"log_name = {literal(name)}",
+            "outages": outages.to_dicts(),
+            "chart": charts.volume(
+                counts.with_columns(stamped).to_dicts(), shaded.to_dicts(), title
+            ),
+        }

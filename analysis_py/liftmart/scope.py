@@ -1,0 +1,114 @@
+"""Which experiments and studies a run builds, and which of them a failure takes down."""
+
+import re
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+from liftmart.config import Config
+from liftmart.errors import InputError, LiftmartError, suggest
+
+
+@dataclass(frozen=True)
+class Scope:
+    config: Config
+    experiments: frozenset[str]
+    studies: frozenset[str]
+    metrics: frozenset[str]
+    # What failed, as (kind, name), with the place in the config that it failed at.
+    stopped: dict[tuple[str, str], str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, config: Config, only: str | None) -> Self:
+        experiments, studies = frozenset(config.experiments), frozenset(config.selection_bias)
+        if only is None:
+            return cls(config, experiments, studies, frozenset(config.metrics))
+        if only not in experiments | studies:
+            hint = suggest(only, sorted(experiments | studies))
+            raise InputError(f"--only: there is no experiment or study {only!r}. {hint}")
+        studies &= {only}
+        read = {name for study in studies for name in _experiments_of(config, study)}
+        metrics = config.metrics if read or only not in experiments else config.metrics_of(only)
+        return cls(config, (experiments & {only}) | read, studies, frozenset(metrics))
+
+    def __bool__(self) -> bool:
+        return bool(self.experiments or self.studies)
+
+    def narrowed(self) -> Config:
+        config, ledger = self.config, self.config.ledger
+        if ledger and len(config.experiments) > 1:
+            # Left with one experiment, the ledger must still say whose each row is.
+            ledger = ledger.model_copy(
+                update={"columns": {"experiment_id": "experiment_id"} | ledger.columns}
+            )
+        return config.model_copy(
+            update={
+                "ledger": ledger,
+                "experiments": {
+                    n: e for n, e in config.experiments.items() if n in self.experiments
+                },
+                "selection_bias": {
+                    n: s for n, s in config.selection_bias.items() if n in self.studies
+                },
+                "metrics": {n: m for n, m in config.metrics.items() if n in self.metrics},
+            }
+        )
+
+    def without_cause_of(self, error: LiftmartError) -> Self:
+        """What is left once all that depends on the error's places is taken out."""
+        config, places = self.config, self._places_in(str(error))
+        broken = {
+            name: place
+            for name in self.metrics
+            for part in [name, *config.metrics[name].parts]
+            for place in (f"metrics.{part}", f"logs.{config.metrics[part].log}")
+            if place in places
+        }
+        stopped: dict[tuple[str, str], str] = {}
+        for name in self.experiments:
+            needs = [
+                f"experiments.{name}",
+                "ledger",
+                "profiles",
+                *(f"logs.{log}" for log in config.logs_of(name)),
+            ]
+            causes = [p for p in needs if p in places] + [
+                broken[m] for m in config.metrics_of(name) if m in broken
+            ]
+            if causes:
+                stopped["experiment", name] = causes[0]
+        for name in self.studies:
+            causes = [f"selection_bias.{name}"] if f"selection_bias.{name}" in places else []
+            causes += [
+                stopped[key]
+                for e in _experiments_of(config, name)
+                if (key := ("experiment", e)) in stopped
+            ]
+            if causes:
+                stopped["selection_bias", name] = causes[0]
+        if not (stopped or broken):
+            stopped = {("experiment", name): "the run" for name in self.experiments}
+            stopped |= {("selection_bias", name): "the run" for name in self.studies}
+        return replace(
+            self,
+            experiments=frozenset(n for n in self.experiments if ("experiment", n) not in stopped),
+            studies=frozenset(n for n in self.studies if ("selection_bias", n) not in stopped),
+            metrics=self.metrics.difference(broken),
+            stopped=self.stopped | stopped,
+        )
+
+    def _places_in(self, message: str) -> set[str]:
+        sections = "logs", "metrics", "experiments", "selection_bias"
+        places = [
+            "ledger",
+            "profiles",
+            *(f"{s}.{name}" for s in sections for name in getattr(self.config, s)),
+        ]
+        # The longest first, so that logs.app.v2 is not taken for logs.app.
+        choices = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
+        return set(re.findall(rf"^({choices})[ .,:]", message, re.MULTILINE))
+
+
+def _experiments_of(config: Config, study: str) -> list[str]:
+    return [
+        side.experiment for side in config.selection_bias[study].sides.values() if side.experiment
+    ]

@@ -1,0 +1,220 @@
+"""`liftmart init`: a first config, from the files' own columns."""
+
+import itertools
+import json
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import json_schema
+
+from liftmart.config.schema import itertools
+from liftmart.errors import InputError
+from liftmart.sources.needs import column_key
+from liftmart.starter.survey import Column, Sheet, survey
+
+_SCHEMA = "liftmart.schema.json"
+_CONTROL = r"control.*|placebo|baseline|holdout|old|off|none|no[ _-].*|false|0|a|対照.*|旧.*"
+_MAX_VALUES = 8
+
+
+def init(
+    files: Sequence[str | Path], config: str | Path = "liftmart.yml", *, encoding: str = "utf-8"
+) -> list[str]:
+    """Writes the config and its schema, and returns the guesses that it made."""
+    path = Path(config)
+    if path.exists():
+        raise InputError(f"{path} exists already. Name another with --config.")
+    try:
+        "a".encode(encoding)
+    except LookupError:
+        raise InputError(
+            f"--encoding: {encoding!r} is not an encoding. Try shift_jis or cp1252."
+        ) from None
+    sheets = [survey(str(file), encoding) for file in files]
+    ledgers = sorted(
+        (sheet for sheet in sheets if sheet.arms),
+        key=lambda s: column_key(s.variant.name if s.variant else "") != "variant",
+    )
+    if not ledgers:
+        seen = "; ".join(f"{s.path} has {', '.join(c.name for c in s.columns)}" for s in sheets)
+        raise InputError(
+            f"No file has a column of variants. Name it variant, group or arm. {seen}."
+        )
+    draft = _Draft(
+        ledgers[0], [sheet for sheet in sheets if sheet is not ledgers[0]], path.parent, encoding
+    )
+    text = draft.text()
+    try:
+        path.with_name(_SCHEMA).write_text(json_schema())
+        path.write_text(text, "utf-8")
+    except OSError as error:
+        raise InputError(f"{path} can't be written: {error.strerror}.") from None
+    return draft.guesses
+
+
+class _Draft:
+    def __init__(self, ledger: Sheet, others: list[Sheet], folder: Path, encoding: str) -> None:
+        self.ledger, self.others, self.folder, self.encoding = ledger, others, folder, encoding
+        self.guesses: list[str] = []
+        self.metrics: dict[str, str] = {}
+
+    def text(self) -> str:
+        ledger = self.ledger
+        keys = {
+            "experiment_id": ledger.named("experiment_id"),
+            "profile_id": ledger.named("profile_id")
+            or next((self._id(s) for s in self.others), None),
+            "variant": ledger.variant,
+            "assigned_at": ledger.time,
+        }
+        lines = [
+            f"# yaml-language-server: $schema={_SCHEMA}",
+            "",
+            "timezone: UTC  # of every time that has no offset",
+            "",
+        ]
+        if ledger.time:
+            self.guesses.append("Times with no offset are in UTC.")
+        lines += [
+            "ledger:  # who was assigned to what, and when",
+            *self._source(ledger, keys, "  "),
+            "",
+        ]
+
+        logs = [s for s in self.others if s.time and column_key(s.time.name) != "valid_from"]
+        for sheet in [sheet for sheet in self.others if sheet not in logs][:1]:
+            source = self._source(
+                sheet, {"profile_id": self._id(sheet), "valid_from": sheet.time}, "  "
+            )
+            lines += ["profiles:  # what was known of them beforehand", *source, ""]
+        if logs:
+            lines += [
+                "logs:  # what they did",
+                *(line for sheet in logs for line in self._log(sheet)),
+                "",
+            ]
+
+        numbers = [c.name for c in ledger.columns if c.is_number and c not in keys.values()]
+        if not logs:
+            # Outcomes tend to follow the variant, and what was known beforehand to precede it.
+            is_after = itertools.accumulate(c is ledger.variant for c in ledger.columns)
+            after = [
+                c.name for c in itertools.compress(ledger.columns, is_after) if c.name in numbers
+            ]
+            self.metrics = {
+                name: f"{{column: {_text(name)}}}" for name in (after or numbers)[:_MAX_VALUES]
+            }
+        if not self.metrics:
+            raise InputError(
+                f"{ledger.path} has no column of numbers to be an outcome. Give a log of events too."
+            )
+        lines.append(
+            "metrics:  # on a log, each covers the 7 days from assignment. Change that with window: 14d"
+        )
+        lines += [f"  {_text(name)}: {settings}" for name, settings in self.metrics.items()]
+        attributes = [
+            c.name for c in ledger.columns if c not in keys.values() and c.name not in self.metrics
+        ]
+        return "\n".join([*lines, "", "experiments:", *self._experiments(attributes)]) + "\n"
+
+    def _id(self, sheet: Sheet) -> Column:
+        """The column that joins a file to the ledger: by the ledger's name for it, or a usual one."""
+        own = self.ledger.named("profile_id")
+        in_ledger = [
+            column_key(c.name)
+            for c in ([own] if own else self.ledger.columns)
+            if c is not self.ledger.time
+        ]
+        shared = (column for column in sheet.columns if column_key(column.name) in in_ledger)
+        if found := next(shared, None) or sheet.named("profile_id"):
+            return found
+        raise InputError(
+            f"{sheet.path} shares no id column with {self.ledger.path}. Name it profile_id in both."
+        )
+
+    def _source(self, sheet: Sheet, keys: dict[str, Column | None], indent: str) -> list[str]:
+        path = (
+            sheet.path
+            if Path(sheet.path).is_absolute()
+            else os.path.relpath(sheet.path, self.folder)
+        )
+        lines = [f"path: {_text(path)}"]
+        if renames := [
+            f"{ours}: {_text(c.name)}" for ours, c in keys.items() if c and c.name.lower() != ours
+        ]:
+            lines.append(f"columns: {{{', '.join(renames)}}}  # ours: yours")
+            self.guesses.append(
+                f"In {sheet.path}, {', '.join(rename.replace(':', ' is', 1) for rename in renames)}."
+            )
+        if self.encoding != "utf-8":
+            lines.append(f"encoding: {self.encoding}")
+        if (
+            sheet.time
+            and sheet.time.values
+            and re.match(r"\d\d?[-/.]", example := sheet.time.values[0])
+        ):
+            lines.append(f'# time_format: "%d/%m/%Y %H:%M"  # needed: say how {example} is written')
+            self.guesses.append(
+                f"In {sheet.path}, {example} may begin with the day or the month. Set time_format."
+            )
+        return [indent + line for line in lines]
+
+    def _log(self, sheet: Sheet) -> list[str]:
+        stem = (
+            re.sub(r"\W+", "_", Path(re.split(r"/?[*?]", sheet.path)[0]).name.split(".")[0]).strip(
+                "_"
+            )
+            or "events"
+        )
+        name = stem if f"any_{stem}" not in self.metrics else f"{stem}_{len(self.metrics)}"
+        keys = {"profile_id": self._id(sheet), "occurred_at": sheet.time}
+        keys |= {ours: sheet.named(ours) for ours in ("event_id", "ingested_at")}
+        self.metrics[f"any_{name}"] = f"{{log: {_text(name)}, aggregate: any}}"
+        self.metrics[f"n_{name}"] = f"{{log: {_text(name)}, aggregate: count}}"
+        for column in [c for c in sheet.columns if c.is_number and c not in keys.values()][
+            :_MAX_VALUES
+        ]:
+            self.metrics[f"{name}_{column_key(column.name)}"] = (
+                f"{{log: {_text(name)}, aggregate: sum, value: {_text(column.name)}}}"
+            )
+        return [
+            f"  {_text(name)}:",
+            *self._source(sheet, keys, "    "),
+            "    # Windows count only from the log's first event to a day before its last, unless you state:",
+            "    # complete_from: 2026-01-01",
+            "    # complete_until: 2026-03-01",
+        ]
+
+    def _experiments(self, attributes: list[str]) -> list[str]:
+        primary, *secondary = map(_text, self.metrics)
+        lines = []
+        for name, variants in self.ledger.arms.items():
+            control = next((v for v in variants if re.fullmatch(_CONTROL, v.lower())), variants[0])
+            self.guesses.append(
+                f"In {name or 'the experiment'}, {control} is the control, and the arms were meant to be equal."
+            )
+            lines += [
+                f"  {_text(name or 'experiment')}:",
+                f"    control: {_text(control)}",
+                f"    # allocation: {{{', '.join(f'{_text(v)}: 1' for v in variants)}}}  # the planned split",
+                f"    primary: [{primary}]",
+                f"    secondary: [{', '.join(secondary)}]",
+            ]
+            if self.ledger.time:
+                lines.append(
+                    "    # ends: 2026-02-01  # if it was planned: one look gives narrower intervals than daily ones"
+                )
+            if attributes:
+                lines.append(
+                    f"    # covariates: [{', '.join(map(_text, attributes[:5]))}]  # only what was known before assignment"
+                )
+        self.guesses.append(
+            f"{next(iter(self.metrics))} is the primary metric, and higher is better for all."
+        )
+        return lines
+
+
+def _text(value: str) -> str:
+    return value if re.fullmatch(r"\w[\w./*-]*", value) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,6 @@
+select
+    log_name,
+    outage_from,
+    outage_until,
+    is_masked
+from {{ ref('stg_liftmart__outages') }}

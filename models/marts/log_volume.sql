@@ -1,0 +1,7 @@
+select
+    log_name,
+    occurred_hour,
+    {{ liftmart.cast('sum(n_events)', 'integer') }} as n_events,
+    min(first_event_at) as first_event_at
+from {{ ref('int_liftmart__log_volume') }}
+group by log_name, occurred_hour
