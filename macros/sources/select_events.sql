@@ -34,7 +34,19 @@
             when liftmart_value_{{ own.index(metric) }} is null and {{ liftmart.condition(metric.get('where')) }}
                 then {{ liftmart.literal(metric.value) }}
             {% endfor %}
-        end as blank_column
+        end as blank_column,
+        case
+            when false then {{ liftmart.cast('null', 'text') }}
+            {% for column, texts in liftmart.compared_texts(own).items() if liftmart.find_column(source.columns, column) %}
+            {% set cell = liftmart.cast(liftmart.quoted(column), 'text') %}
+            {% set loosened = [] %}
+            {% for text in texts %}
+                {% do loosened.append(liftmart.loosened(text)) %}
+            {% endfor %}
+            when {{ cell }} not in ({{ texts | join(', ') }}) and {{ liftmart.loosened(cell) }} in ({{ loosened | join(', ') }})
+                then {{ liftmart.literal(column) }}
+            {% endfor %}
+        end as near_miss_column
     from ({{ liftmart.select_typed_events(name, source, own) }}) as typed
 {% endmacro %}
 
@@ -79,4 +91,24 @@
 {# A user's condition. The line break keeps a trailing comment from swallowing the bracket. #}
 {% macro condition(sql) %}
     {{ return('(' ~ sql ~ '\n)' if sql else 'true') }}
+{% endmacro %}
+
+
+{# The texts that conditions compare each column with, as in genre = 'anime', still quoted. #}
+{% macro compared_texts(metrics) %}
+    {% set text = "'(?:[^']|'')*'" %}
+    {% set comparison = '(\\w+|"[^"]+")\\s*(?:=|<>|!=|\\s(?:not\\s+)?in\\s*[(])((?:\\s*,?\\s*' ~ text ~ ')+)' %}
+    {% set found = {} %}
+    {% for metric in metrics if metric.get('where') %}
+        {% for column, texts in modules.re.findall(comparison, metric.where, modules.re.IGNORECASE) %}
+            {% do found.setdefault(column.strip('"'), []).extend(modules.re.findall(text, texts)) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{# Without what hand-typed labels differ by: letter case, odd spaces and a full stop. #}
+{% macro loosened(text) %}
+    {{ return('lower(trim(replace(' ~ text ~ ", chr(160), ' '), ' .'))") }}
 {% endmacro %}

@@ -19,6 +19,8 @@ row_counts as (
         count(*) - count(event_id) as n_without_event_id,
         count(blank_column) as n_without_value,
         min(blank_column) as blank_column,
+        count(near_miss_column) as n_near_miss_values,
+        min(near_miss_column) as near_miss_column,
         concat_ws(', ', {{ unmatched | join(', ') or "''" }}) as unmatched_metrics
     from {{ ref('stg_liftmart__events') }}
     group by log_name
@@ -37,6 +39,7 @@ repeats as (
 select
     logs.log_name,
     row_counts.blank_column,
+    row_counts.near_miss_column,
     repeats.conflict_example,
     coalesce(row_counts.unmatched_metrics, '') as unmatched_metrics,
     coalesce(row_counts.n_rows, 0) as n_rows,
@@ -44,6 +47,7 @@ select
     coalesce(row_counts.n_without_time, 0) as n_without_time,
     coalesce(row_counts.n_without_event_id, 0) as n_without_event_id,
     coalesce(row_counts.n_without_value, 0) as n_without_value,
+    coalesce(row_counts.n_near_miss_values, 0) as n_near_miss_values,
     coalesce(repeats.n_repeats, 0) as n_repeats,
     coalesce(repeats.n_conflicts, 0) as n_conflicts
 from logs

@@ -66,15 +66,19 @@ def test_quiet_stretches_and_gaps_outside_every_window_stop_nothing(project):
     project.derive(
         "untidy.parquet",
         f"""from ({VIEWS}) union all from ({VIEWS}) where event_id < 3 union all
-        values (-1, null, 1, timestamp '2026-01-11', 'tv'), (null, 'p1', null, timestamp '2026-01-11', 'tv')""",
+        values (-1, null, 1, timestamp '2026-01-11', 'tv'), (null, 'p1', null, timestamp '2026-01-11', 'tv'),
+            (-2, 'p1', 1, timestamp '2026-01-11', 'TV.')""",
     )
-    run = project.run()
+    settings = config(logs)
+    settings["metrics"]["untidy"]["where"] = "platform in ('tv', 'web')"
+    run = project.configure(settings).run()
     assert run.coverage["n_complete"].sum() == 3 * 2000
     assert run.checks.filter(status="warn").select("subject", "check_name", "value").rows() == [
         ("logs.untidy", "repeated_events", 3),
         ("logs.untidy", "missing_profile_id", 1),
         ("logs.untidy", "missing_event_id", 1),
         ("logs.untidy", "missing_value", 1),
+        ("logs.untidy", "similar_values", 1),
     ]
 
 

@@ -32,6 +32,7 @@ def load(project, content, name="ledger.csv", encoding="utf-8"):
         CLEAN.replace("\n", "\r\n", 1),
         'Profile ID; VARIANT ;note\n007;旧;"a, ""b"""\n;;\n7;新;\n',
         'profile_id\tvariant\tnote\n\n007\t旧\t"a, ""b"""\n7\t新\t\n',
+        CLEAN.replace("\n7", "\n  \n7"),
         "Export, by variant and day\n\n" + CLEAN,
     ],
 )

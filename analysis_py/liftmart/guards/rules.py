@@ -164,6 +164,16 @@ LOG = [
         "Every counted event has its value.",
     ),
     Rule(
+        "similar_values",
+        "n_near_miss_values",
+        "warn",
+        lambda row: (
+            f"In {row['n_near_miss_values']:,} events, {row['near_miss_column']} differs from the text in a "
+            "where only by letter case, spaces or a full stop, so it does not match. Tidy it, or compare with lower()."
+        ),
+        "No value nearly matches the text in a where.",
+    ),
+    Rule(
         "unmatched_metrics",
         "has_unmatched_metrics",
         "warn",

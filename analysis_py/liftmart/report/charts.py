@@ -74,12 +74,16 @@ def forest(rows: list[Row], title: str, number_format: str, reach: float = 0) ->
         "color": _COLOUR,
         "tooltip": [{"field": "label", "title": " "}, {"field": "text", "title": "estimate"}],
     }
-    domain = {"unionWith": [-reach, reach]}
-    value = _number("value", title, number_format, scale={"padding": 12, "domain": domain})
+    unseen = {
+        "mark": {"type": "point", "opacity": 0},
+        "data": {"values": [{"value": -reach}, {"value": reach}]},
+    }
+    value = _number("value", title, number_format, scale={"padding": 12})
     return _chart(
         rows,
         28 * len(rows),
         [
+            unseen | {"encoding": {"x": value}},
             {"mark": _RULE, "encoding": {"x": {"datum": 0}}, "data": {"values": [{}]}},
             {
                 "mark": {"type": "rule", "strokeWidth": 2.5},

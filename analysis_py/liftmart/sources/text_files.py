@@ -6,7 +6,6 @@ import errno
 import gzip
 import itertools
 import re
-import shutil
 import zlib
 from collections import Counter
 from collections.abc import Iterator
@@ -42,7 +41,7 @@ class TextFile:
         """Writes the rows to a Parquet file, and returns the columns."""
         plain = destination.with_suffix(".txt")
         with self._open() as text, plain.open("w", encoding="utf-8") as copy:
-            shutil.copyfileobj(text, copy)
+            copy.writelines("\n" if line.isspace() else line for line in text)
         with duckdb.connect() as connection:
             try:
                 names, reader = self._json(connection, plain) if self.is_json else self._csv(plain)

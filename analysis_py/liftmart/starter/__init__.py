@@ -7,9 +7,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-import json_schema
-
-from liftmart.config.schema import itertools
+from liftmart.config.schema import json_schema
 from liftmart.errors import InputError
 from liftmart.sources.needs import column_key
 from liftmart.starter.survey import Column, Sheet, survey
