@@ -13,6 +13,7 @@ from liftmart.dbt_host import OWN_PROJECT, Host
 from liftmart.errors import InputError, LiftmartError, WarehouseError, suggest
 from liftmart.warehouse import Column, Table
 
+_MAIN_MART = "model.liftmart.experiment_profiles"
 _UNREADABLE = re.compile(r"^\s*(?:Invalid Input Error: )?Unreadable input: (.*)$", re.MULTILINE)
 _BAD_SQL = re.compile(r"^\s*((?:Binder|Conversion|Parser) Error: .*)$", re.MULTILINE)
 _MODELS_WITH_CONDITIONS = re.compile("events|assignments|log_quality")
@@ -40,10 +41,15 @@ class Dbt:
         ]
         self._manifest: Any = None
         self._manifest = self._invoke(["parse"], graph_var)
-        if "model.liftmart.experiment_profiles" not in self._manifest.nodes:
+        if _MAIN_MART not in self._manifest.nodes:
             raise InputError(
                 f"{host.project} lacks the liftmart package. Add this to its packages.yml, "
                 f"and run `dbt deps`:\n\npackages:\n  - local: {OWN_PROJECT}"
+            )
+        if (schema := self._manifest.nodes[_MAIN_MART].schema) != host.schema:
+            raise InputError(
+                f"{host.project} puts liftmart's marts in {schema}. They belong beside the results, "
+                f"in the target's schema, {host.schema}. Remove that +schema."
             )
 
     @property
@@ -99,7 +105,7 @@ class Dbt:
             raise kind(self._scrubbed(f"dbt failed: {outcome.exception}"))
         if not outcome.success:
             failed = next(r for r in outcome.result if r.status in ("error", "fail"))
-            raise _explain(failed.node.name, self._scrubbed(failed.message or ""))
+            raise _explain(failed.node.name, self._scrubbed(failed.message or ""), var)
         return outcome.result
 
     def _scrubbed(self, message: str) -> str:
@@ -108,10 +114,23 @@ class Dbt:
         return message
 
 
-def _explain(node: str, message: str) -> LiftmartError:
+def _explain(node: str, message: str, var: dict[str, Any]) -> LiftmartError:
     if found := _UNREADABLE.search(message):
         return InputError(found[1])
     if (found := _BAD_SQL.search(message)) and _MODELS_WITH_CONDITIONS.search(node):
-        section = "an experiment" if "assignments" in node else "a metric"
-        return InputError(f"The `where` of {section} does not fit the data. {found[1]}")
+        conditions = _conditions(var, on_ledger="assignments" in node)
+        # DuckDB quotes the line that it failed on.
+        quoted = {place: sql for place, sql in conditions.items() if sql.strip()[:30] in message}
+        if suspects := quoted or conditions:
+            place = next(iter(suspects)) if len(suspects) == 1 else f"One of {', '.join(suspects)}"
+            return InputError(f"{place} does not fit its columns' types or values. {found[1]}")
     return WarehouseError(f"dbt failed at {node}: {message.strip()}")
+
+
+def _conditions(var: dict[str, Any], on_ledger: bool) -> dict[str, str]:
+    experiments = var.get("experiments", {}).items()
+    sections = {f"experiments.{name}": experiment for name, experiment in experiments}
+    if not on_ledger:
+        sections = {f"{place}.trigger": e.get("trigger", {}) for place, e in sections.items()}
+        sections |= {f"metrics.{name}": metric for name, metric in var.get("metrics", {}).items()}
+    return {f"{place}.where": s["where"] for place, s in sections.items() if s.get("where")}

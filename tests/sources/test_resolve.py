@@ -104,3 +104,8 @@ def test_a_relation_is_read_from_the_warehouse_and_stays_there(project):
     run = project.configure(SIMPLE | {"ledger": {"relation": "raw.ledger"}}).run()
     assert run.results["lift"].item() == pytest.approx(0.25)
     assert project.rows("select count(*) from raw.ledger") == [(2000,)]
+
+
+def test_a_where_that_does_not_fit_its_column_is_named(project):
+    with pytest.raises(InputError, match=r"^metrics.seconds.where does not fit.*'long'"):
+        logged(project, "seconds > 5", "seconds = 'long'").run()
