@@ -18,7 +18,10 @@ with designed as (
         end as liftmart_own_status
     from {{ ref('int_liftmart__assignments') }}
     left join {{ ref('int_liftmart__triggers') }} using (experiment_id, profile_id)
-    where experiment_id in (select experiment_id from {{ ref('stg_liftmart__experiments') }} where is_analysed)
+    where experiment_id in (
+        select experiment_id from {{ ref('stg_liftmart__experiments') }}
+        where is_analysed
+    )
 ),
 
 clusters as (
