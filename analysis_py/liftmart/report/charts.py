@@ -124,28 +124,18 @@ def band(
 
 def volume(rows: list[Row], outages: list[Row], title: str) -> Spec:
     """Rows have an x and a value, and outages a start and an end."""
-    return _chart(
-        rows,
-        130,
-        [
-            {
-                "mark": {
-                    "type": "area",
-                    "color": _TONES["plain"],
-                    "opacity": 0.6,
-                    "interpolate": "step-after",
-                },
-                "encoding": {"x": _time("x"), "y": _number("value", title, "~s")},
-            },
-            {
-                "data": {"values": outages},
-                "mark": {
-                    "type": "rect",
-                    "color": _TONES["bad"],
-                    "stroke": _TONES["bad"],
-                    "opacity": 0.45,
-                },
-                "encoding": {"x": _time("start"), "x2": {"field": "end"}},
-            },
-        ],
-    )
+    events = {
+        "mark": {
+            "type": "area",
+            "color": _TONES["plain"],
+            "opacity": 0.6,
+            "interpolate": "step-after",
+        },
+        "encoding": {"x": _time("x"), "y": _number("value", title, "~s")},
+    }
+    shading = {
+        "data": {"values": outages},
+        "mark": {"type": "rect", "color": _TONES["bad"], "stroke": _TONES["bad"], "opacity": 0.45},
+        "encoding": {"x": _time("start"), "x2": {"field": "end"}},
+    }
+    return _chart(rows, 130, [events, shading] if outages else [events])
