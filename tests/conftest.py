@@ -1,18 +1,15 @@
-import functools
 import gc
 from pathlib import Path
 
 import pytest
-import vl_convert
 from dbt_common.tests import enable_test_caching
 
 from tests.project import Project
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
-# Most of a small run is dbt parsing the same macros, and bundling the same charts.
+# Most of a small run is dbt parsing the same macros again.
 enable_test_caching()
-vl_convert.javascript_bundle = functools.cache(vl_convert.javascript_bundle)
 gc.set_threshold(200_000)
 
 

@@ -76,7 +76,8 @@ def build(
     checks = dbt.build(var, _TO_GUARD)
 
     progress("Guarding the data")
-    checks += guard(config, warehouse, as_of)
+    with warehouse.connect():
+        checks += guard(config, warehouse, as_of)
 
     progress("Building the marts")
     checks += dbt.build(var, "package:liftmart", exclude=_TO_GUARD)

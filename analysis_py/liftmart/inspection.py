@@ -12,6 +12,7 @@ from liftmart.dbt_host import find_host
 from liftmart.dbt_runner import Dbt
 from liftmart.errors import InputError
 from liftmart.report import read_marts, write_report
+from liftmart.report.chart_library import start_bundling
 from liftmart.sources import resolve_sources
 from liftmart.warehouse import peek, quoted
 
@@ -54,4 +55,6 @@ def rebuild_report(config: str | Path = "liftmart.yml", *, target: str | None = 
         marts = read_marts(connection, host.schema)
     if marts["run_history"].is_empty():
         raise InputError(f"{host.database} has no results. Call `liftmart run` first.")
-    return write_report(marts, path.parent / "report", settings.timezone)
+    return write_report(
+        marts, path.parent / "report", settings.timezone, start_bundling(path.parent / ".liftmart")
+    )

@@ -14,6 +14,7 @@ from liftmart.journal import Journal
 from liftmart.plans import Plans
 from liftmart.publishing import Workspace, working_copy
 from liftmart.report import read_marts, write_report
+from liftmart.report.chart_library import start_bundling
 from liftmart.results import STUDY_MARTS, estimate, no_rows, statuses
 from liftmart.scope import Scope
 from liftmart.store import DBT_EXPERIMENT_MARTS, LOG_MARTS, Store, among
@@ -62,6 +63,7 @@ def run(
         journal = Journal(
             workspace.home / f"unpublished-{host.database.name}", when, only, progress
         )
+        chart_library = start_bundling(path.parent / ".liftmart")
         journal.step("Starting dbt")
         dbt = open_dbt(settings, host, workspace)
         store = Store(Warehouse(workspace.database, dbt.tables), host.schema)
@@ -74,7 +76,8 @@ def run(
                     dbt, scope.narrowed(), path.parent, when, journal.step, full_refresh, settings
                 )
                 journal.step("Estimating effects")
-                rows = estimate(scope, built, plans, journal.entry)
+                with built.warehouse.connect():
+                    rows = estimate(scope, built, plans, journal.entry)
                 break
             except LiftmartError as error:
                 errors.append(error)
@@ -86,13 +89,13 @@ def run(
         journal.close(
             status, failure.exit_code if failure else 0, str(failure) if failure else None
         )
-        _write_marts(store, workspace, scope, journal, rows)
-        _write_history(store, journal, rows, errors)
         with store.warehouse.connect() as connection:
+            _write_marts(store, workspace, scope, journal, rows)
+            _write_history(store, journal, rows, errors)
             marts = read_marts(connection, host.schema)
         workspace.publish()
         journal.forget()
-        report = write_report(marts, path.parent / "report", settings.timezone)
+        report = write_report(marts, path.parent / "report", settings.timezone, chart_library)
 
     done = Run(
         journal.entry.run_id,

@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 
 from liftmart.errors import WarehouseError
-from liftmart.warehouse import Warehouse, literal, quoted
+from liftmart.warehouse import Warehouse, literal, quoted, replace_table
 
 FORMAT = 1
 
@@ -102,16 +102,10 @@ class Store:
         table = self.warehouse.tables[name]
         own = self._columns(connection, name, self.warehouse.path.stem)
         comments = self._columns(connection, described_by, database) | own
-        comments |= {column.name: column.description for column in table.columns}
         everything = (
             f"from {table.relation} union all by name from {rows}" if own else f"from {rows}"
         )
-        connection.execute(f"create or replace table {table.relation} as {everything}")
-        connection.execute(f"comment on table {table.relation} is {literal(table.description)}")
-        for column in connection.sql(f"from {table.relation}").columns:
-            connection.execute(
-                f"comment on column {table.relation}.{quoted(column)} is {literal(comments.get(column) or '')}"
-            )
+        replace_table(connection, table, everything, comments)
 
 
 def among(column: str, values: Collection[str]) -> str:

@@ -50,7 +50,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Warehouse:
-    """A DuckDB file, opened only for each call: dbt needs it in between."""
+    """A DuckDB file, opened for each call since dbt needs it too. Inside `connect`, calls share one."""
 
     path: Path
     tables: Mapping[str, Table]
@@ -76,14 +76,9 @@ class Warehouse:
     def write(self, name: str, rows: Iterable[Row]) -> None:
         table, frame = self.tables[name], self.frame(name, rows)
         with self.connect() as connection:
-            schema_name = table.relation.rpartition(".")[0]
-            connection.execute(f"create schema if not exists {schema_name}")
+            connection.execute(f"create schema if not exists {table.relation.rpartition('.')[0]}")
             connection.register("new_rows", frame)
-            connection.execute(f"create or replace table {table.relation} as from new_rows")
-            connection.execute(f"comment on table {table.relation} is {literal(table.description)}")
-            for column in table.columns:
-                target = f"{table.relation}.{quoted(column.name)}"
-                connection.execute(f"comment on column {target} is {literal(column.description)}")
+            replace_table(connection, table, "from new_rows", {})
 
     @contextmanager
     def connect(self) -> Iterator[duckdb.DuckDBPyConnection]:
@@ -92,6 +87,22 @@ class Warehouse:
                 yield connection
         except duckdb.Error as error:
             raise WarehouseError(f"The warehouse failed: {error}") from error
+
+
+def replace_table(
+    connection: duckdb.DuckDBPyConnection,
+    table: Table,
+    query: str,
+    comments: Mapping[str, str | None],
+) -> None:
+    """`comments` are for columns that the table does not declare. One commit spares many syncs."""
+    comments = {**comments, **{column.name: column.description for column in table.columns}}
+    connection.execute(f"begin; create or replace table {table.relation} as {query}")
+    statements = [f"comment on table {table.relation} is {literal(table.description)}"] + [
+        f"comment on column {table.relation}.{quoted(name)} is {literal(comments.get(name) or '')}"
+        for name in connection.sql(f"from {table.relation}").columns
+    ]
+    connection.execute("; ".join([*statements, "commit"]))
 
 
 @contextmanager

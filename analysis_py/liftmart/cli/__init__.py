@@ -1,5 +1,6 @@
 """The `liftmart` command. Heavy imports wait until a command needs them."""
 
+import atexit
 import gc
 
 import typer
@@ -20,3 +21,4 @@ main.add_typer(planning_commands.app)
 def _start() -> None:
     # dbt and Great Expectations make millions of lasting objects, which sweeps would only revisit.
     gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

@@ -1,5 +1,6 @@
 """The report and its plainer forms, made from the marts alone. No row-level data is read."""
 
+from concurrent.futures import Future
 from pathlib import Path
 
 import duckdb
@@ -32,7 +33,9 @@ def read_marts(connection: duckdb.DuckDBPyConnection, schema: str) -> dict[str, 
     return marts
 
 
-def write_report(marts: dict[str, pl.DataFrame], folder: Path, timezone: str) -> Path:
+def write_report(
+    marts: dict[str, pl.DataFrame], folder: Path, timezone: str, chart_library: Future[str]
+) -> Path:
     files = {
         "results.json": exports.as_json(marts),
         "results.csv": exports.as_csv(marts["experiment_results"]),
@@ -40,7 +43,7 @@ def write_report(marts: dict[str, pl.DataFrame], folder: Path, timezone: str) ->
         "results.md": exports.as_markdown(marts),
     }
     try:
-        files["index.html"] = render(marts, timezone, folder.parent / ".liftmart")
+        files["index.html"] = render(marts, timezone, chart_library.result())
         folder.mkdir(exist_ok=True)
         for name, text in files.items():
             (folder / f".{name}.partial").write_text(text, "utf-8")

@@ -2,11 +2,8 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
-from importlib.metadata import version
-from pathlib import Path
 
 import polars as pl
-import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from liftmart.report import charts, wording
@@ -16,7 +13,7 @@ from liftmart.warehouse import Row, literal
 _MAX_POINTS = 1500
 
 
-def render(marts: dict[str, pl.DataFrame], timezone: str, cache: Path) -> str:
+def render(marts: dict[str, pl.DataFrame], timezone: str, chart_library: str) -> str:
     environment = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -35,20 +32,8 @@ def render(marts: dict[str, pl.DataFrame], timezone: str, cache: Path) -> str:
         logs=list(_log_views(marts, timezone)),
         runs=marts["run_history"].tail(10).reverse().to_dicts(),
         timezone=timezone,
-        chart_library=_chart_library(cache),
+        chart_library=chart_library,
     )
-
-
-def _chart_library(cache: Path) -> str:
-    """Vega-Lite, bundled once: that takes longer than the rest of the page."""
-    file = cache / f"vega-{version('vl-convert-python')}.js"
-    if not file.exists():
-        cache.mkdir(exist_ok=True)
-        file.with_suffix(".partial").write_text(
-            vl_convert.javascript_bundle("window.vegaEmbed = vegaEmbed;"), "utf-8"
-        )
-        file.with_suffix(".partial").replace(file)
-    return file.read_text("utf-8")
 
 
 def _study_view(marts: dict[str, pl.DataFrame], status: Row) -> Row:
