@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-ROUNDS = 5
+ROUNDS = 3
 BIN = Path(sys.executable).parent
 CONFIG = """
 ledger: {path: hillstrom.csv, columns: {variant: segment}}
