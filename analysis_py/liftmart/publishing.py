@@ -14,7 +14,7 @@ import duckdb
 
 from liftmart.errors import WarehouseError
 
-WAIT_SECONDS = 30.0
+WAIT_SECONDS = 60.0
 
 
 @dataclass(frozen=True)

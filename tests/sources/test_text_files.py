@@ -56,7 +56,7 @@ def test_other_formats_give_the_same_rows(project):
         ("a.csv", CLEAN.replace("variant", "varaint"), "no column 'variant'.*'varaint'"),
         ("a.csv", CLEAN.replace("note", "Variant"), "two columns named"),
         ("a.csv", CLEAN.encode("cp932"), "state its encoding"),
-        ("a.csv.gz", gzip.compress(CLEAN.encode())[:-9], "can't be read"),
+        ("a.csv.gz", gzip.compress(CLEAN.encode(), mtime=0)[:-9], "can't be read"),
         ("a.jsonl", '{"variant": "a"}\n{"variant": \n', "Malformed"),
     ],
 )
