@@ -61,7 +61,7 @@ class Store:
                 old = f"liftmart_previous.{quoted(self.schema)}.{quoted(name)}"
                 if self._columns(connection, name, "liftmart_previous"):
                     self._extend(
-                        connection, name, f"(from {old} where {where})", name, "liftmart_previous"
+                        connection, name, f"(from {old} where {where})", "liftmart_previous"
                     )
             connection.execute("detach liftmart_previous")
 
@@ -74,11 +74,9 @@ class Store:
 
     def append(self, history: str, rows: Iterable[dict[str, object]]) -> None:
         """Adds to a history. Rows of earlier versions keep their columns, and lack later ones."""
-        if not self.has(history):
-            self.warehouse.write(history, [])
         with self.warehouse.connect() as connection:
             connection.register("new_rows", self.warehouse.frame(history, rows))
-            self._extend(connection, history, "new_rows", history, self.warehouse.path.stem)
+            self._extend(connection, history, "new_rows", self.warehouse.path.stem)
 
     def has(self, name: str) -> bool:
         with self.warehouse.connect() as connection:
@@ -96,12 +94,11 @@ class Store:
         connection: duckdb.DuckDBPyConnection,
         name: str,
         rows: str,
-        described_by: str,
         database: str,
     ) -> None:
         table = self.warehouse.tables[name]
         own = self._columns(connection, name, self.warehouse.path.stem)
-        comments = self._columns(connection, described_by, database) | own
+        comments = self._columns(connection, name, database) | own
         everything = (
             f"from {table.relation} union all by name from {rows}" if own else f"from {rows}"
         )
@@ -109,7 +106,7 @@ class Store:
 
 
 def among(column: str, values: Collection[str]) -> str:
-    return f"{column} in {_listed(values)}" if values else "false"
+    return f"{column} in {_listed(values)}"
 
 
 def _listed(values: Iterable[str]) -> str:

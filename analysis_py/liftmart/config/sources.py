@@ -43,6 +43,11 @@ class Source(Section):
                 )
         return self
 
+    @property
+    def origin(self) -> str | None:
+        """Where it is, as messages give it."""
+        return self.path or self.relation or self.ref
+
 
 class Ledger(Source):
     keys = ("experiment_id", "profile_id", "variant", "assigned_at")

@@ -12,7 +12,7 @@ from liftmart.guards.completeness import naive
 
 def check_fit(config: Config, ledger: pl.DataFrame, spans: pl.DataFrame) -> None:
     source = config.sources["ledger"]
-    place = source.path or source.relation or source.ref
+    place = source.origin
     for name, experiment in config.experiments.items():
         if problem := _ledger_problem(name, experiment, ledger):
             raise InputError(f"experiments.{name}: the ledger ({place}) {problem}")

@@ -55,7 +55,7 @@ def guard(config: Config, warehouse: Warehouse, as_of: datetime) -> list[Check]:
 
 def _located(config: Config, check: Check) -> str:
     source = config.sources[check.subject]
-    return f"{check.subject} ({source.path or source.relation or source.ref}): {check.message}"
+    return f"{check.subject} ({source.origin}): {check.message}"
 
 
 def _ledger_counts(config: Config, ledger: pl.DataFrame) -> pl.DataFrame:

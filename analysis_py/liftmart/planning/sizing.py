@@ -12,7 +12,7 @@ from liftmart.build import Progress, silent
 from liftmart.config import read_config
 from liftmart.errors import InputError, suggest
 from liftmart.planning.rehearsal import rehearse
-from liftmart.stats import effects, quantiles, slopes
+from liftmart.stats import effects, quantiles
 from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Moments
 from liftmart.stats.planning import Plan, power
@@ -108,12 +108,10 @@ def _measure(study: Study, metric: str) -> Measured:
         return float(comparison.se**2 * n_profiles / 2)
 
     if isinstance(whole, Moments):
-        by_profile = study.record("profiles", metric).whole() if study.experiment.cluster else whole
+        by_profile = study.by_profile(metric, whole)
         assert isinstance(by_profile, Moments)
         twins = whole.pair(0, 0)
-        headline = effects.compare(
-            twins, slopes.slopes_by_arm(twins) if slopes.can_adjust(twins) else ()
-        )
+        headline = effects.adjusted(twins)
         plain = effects.compare(by_profile.unstratified().pair(0, 0))
         clustered = effects.compare(twins) if study.experiment.cluster else plain
     else:

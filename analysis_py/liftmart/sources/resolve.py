@@ -20,7 +20,7 @@ from liftmart.sources.text_files import TextFile
 from liftmart.warehouse import literal, peek
 
 REHEARSAL_LEDGER = "int_liftmart__rehearsal_ledger"
-_PARQUET = (".parquet", ".pq")
+PARQUET_SUFFIXES = (".parquet", ".pq")
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def resolve_sources(
         needs = needs_of(config, label)
         if source.path:
             files = find_files(label, source.path, folder)
-            if files[0].suffix.lower() in _PARQUET:
+            if files[0].suffix.lower() in PARQUET_SUFFIXES:
                 columns[label] = _parquet_columns(label, source, files, folder, needs)
             else:
                 loaded = [scratch / f"source-{number}-{n}.parquet" for n in range(len(files))]
@@ -89,7 +89,7 @@ def find_files(label: str, pattern: str, folder: Path) -> list[Path]:
     if not files:
         hint = " For the files in a folder, end the path with /*.csv." if path.is_dir() else ""
         raise InputError(f"{label}: no file matches {pattern} in {folder.absolute()}.{hint}")
-    if len({file.suffix.lower() in _PARQUET for file in files}) > 1:
+    if len({file.suffix.lower() in PARQUET_SUFFIXES for file in files}) > 1:
         raise InputError(f"{label}: {pattern} matches both Parquet and other files. Narrow it.")
     return files
 
@@ -130,7 +130,7 @@ def _check_attributes(resolved: Resolved) -> None:
         source = config.sources[label]
         keys = [source.columns.get(ours, ours).lower() for ours in source.keys]
         attributes += [name for name in resolved.columns[label] if name.lower() not in keys]
-        places.append(f"{label} ({source.path or source.relation or source.ref})")
+        places.append(f"{label} ({source.origin})")
     Needs(attributes_in_use(config), []).check(" with ".join(sorted(places)), attributes)
 
     for name, experiment in config.experiments.items():

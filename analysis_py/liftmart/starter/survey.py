@@ -9,7 +9,7 @@ import duckdb
 
 from liftmart.errors import InputError
 from liftmart.sources.needs import Needs, column_key
-from liftmart.sources.resolve import find_files
+from liftmart.sources.resolve import PARQUET_SUFFIXES, find_files
 from liftmart.sources.text_files import TextFile
 from liftmart.warehouse import literal, quoted
 
@@ -91,7 +91,7 @@ def survey(pattern: str, encoding: str) -> Sheet:
     """Of a glob, the first file speaks for all."""
     file = find_files(pattern, pattern, Path())[0]
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
-        if file.suffix.lower() not in (".parquet", ".pq"):
+        if file.suffix.lower() not in PARQUET_SUFFIXES:
             needs = Needs({}, [name for names in NAMES.values() for name in names])
             TextFile(file, pattern, encoding, needs).load("", file := Path(folder) / "rows.parquet")
         try:

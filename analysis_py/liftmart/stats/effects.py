@@ -11,7 +11,7 @@ import numpy as np
 
 from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Array, Moments
-from liftmart.stats.slopes import Fit, no_slopes
+from liftmart.stats.slopes import Fit, can_adjust, no_slopes, slopes_by_arm
 
 Statistic = Callable[[Moments, Array], Array]
 
@@ -38,8 +38,8 @@ def compare(pair: Moments, fits: Sequence[Fit] = (), statistic: Statistic = leve
     arm_shares = pair.n / pair.n.sum(axis=1, keepdims=True)
     stratum_means = np.einsum("sa,sak->sk", arm_shares, pair.mean[..., m:])
     offsets = pair.mean[:, :2, m:] - stratum_means[:, None]
-    adjusted = pair.mean[:, :2, :m] - np.einsum("amk,sak->sam", slopes, offsets)
-    means = np.einsum("s,sam->am", shares, adjusted)
+    moved = pair.mean[:, :2, :m] - np.einsum("amk,sak->sam", slopes, offsets)
+    means = np.einsum("s,sam->am", shares, moved)
     values, jacobian = _linearised(lambda at: statistic(pair, at), means)
 
     # The covariates' mean is an estimate too. Its error cancels in a CUPED effect, but not in
@@ -68,9 +68,7 @@ def compare(pair: Moments, fits: Sequence[Fit] = (), statistic: Statistic = leve
     if is_thin.any() and len(shares) > 1:
         # A cell of one unit shows no variance, so such strata, as in matched pairs, are measured
         # by how far they fall from the whole. That errs wide.
-        apart = (
-            np.einsum("oam,sam->so", jacobian, adjusted[is_thin] - means) * shares[is_thin, None]
-        )
+        apart = np.einsum("oam,sam->so", jacobian, moved[is_thin] - means) * shares[is_thin, None]
         parts = np.concatenate([parts, [apart.T @ apart * len(shares) / (len(shares) - 1)]])
         df = np.append(df, min(is_thin.sum(), len(shares) - 1))
 
@@ -86,6 +84,11 @@ def compare(pair: Moments, fits: Sequence[Fit] = (), statistic: Statistic = leve
         by_size = shares[:, None] ** 2 / pair.n_profiles[:, :2]
         overall_df = min(overall_df, _satterthwaite(by_size, df.reshape(pair.n.shape)[:, :2]))
     return Comparison(values, parts.sum(axis=0) + extra, overall_df)
+
+
+def adjusted(pair: Moments, statistic: Statistic = level) -> Comparison:
+    """By regression wherever it can be fitted, and otherwise as the design alone gives it."""
+    return compare(pair, slopes_by_arm(pair) if can_adjust(pair) else (), statistic)
 
 
 def student(pair: Moments) -> Comparison:

@@ -5,8 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict
 
-import polars as pl
-
 from liftmart.checks import Check
 from liftmart.stats.moments import Moments
 from liftmart.studies import outcome_checks, slices
@@ -73,8 +71,7 @@ def analyse(study: Study, earlier_checks: Sequence[Check]) -> dict[str, list[Row
         rows["experiment_results"], judge(findings, study.analysis), strict=True
     ):
         row |= asdict(verdict)
-    is_waiting = study.coverage.filter(pl.col("metric").is_in(list(roles)))["n_waiting"].sum() > 0
-    may_grow = study.is_open or study.is_triggering or is_waiting
+    may_grow = study.is_open or study.is_triggering or bool(study.maturing)
     for _, variant in study.treatments:
         own = [row for row in rows["experiment_results"] if row["variant"] == variant]
         advice, reason = recommend(own, study.config.metrics, checks, may_grow)
@@ -101,9 +98,7 @@ def _awaiting(study: Study) -> str | None:
         return "Enrolment is still open, and the planned look comes after it."
     if study.is_triggering:
         return "Profiles may still reach the trigger."
-    is_listed = pl.col("metric").is_in(list(study.experiment.roles))
-    waiting = study.coverage.filter(is_listed, pl.col("n_waiting") > 0)
-    return f"Windows of {waiting['metric'].min()!s} have yet to mature." if waiting.height else None
+    return f"Windows of {study.maturing[0]} have yet to mature." if study.maturing else None
 
 
 def _exact(study: Study, metric: str, whole: Sample | None, arm: int, main: Estimate) -> float:
@@ -123,7 +118,7 @@ def _context(
     study: Study, metric: str, whole: Sample | None, arm: int, checks: Sequence[Check]
 ) -> Row:
     means = [math.nan, math.nan]
-    by_profile = study.record("profiles", metric).whole() if study.experiment.cluster else whole
+    by_profile = study.by_profile(metric, whole)
     if isinstance(by_profile, Moments):
         plain = by_profile.unstratified()
         for position, index in enumerate((0, arm)):

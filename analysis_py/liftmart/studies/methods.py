@@ -8,7 +8,6 @@ from typing import Any
 import polars as pl
 
 from liftmart.stats import adequacy, effects, slopes
-from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Moments
 from liftmart.studies.estimates import Estimate, describe
 from liftmart.studies.study import Study
@@ -22,7 +21,7 @@ _NO_LEVELS: dict[str, Any] = dict.fromkeys(
 
 def other_methods(study: Study, metric: str, whole: Moments, arm: int) -> Iterator[Estimate]:
     stated, analysis = study.config.metrics[metric], study.analysis
-    by_profile = study.record("profiles", metric).whole() if study.experiment.cluster else whole
+    by_profile = study.by_profile(metric, whole)
     if isinstance(by_profile, Moments) and (plain := by_profile.unstratified().pair(0, arm)).n.size:
         caveat = adequacy.shortfall(plain)
         if study.plain_method != "welch":
@@ -56,29 +55,23 @@ def other_methods(study: Study, metric: str, whole: Moments, arm: int) -> Iterat
         yield _complier(study, pair)
 
 
-def _adjusted(pair: Moments, statistic: effects.Statistic = effects.level) -> Comparison:
-    return effects.compare(
-        pair, slopes.slopes_by_arm(pair) if slopes.can_adjust(pair) else (), statistic
-    )
-
-
 def _diluted(study: Study, pair: Moments, caveat: str | None) -> Estimate:
     assigned = study.enrolment.filter(pl.col("status").is_in(["analysed", "not_triggered"]))
     size = pl.col("n_units" if study.experiment.weight_by == "cluster" else "n_profiles")
     share = size.filter(status="analysed").sum() / size.sum()
     comparison = effects.diluted(
-        _adjusted(pair), *assigned.select(share=share, n=pl.sum("n_units")).row(0)
+        effects.adjusted(pair), *assigned.select(share=share, n=pl.sum("n_units")).row(0)
     )
     return replace(describe("diluted", comparison, pair, study.analysis, caveat), **_NO_LEVELS)
 
 
 def _complier(study: Study, pair: Moments) -> Estimate:
-    first_stage = _adjusted(pair, effects.exposure)
+    first_stage = effects.adjusted(pair, effects.exposure)
     # An exposure that does not vary within arms has no error, and is as strong as can be.
     is_strong = abs(first_stage.effect) > 1e-9 and not (
         (first_stage.effect / first_stage.se) ** 2 < MIN_FIRST_STAGE_F
     )
-    comparison = _adjusted(pair, effects.per_complier)
+    comparison = effects.adjusted(pair, effects.per_complier)
     found = describe("complier", comparison, pair, study.analysis, adequacy.shortfall(pair))
     if is_strong:
         return replace(found, **_NO_LEVELS)

@@ -37,7 +37,7 @@ def likeness_checks(study: Study) -> Iterator[Check]:
     )
     for metric in study.experiment.roles:
         coverage = study.coverage.filter(metric=metric)
-        is_changing = study.is_open or study.is_triggering or coverage["n_waiting"].sum() > 0
+        is_changing = study.is_open or study.is_triggering or metric in study.maturing
         own = [d for d in differences if not d.covariate and d.term == metric]
         unknown = coverage["n_assigned"] - coverage["n_complete"]
         shares = zip(coverage["variant"], unknown / coverage["n_assigned"], strict=True)

@@ -8,7 +8,7 @@ import polars as pl
 
 from liftmart.config import Config, Experiment
 from liftmart.studies.estimates import Analysis, Stopping
-from liftmart.studies.records import Layout, Record, layout_of
+from liftmart.studies.records import Layout, Record, Sample, layout_of
 from liftmart.warehouse import Warehouse, literal
 
 
@@ -35,6 +35,12 @@ class Study:
     @cached_property
     def layout(self) -> Layout:
         return layout_of(self.config, self.name, self.enrolment)
+
+    @cached_property
+    def maturing(self) -> list[str]:
+        """The listed metrics with a window that a later run may complete."""
+        waiting = self.coverage.filter(pl.col("n_waiting") > 0)["metric"]
+        return sorted(self.experiment.roles.keys() & set(waiting))
 
     @property
     def treatments(self) -> list[tuple[int, str]]:
@@ -73,6 +79,10 @@ class Study:
     def record(self, kind: str, metric: str | None = None, slice_by: str = "") -> Record:
         quantile = self.config.metrics[metric].quantile if metric else None
         return Record(self.layout, self._rows(kind, metric).filter(slice_by=slice_by), quantile)
+
+    def by_profile(self, metric: str, whole: Sample | None) -> Sample | None:
+        """The metric's record as if profiles had been randomised. `whole` is its own."""
+        return self.record("profiles", metric).whole() if self.experiment.cluster else whole
 
     def slicers(self, kind: str, metric: str) -> list[str]:
         return self._rows(kind, metric)["slice_by"].unique().sort().to_list()
