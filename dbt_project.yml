@@ -2,6 +2,9 @@ name: liftmart
 profile: liftmart
 require-dbt-version: [">=1.11.0", "<1.12.0"]
 
+# In a run, working models hold only the experiments that changed, so other projects may ref only marts.
+restrict-access: true
+
 test-paths: [tests/dbt]
 
 flags:
@@ -12,6 +15,9 @@ models:
     +materialized: table
     staging:
       +schema: liftmart
+    logs:
+      +schema: liftmart
+      +tags: [liftmart_logs]
     quality:
       +schema: liftmart
       +tags: [liftmart_quality]
@@ -21,6 +27,9 @@ models:
       +schema: liftmart
       +tags: [liftmart_studies]
     marts:
+      +access: public
+      +tags: [liftmart_kept]
+      +pre-hook: "{{ liftmart.protect_results() }}"
       +persist_docs: {relation: true, columns: true}
 
 seeds:

@@ -25,11 +25,11 @@
         {% endif %}
     {% endfor %}
     {% if liftmart.triggers() %}
-        comment on column {{ this }}.triggered_at is 'The first trigger, in UTC, from which outcomes are measured.';
+        {{ liftmart.describe_column(this, 'triggered_at', 'The first trigger, in UTC, from which outcomes are measured.') }}
     {% endif %}
     {% for column in liftmart.attributes_of(this) %}
-        comment on column {{ this }}.{{ column.sql }} is {{ liftmart.literal(
-            descriptions.get(column.name, 'Attribute from the ledger or profiles, as it stood at assignment.')
-        ) }};
+        {{ liftmart.describe_column(
+            this, column.sql, descriptions.get(column.name, 'Attribute from the ledger or profiles, as it stood at assignment.')
+        ) }}
     {% endfor %}
 {% endmacro %}

@@ -18,7 +18,7 @@
         {% set complaint = liftmart.literal('Unreadable input: experiments.' ~ name ~ ' is randomised by ' ~ experiment.cluster ~ ', and the profile ')
             ~ " || coalesce(profile_id, '') || ' has none. Fill it in, or leave such profiles out with where.'" %}
         {% do clusters.update({name: 'coalesce(' ~ liftmart.label(attributes, experiment.cluster)
-            ~ ", case when liftmart_status = 'analysed' then " ~ liftmart.raise_error(complaint) ~ ' end)'}) %}
+            ~ ", case when liftmart_status = 'analysed' then " ~ liftmart.raise_error(complaint, 'text') ~ ' end)'}) %}
     {% endfor %}
     {{ return(liftmart.by_experiment(clusters, liftmart.cast('null', 'text'))) }}
 {% endmacro %}
@@ -49,3 +49,11 @@
     {% endfor %}
     {{ return(liftmart.by_experiment(phases, '0')) }}
 {% endmacro %}
+
+
+{# Joins the version of a profile's attributes that stood at assignment. #}
+{% macro describes(profiles, assignments) -%}
+    {{ assignments }}.profile_id = {{ profiles }}.profile_id
+    and coalesce({{ assignments }}.assigned_at >= {{ profiles }}.liftmart_valid_from, true)
+    and coalesce({{ assignments }}.assigned_at < {{ profiles }}.liftmart_valid_until, true)
+{%- endmacro %}

@@ -1,42 +1,10 @@
-{#
-    How a profile's events in one window become one number.
-    `value` is NULL on events that do not count, and `day` numbers the days from assignment.
-#}
-{% macro aggregate(name, value, day) %}
-    {{ return(adapter.dispatch('aggregate', 'liftmart')(name, value, day)) }}
-{% endmacro %}
-
-{% macro default__aggregate(name, value, day) %}
-    {% set aggregates = {
-        'count': 'count(' ~ value ~ ')',
-        'any': 'max(' ~ value ~ ')',
-        'sum': 'sum(' ~ value ~ ')',
-        'max': 'max(' ~ value ~ ')',
-        'distinct': 'count(distinct ' ~ value ~ ')',
-        'active_days': 'count(distinct case when ' ~ value ~ ' is not null then ' ~ day ~ ' end)',
-    } %}
-    {% if name not in aggregates %}
-        {% do liftmart.refuse(name ~ ' is not an aggregate. Use one of: ' ~ aggregates | join(', ')) %}
-    {% endif %}
-    {{ return(aggregates[name]) }}
-{% endmacro %}
-
-
-{% macro input_kind(metric) %}
-    {% if not metric.get('value') %}
-        {{ return('integer') }}
-    {% endif %}
-    {{ return('text' if metric.aggregate == 'distinct' else 'number') }}
-{% endmacro %}
-
-
 {# Applies `at_least`. The allowance is for rounding, so that ten times 0.1 reaches 1. #}
 {% macro threshold(metric, value) %}
     {% if metric.get('at_least') is none %}
         {{ return(value) }}
     {% endif %}
     {% set bar = metric.at_least | float %}
-    {{ return(liftmart.cast(value ~ ' >= ' ~ '%.17e' | format(bar - (bar | abs) * 1e-12), 'integer')) }}
+    {{ return(liftmart.one_if(value ~ ' >= ' ~ '%.17e' | format(bar - (bar | abs) * 1e-12))) }}
 {% endmacro %}
 
 
@@ -80,11 +48,16 @@
 {% endmacro %}
 
 
+{# Whether it is known when a metric stops being measured. #}
+{% macro is_windowed(name) %}
+    {{ return(liftmart.outcome_windows(name) | length == liftmart.parts_of(name) | unique | list | length) }}
+{% endmacro %}
+
+
 {# An attribute as the text of a stratum, segment or cluster. #}
 {% macro label(attributes, name) %}
     {% set column = liftmart.cohort_column(attributes, name) %}
-    {% set text = liftmart.cast(liftmart.quoted(column.name), 'text') %}
-    {{ return(liftmart.without(text, '[.]0+$') if column.kind == 'number' else text) }}
+    {{ return(liftmart.as_text(dict(column, sql=liftmart.quoted(column.name)))) }}
 {% endmacro %}
 
 

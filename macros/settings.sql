@@ -5,6 +5,15 @@
 {% endmacro %}
 
 
+{% macro literals(values) %}
+    {% set listed = [] %}
+    {% for value in values %}
+        {% do listed.append(liftmart.literal(value)) %}
+    {% endfor %}
+    {{ return(listed | join(', ') or liftmart.cast('null', 'text')) }}
+{% endmacro %}
+
+
 {% macro seconds(duration) %}
     {% set units = {'s': 1, 'm': 60, 'h': 3600, 'd': 86400, 'w': 604800} %}
     {% set parts = modules.re.fullmatch('(\\d+) ?([smhdw])', duration | string) %}
@@ -22,14 +31,15 @@
         {% set size = (offset | abs) // 86400 ~ 'd' if offset % 86400 == 0 else (offset | abs) ~ 's' %}
         {% do bounds.append(('minus_' if offset < 0 else '') ~ size) %}
     {% endfor %}
-    {% set name = log ~ '_' ~ bounds | join('_to_') %}
+    {% set is_plain = modules.re.fullmatch('[a-z0-9_]{1,16}', log) %}
+    {% set name = 'liftmart_' ~ (log if is_plain else local_md5(log)[:8]) ~ '_' ~ bounds | join('_to_') %}
     {{ return({
         'log': log,
         'opens': opens,
         'closes': closes,
-        'from': liftmart.quoted(name ~ '_from'),
-        'until': liftmart.quoted(name ~ '_until'),
-        'status': liftmart.quoted(name ~ '_status'),
+        'from': name ~ '_from',
+        'until': name ~ '_until',
+        'status': name ~ '_status',
     }) }}
 {% endmacro %}
 
@@ -43,7 +53,7 @@
         {% do found.append(dict(
             metric,
             name=name,
-            input=liftmart.quoted(name ~ '__input'),
+            input=liftmart.event_reader(name, metric).input,
             measures=[
                 {'column': liftmart.quoted(name), 'window': liftmart.window_of(metric.log, delay, delay + length)},
                 {'column': liftmart.quoted('pre_' ~ name), 'window': liftmart.window_of(metric.log, -length, 0)},
@@ -75,20 +85,41 @@
 {% macro triggers() %}
     {% set found = [] %}
     {% for name, experiment in liftmart.setting('experiments', {}).items() if experiment.get('trigger') %}
-        {% do found.append(dict(
-            experiment.trigger,
-            experiment=name,
-            name='the trigger of ' ~ name,
-            input='liftmart_trigger_' ~ loop.index,
-        )) %}
+        {% set reader = liftmart.event_reader('the trigger of ' ~ name, experiment.trigger) %}
+        {% do found.append(dict(experiment.trigger, experiment=name, input=reader.input, reader=reader)) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
 
 
-{# Everything that picks out events, and so has an input column on them. #}
+{# Picks out the events of `log` that meet `where`, and reads `value` from them as the given kind. #}
+{% macro event_reader(name, settings, kind=none) %}
+    {% set value, where = settings.get('value'), settings.get('where') %}
+    {% set kind = kind or ('number' if value and settings.get('aggregate') != 'distinct' else 'integer') %}
+    {{ return({
+        'name': name,
+        'log': settings.log,
+        'where': where,
+        'value': value,
+        'kind': kind,
+        'value_alias': 'liftmart_value_' ~ local_md5([value, kind] | string)[:8],
+        'input': 'input_' ~ local_md5([settings.log, where, value, kind] | string)[:12],
+    }) }}
+{% endmacro %}
+
+
 {% macro event_readers() %}
-    {{ return(liftmart.log_metrics() + liftmart.triggers()) }}
+    {% set found = [] %}
+    {% for name, metric in liftmart.setting('metrics', {}).items() if metric.get('log') %}
+        {% do found.append(liftmart.event_reader(name, metric)) %}
+    {% endfor %}
+    {{ return(found + liftmart.triggers() | map(attribute='reader') | list + liftmart.impact_readers()) }}
+{% endmacro %}
+
+
+{# Readers of the same values share one input column on the events. #}
+{% macro event_inputs() %}
+    {{ return(liftmart.event_readers() | unique(attribute='input') | sort(attribute='input') | list) }}
 {% endmacro %}
 
 

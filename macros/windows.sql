@@ -1,75 +1,111 @@
-{#
-    The only place that decides whether "no events" means zero.
-    `span` is the log's row of int_liftmart__log_spans, whose end never passes as_of.
-#}
-{% macro window_status(window_from, window_until, span, stopped_at, outages) -%}
+{# Each log's row of int_liftmart__log_spans, as SQL values, so that the warehouse sees constants. #}
+{% macro spans() %}
+    {% set relation = ref('int_liftmart__log_spans') %}
+    {% set found = {} %}
+    {% for row in (run_query(
+        'select log_name, ' ~ liftmart.one_if('is_date_only') ~ ' as is_date_only, '
+        ~ liftmart.to_epoch('complete_from') ~ ' as complete_from, '
+        ~ liftmart.to_epoch('complete_until') ~ ' as complete_until from ' ~ relation
+    ) if execute and liftmart.setting('logs') else []) %}
+        {% do found.update({row[0]: {
+            'is_date_only': row[1] == 1,
+            'complete_from': liftmart.fetched_time(row[2]),
+            'complete_until': liftmart.fetched_time(row[3]),
+        }}) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{% macro fetched_time(microseconds) %}
+    {{ return(liftmart.cast('null', 'timestamp') if microseconds is none else liftmart.from_epoch(microseconds | int)) }}
+{% endmacro %}
+
+
+{% macro outages_of(log) %}
+    {% set found = [] %}
+    {% for outage in liftmart.setting('logs', {}).get(log, {}).get('outages', []) %}
+        {% do found.append({
+            'from': liftmart.stated_time(outage.from),
+            'until': liftmart.stated_time(outage.get('until', '9999-01-01')),
+            'is_masked': outage.get('mask', false),
+        }) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{# The only place that decides whether "no events" means zero. A span's end never passes as_of. #}
+{% macro window_status(window_from, window_until, log, span, stopped_at) -%}
     case
-        when not coalesce({{ window_until }} <= {{ span }}.complete_until, false) then 'immature'
-        when not coalesce({{ window_from }} >= {{ span }}.complete_from, false) then 'log_gap'
+        when not coalesce({{ window_until }} <= {{ span.complete_until }}, false) then 'immature'
+        when not coalesce({{ window_from }} >= {{ span.complete_from }}, false) then 'log_gap'
         when {{ window_until }} > {{ stopped_at }} then 'log_gap'
-        when exists (
-            select 1 from {{ outages }} as outage
-            where outage.log_name = {{ span }}.log_name
-                and outage.outage_from < {{ window_until }}
-                and outage.outage_until > {{ window_from }}
-                -- A mask may blank part of a window, but not most of it.
-                and not (outage.is_masked and {{ liftmart.seconds_between(
-                    'greatest(outage.outage_from, ' ~ window_from ~ ')', 'least(outage.outage_until, ' ~ window_until ~ ')'
-                ) }} <= {{ liftmart.seconds_between(window_from, window_until) }} / 2)
-        ) then 'log_gap'
+        {% for outage in liftmart.outages_of(log) %}
+        when {{ outage.from }} < {{ window_until }} and {{ outage.until }} > {{ window_from }}
+            {% if outage.is_masked %}
+            -- A mask may blank part of a window, but not most of it.
+            and {{ liftmart.seconds_between(
+                'greatest(' ~ outage.from ~ ', ' ~ window_from ~ ')', 'least(' ~ outage.until ~ ', ' ~ window_until ~ ')'
+            ) }} > {{ liftmart.seconds_between(window_from, window_until) }} / 2
+            {% endif %}
+            then 'log_gap'
+        {% endfor %}
         else 'complete'
     end
 {%- endmacro %}
 
 
 {# Whether a log has a masked outage between two times, or at one. #}
-{% macro is_masked(log_name, since, until=none) -%}
-    exists (
-        select 1 from {{ ref('stg_liftmart__outages') }} as mask
-        where mask.is_masked
-            and mask.log_name = {{ log_name }}
-            and mask.outage_from {{ '< ' ~ until if until else '<= ' ~ since }}
-            and mask.outage_until > {{ since }}
-    )
+{% macro is_masked(log, since, until=none) -%}
+    (false
+    {%- for mask in liftmart.outages_of(log) if mask.is_masked %}
+        or {{ mask.from }} {{ '< ' ~ until if until else '<= ' ~ since }} and {{ mask.until }} > {{ since }}
+    {%- endfor %})
 {%- endmacro %}
 
 
 {# Outcomes are measured from the trigger, if there is one. Covariates always end at assignment. #}
 {% macro anchor(window, relation) %}
     {% set assigned_at = relation ~ '.assigned_at' %}
-    {{ return(assigned_at if window.opens < 0 else 'coalesce(' ~ relation ~ '.triggered_at, ' ~ assigned_at ~ ')') }}
+    {% if window.opens < 0 or not liftmart.triggers() %}
+        {{ return(assigned_at) }}
+    {% endif %}
+    {{ return('coalesce(' ~ relation ~ '.triggered_at, ' ~ assigned_at ~ ')') }}
 {% endmacro %}
 
 
 {# Elapsed time from the assignment; against a date-only log, calendar days from its local day. #}
-{% macro window_bound(assigned_at, offset, span) -%}
-    case
-        when {{ span }}.is_date_only
-            then {{ liftmart.local_to_utc(liftmart.add_seconds(liftmart.local_day(assigned_at), offset)) }}
-        else {{ liftmart.add_seconds(assigned_at, offset) }}
-    end
-{%- endmacro %}
+{% macro window_bound(assigned_at, offset, span) %}
+    {% if span and span.is_date_only %}
+        {{ return(liftmart.local_to_utc(liftmart.add_seconds(liftmart.local_day(assigned_at), offset))) }}
+    {% endif %}
+    {{ return(liftmart.add_seconds(assigned_at, offset)) }}
+{% endmacro %}
 
 
-{# Dates are counted from the noon before, so that a clock change cannot merge two of them. #}
-{% macro day_number(assigned_at, occurred_at, window, span) -%}
-    floor(case
-        when {{ span }}.is_date_only
-            then {{ liftmart.seconds_between('windows.' ~ window.from, occurred_at) }} + 43200
-        else {{ liftmart.seconds_between(assigned_at, occurred_at) }}
-    end / 86400)
-{%- endmacro %}
+{# Days count from 0 in each window. Dates count from the noon before, so a clock change cannot merge two. #}
+{% macro day_number(occurred_at, window, span) %}
+    {% set lead = 43200 if span and span.is_date_only else window.opens % 86400 %}
+    {{ return('floor((' ~ liftmart.seconds_between('cohort.' ~ window.from, occurred_at) ~ ' + ' ~ lead ~ ') / 86400)') }}
+{% endmacro %}
 
 
 {# Late triggers would keep changing a fixed experiment after its single look. #}
 {% macro trigger_deadline(trigger) %}
     {% set experiment = liftmart.setting('experiments')[trigger.experiment] %}
-    {% set limits = [liftmart.cast("'9999-01-01'", 'timestamp')] %}
+    {% set limits = [liftmart.stated_time('9999-01-01')] %}
     {% if experiment.get('ends') %}
         {% do limits.append(liftmart.add_seconds(liftmart.stated_time(experiment.ends), liftmart.seconds(trigger.get('grace', '7d')))) %}
     {% endif %}
     {% if experiment.get('stopped') %}
         {% do limits.append(liftmart.stated_time(experiment.stopped)) %}
     {% endif %}
-    {{ return('least(' ~ limits | join(', ') ~ ')') }}
+    {{ return(liftmart.extreme('least', limits)) }}
+{% endmacro %}
+
+
+{% macro extreme(function, values) %}
+    {% set values = values | unique(case_sensitive=true) | list %}
+    {{ return(values[0] if values | length == 1 else function ~ '(' ~ values | join(', ') ~ ')') }}
 {% endmacro %}

@@ -5,3 +5,37 @@ liftmart:
       type: duckdb
       path: liftmart.duckdb
       threads: 1  # DuckDB already spreads each query over every core
+
+    postgres:
+      type: postgres
+      host: "{{ env_var('PGHOST', '127.0.0.1') }}"
+      port: "{{ env_var('PGPORT', '5432') | int }}"
+      user: "{{ env_var('PGUSER', 'postgres') }}"
+      password: "{{ env_var('PGPASSWORD', '') }}"
+      dbname: "{{ env_var('PGDATABASE', 'postgres') }}"
+      schema: "{{ env_var('LIFTMART_SCHEMA', 'experiments') }}"
+      threads: 2
+
+    spark:  # the master, the metastore and the rest come from Spark's own configuration
+      type: spark
+      method: session
+      host: unused
+      schema: "{{ env_var('LIFTMART_SCHEMA', 'experiments') }}"
+      threads: 4
+
+    bigquery:
+      type: bigquery
+      method: oauth
+      project: "{{ env_var('GOOGLE_CLOUD_PROJECT') }}"
+      schema: "{{ env_var('LIFTMART_SCHEMA', 'experiments') }}"
+      threads: 4
+
+    snowflake:
+      type: snowflake
+      account: "{{ env_var('SNOWFLAKE_ACCOUNT') }}"
+      user: "{{ env_var('SNOWFLAKE_USER') }}"
+      private_key_path: "{{ env_var('SNOWFLAKE_PRIVATE_KEY_PATH') }}"
+      database: "{{ env_var('SNOWFLAKE_DATABASE') }}"
+      warehouse: "{{ env_var('SNOWFLAKE_WAREHOUSE') }}"
+      schema: "{{ env_var('LIFTMART_SCHEMA', 'experiments') }}"
+      threads: 4

@@ -6,7 +6,12 @@ import duckdb
 import pytest
 
 from liftmart import WarehouseError, publishing
-from liftmart.publishing import working_copy
+
+
+@contextmanager
+def working_copy(file):
+    with publishing.scratch_folder(file) as scratch, publishing.working_copy(file, scratch) as copy:
+        yield copy
 
 
 @pytest.fixture
@@ -42,7 +47,7 @@ print(connection.sql("from mart").fetchall(), flush=True)
 def test_a_reader_neither_blocks_a_run_nor_is_broken_by_it(project, published):
     with other_process(published, read_only=True) as reader:
         with working_copy(published) as workspace:
-            execute(workspace.database, "update mart set version = 2")
+            execute(workspace.file, "update mart set version = 2")
             workspace.publish()
         assert reader.communicate("\n")[0].strip() == "[(1,)]"
     assert project.rows("from mine") == [(2,)]
@@ -50,10 +55,10 @@ def test_a_reader_neither_blocks_a_run_nor_is_broken_by_it(project, published):
 
 def test_a_failed_run_publishes_nothing(project, published):
     with pytest.raises(KeyError), working_copy(published) as workspace:
-        execute(workspace.database, "update mart set version = 2")
+        execute(workspace.file, "update mart set version = 2")
         raise KeyError
     assert project.rows("from mart") == [(1,)]
-    assert not workspace.database.exists()
+    assert not workspace.file.exists()
 
 
 def test_a_writer_stops_the_run_and_its_work_survives_its_death(project, published):
@@ -61,7 +66,7 @@ def test_a_writer_stops_the_run_and_its_work_survives_its_death(project, publish
         with pytest.raises(WarehouseError, match="open for writing"), working_copy(published):
             pass
     with working_copy(published) as workspace:
-        execute(workspace.database, "update mart set version = 2")
+        execute(workspace.file, "update mart set version = 2")
         workspace.publish()
     assert project.rows("from notes, mart") == [(7, 2)]
 
@@ -72,8 +77,7 @@ def test_a_writer_in_this_process_stops_the_run(published):
 
 
 def test_neither_a_writer_nor_a_second_run_can_start_during_a_run(published):
-    with working_copy(published) as workspace:
-        workspace.previous()
+    with working_copy(published):
         with other_process(published, read_only=False) as writer:
             assert not writer.is_connected
         with pytest.raises(WarehouseError, match="Another run"):

@@ -1,26 +1,26 @@
 """The steps that a run and a rehearsal share: load, guard, and build the dbt models."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from liftmart import incremental
 from liftmart.checks import Check
 from liftmart.config import Config
+from liftmart.config.project import STUDY_KINDS
 from liftmart.config.values import parse_time
-from liftmart.dbt_host import Host
+from liftmart.connections import Workspace
 from liftmart.dbt_runner import Dbt
-from liftmart.errors import InputError, LiftmartError
+from liftmart.errors import InputError, LiftmartError, WarehouseError
 from liftmart.guards.guard import guard
-from liftmart.publishing import Workspace
-from liftmart.sources import REHEARSAL_LEDGER, resolve_sources
+from liftmart.sources import REHEARSAL_LEDGER, Resolved, resolve_sources
 from liftmart.studies.study import Study
-from liftmart.warehouse import Warehouse
+from liftmart.warehouse import Table
 
 Progress = Callable[[str], None]
-
-_TO_GUARD = "+tag:liftmart_quality,package:liftmart"
 
 
 def silent(step: str) -> None:
@@ -30,62 +30,115 @@ def silent(step: str) -> None:
 @dataclass(frozen=True)
 class Built:
     studies: dict[str, Study]
-    warehouse: Warehouse
     checks: list[Check]
 
-
-def open_dbt(
-    config: Config, host: Host, workspace: Workspace, rehearsal: dict[str, Any] | None = None
-) -> Dbt:
-    graph = graph_var(config) | ({"rehearsal": rehearsal} if rehearsal else {})
-    return Dbt(host, workspace.database, workspace.home / ("rehearsal" if rehearsal else ""), graph)
+    @property
+    def reused(self) -> list[str]:
+        return [name for name, study in self.studies.items() if study.is_reused]
 
 
-def build(
-    dbt: Dbt,
-    config: Config,
-    folder: Path,
-    as_of: datetime,
-    progress: Progress,
-    full_refresh: bool = False,
-    whole: Config | None = None,
-) -> Built:
-    """`config` may be a part of `whole`, whose other experiments then count only as overlaps."""
-    progress("Reading the sources")
-    for label, source in config.sources.items():
-        if source.ref and source.ref != REHEARSAL_LEDGER:
-            try:
-                dbt.relation_of(source.ref)
-                dbt.build(dbt.graph_var, f"+{source.ref}", full_refresh=full_refresh)
-            except LiftmartError as error:
-                raise type(error)(f"{label} ({source.ref}): {error}") from None
-    sources = resolve_sources(config, folder, dbt.database, dbt.database.parent, dbt.relation_of)
-    others = {
-        name: {"starts": e.opens and e.opens.isoformat(), "ends": e.ends and e.ends.isoformat()}
-        for name, e in (whole or config).experiments.items()
-        if name not in config.experiments
-    }
-    var = sources.dbt_var(as_of) | {
-        "other_experiments": others,
-        "rehearsal": dbt.graph_var.get("rehearsal"),
-    }
-    warehouse = Warehouse(dbt.database, dbt.tables)
-    if not config.experiments:
-        progress("Building the marts")
-        return Built({}, warehouse, dbt.build(var, "tag:liftmart_studies,package:liftmart"))
-    checks = dbt.build(var, _TO_GUARD)
+class Builder:
+    """Builds aside, so that nothing changes for readers until the tables are put in place."""
 
-    progress("Guarding the data")
-    with warehouse.connect():
-        checks += guard(config, warehouse, as_of)
+    def __init__(
+        self,
+        config: Config,
+        folder: Path,
+        workspace: Workspace,
+        progress: Progress,
+        rehearsal: dict[str, Any] | None = None,
+    ) -> None:
+        self._whole, self._folder, self._progress = config, folder, progress
+        self._scratch, self._warehouse = workspace.scratch, workspace.warehouse
+        graph = graph_var(config) | ({"rehearsal": rehearsal} if rehearsal else {})
+        cache = workspace.scratch.parent / ("rehearsal" if rehearsal else "")
+        self._dbt = Dbt(workspace.host, workspace.scratch, cache, graph)
+        self._warehouse.published = self._dbt.published
+        self._warehouse.tables = self._dbt.build_aside()
+        self._refs = [s.ref for s in config.sources.values() if s.ref and s.ref != REHEARSAL_LEDGER]
 
-    progress("Building the marts")
-    checks += dbt.build(var, "package:liftmart", exclude=_TO_GUARD)
-    has_times = sources.has("ledger", "assigned_at")
-    studies = {
-        name: Study(config, name, warehouse, as_of, has_times) for name in config.experiments
-    }
-    return Built(studies, warehouse, checks)
+    def build(
+        self, config: Config, as_of: datetime, reuse: bool, full_refresh: bool = False
+    ) -> Built:
+        """`config` may be a part of the whole, whose other experiments then count only as overlaps."""
+        self._progress("Reading the sources")
+        sources = self._read_sources(config, full_refresh)
+        var = self._var(sources, as_of, reuse)
+        before_guard = ["+tag:liftmart_quality"] if config.experiments else []
+        before_guard += ["tag:liftmart_logs"] if config.logs_in_use else []
+        unused = [f"tag:liftmart_{kind}" for kind in STUDY_KINDS if not getattr(config, kind)]
+        unused += [] if config.logs_in_use else ["tag:liftmart_logs"]
+
+        checks = []
+        if before_guard:
+            checks += self._dbt.build(var, _own(before_guard), _own(unused))
+            self._progress("Guarding the data")
+            checks += guard(config, self._warehouse, as_of)
+
+        self._progress("Building the marts")
+        rest = ["tag:liftmart_studies", *["log_volume", "log_outages"] * bool(config.logs_in_use)]
+        select = "package:liftmart" if config.experiments else _own(rest)
+        checks += self._dbt.build(var, select, _own(before_guard + unused))
+        if not config.experiments:
+            return Built({}, checks)
+        has_times = sources.has("ledger", "assigned_at")
+        reused = self._warehouse.read("int_liftmart__fingerprints", "is_reused")["experiment_id"]
+        studies = {
+            name: Study(config, name, self._warehouse, as_of, has_times, name in reused)
+            for name in config.experiments
+        }
+        return Built(studies, checks)
+
+    def build_downstream(self, full_refresh: bool) -> None:
+        """The user's models that read the marts, with whatever else they need."""
+        self._dbt.build_in_place()
+        if self._dbt.has_downstream_models:
+            self._progress("Building your models")
+            done = " ".join(["package:liftmart", *(f"+{ref}" for ref in self._refs)])
+            self._dbt.build(self._dbt.graph_var, "@package:liftmart", done, full_refresh)
+
+    @contextmanager
+    def tidying_up(self) -> Iterator[None]:
+        """Working tables may hold only some experiments, so none is left for a reader to find."""
+        warehouse = self._warehouse
+        loaded = [
+            self._loaded(n) for n in range(len(self._whole.sources)) if not warehouse.reads_files
+        ]
+        try:
+            yield
+        finally:
+            with suppress(WarehouseError):  # the next run replaces them
+                warehouse.clear([*self._dbt.working_tables(), *loaded])
+
+    def _read_sources(self, config: Config, full_refresh: bool) -> Resolved:
+        for label, source in config.sources.items():
+            if source.ref in self._refs:
+                try:
+                    self._dbt.relation_of(source.ref)
+                    self._dbt.build(self._dbt.graph_var, f"+{source.ref}", "", full_refresh)
+                except LiftmartError as error:
+                    raise type(error)(f"{label} ({source.ref}): {error}") from None
+        warehouse = self._warehouse
+        sources = resolve_sources(
+            config, self._folder, warehouse, self._scratch, self._dbt.relation_of
+        )
+        return sources if warehouse.reads_files else sources.exposed(warehouse, self._loaded)
+
+    def _loaded(self, number: int) -> Table:
+        return self._dbt.published["stg_liftmart__ledger"].named(f"liftmart_source_{number}")
+
+    def _var(self, sources: Resolved, as_of: datetime, reuse: bool) -> dict[str, Any]:
+        var = sources.dbt_var(as_of)
+        var["other_experiments"] = {
+            name: {"starts": e.opens and e.opens.isoformat(), "ends": e.ends and e.ends.isoformat()}
+            for name, e in self._whole.experiments.items()
+            if name not in sources.config.experiments
+        }
+        var["rehearsal"] = self._dbt.graph_var.get("rehearsal")
+        incremental.add_marks(var, sources, as_of, self._warehouse, self._dbt.code)
+        if reuse:
+            incremental.add_reuse(var, sources, as_of, self._warehouse)
+        return var
 
 
 def moment(time: str | datetime | None, config: Config, option: str = "--as-of") -> datetime:
@@ -96,15 +149,19 @@ def moment(time: str | datetime | None, config: Config, option: str = "--as-of")
 
 
 def graph_var(config: Config) -> dict[str, Any]:
-    """The part of the var that decides which models depend on which."""
-    graph: dict[str, Any] = {"ledger": {"ref": None}, "selection_bias": {}}
+    """The part of the var that decides which models depend on which, and how they are stored."""
+    graph: dict[str, Any] = {"ledger": {"ref": None}}
+    graph["is_clustered"] = any(experiment.cluster for experiment in config.experiments.values())
     for keys, source in config.sources_by_keys.items():
-        if source.ref and keys[0] != "selection_bias":
+        if source.ref and keys[0] not in STUDY_KINDS:
             section = graph.setdefault(keys[0], {}) if len(keys) > 1 else graph
             section[keys[-1]] = {"ref": source.ref}
-    for name, study in config.selection_bias.items():
-        sides = study.sides.items()
-        graph["selection_bias"][name] = {
-            k: side.model_dump(include={"ref", "experiment"}) for k, side in sides
+    for (kind, name), study in config.studies.items():
+        graph.setdefault(kind, {})[name] = {
+            key: side.model_dump(include={"ref", "experiment"}) for key, side in study.sides.items()
         }
     return graph
+
+
+def _own(selectors: list[str]) -> str:
+    return " ".join(f"{selector},package:liftmart" for selector in selectors)

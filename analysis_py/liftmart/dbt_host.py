@@ -1,12 +1,12 @@
 """Which dbt project and profile a run uses: liftmart's own, or the user's with liftmart in it."""
 
-import copy
 import json
 import os
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import yaml
 
@@ -20,6 +20,7 @@ OWN_PROJECT = next(
     for folder in (_PACKAGE / "dbt_project", _PACKAGE.parent.parent)
     if (folder / "dbt_project.yml").exists()
 )
+_NOT_SECRET = "path", "schema", "threads", "port", "host", "user", "dbname", "database"
 
 
 @dataclass(frozen=True)
@@ -28,33 +29,58 @@ class Host:
     profile: str
     target: str
     output: dict[str, Any]  # the target's settings, with any env_var() left for dbt to fill
-    database: Path
     schema: str
+    home: Path  # the folder that holds .liftmart
+    name: str  # what its files there are named after
+    file: Path | None = None  # on DuckDB
+
+    @property
+    def place(self) -> Path | str:
+        """Where the marts are, as messages give it."""
+        return self.file or f"{self.output['type']} schema {self.schema}"
 
     @property
     def secrets(self) -> list[str]:
         """Whatever the target takes from the environment, other than where the marts go."""
-        settings = {
-            key: value
-            for key, value in self.output.items()
-            if key not in ("path", "schema", "threads")
-        }
+        settings = {key: value for key, value in self.output.items() if key not in _NOT_SECRET}
         names = re.findall(r"env_var\(\W+(\w+)", json.dumps(settings))
         return sorted(filter(None, map(os.environ.get, names)), key=len, reverse=True)
 
-    def write_profile(self, folder: Path, database: Path) -> None:
-        """The same target, pointed at another file."""
-        output = copy.deepcopy(self.output)
-        output |= {"path": "{{ env_var('LIFTMART_DATABASE') }}", "database": database.stem}
+    def scrubbed(self, message: str) -> str:
+        for secret in self.secrets:
+            message = message.replace(secret, "*****")
+        return message
+
+    def pointed_at(self, file: Path) -> Self:
         # The variable keeps braces in a folder's name away from Jinja.
-        os.environ["LIFTMART_DATABASE"] = str(database)
-        profiles = {self.profile: {"target": self.target, "outputs": {self.target: output}}}
+        os.environ["LIFTMART_DATABASE"] = str(file)
+        location = {"path": "{{ env_var('LIFTMART_DATABASE') }}", "database": file.stem}
+        return replace(self, output=self.output | location, file=file)
+
+    def write_profile(self, folder: Path) -> None:
+        profiles = {self.profile: {"target": self.target, "outputs": {self.target: self.output}}}
         (folder / "profiles.yml").write_text(yaml.safe_dump(profiles))
+
+    def credentials(self) -> Any:
+        """As dbt will read them from that profile."""
+        from dbt.adapters.factory import load_plugin
+        from dbt_common.dataclass_schema import ValidationError
+        from dbt_common.exceptions import DbtRuntimeError
+
+        try:
+            settings = _renderer().render_data(self.output)
+            kind = load_plugin(settings.pop("type"))
+            settings = kind.translate_aliases({k: v for k, v in settings.items() if k != "threads"})
+            kind.validate(settings)
+            return kind.from_dict(settings)
+        except (DbtRuntimeError, ValidationError) as error:
+            cause = error.message if isinstance(error, ValidationError) else error
+            raise InputError(self.scrubbed(f"The dbt profile can't be read: {cause}")) from None
 
 
 def find_host(config: Config, config_path: Path, target: str | None) -> Host:
     folder = config_path.parent
-    if config.dbt_project or any(source.ref for source in config.sources.values()):
+    if config.has_own_project:
         project = folder = (folder / Path(config.dbt_project or ".").expanduser()).resolve()
         if not (project / "dbt_project.yml").exists():
             raise InputError(
@@ -77,22 +103,47 @@ def find_host(config: Config, config_path: Path, target: str | None) -> Host:
     if target not in outputs:
         raise InputError(f"There is no target {target!r}. {suggest(target, outputs)}")
     output = outputs[target]
-    path = _rendered(output.get("path", ":memory:"))
-    if output.get("type") != "duckdb" or ":" in path:
-        raise InputError(f"{file}: the target {target!r} must be a DuckDB file.")
+    if problem := _unsupported(output):
+        raise InputError(f"{file}: the target {target!r} {problem}")
     schema = _rendered(output.get("schema", "main"))
-    return Host(project, name, target, output, (folder / path).absolute(), schema)
+    if output["type"] != "duckdb":
+        return Host(project, name, target, output, schema, folder.absolute(), f"target-{target}")
+    database = (folder / _rendered(output["path"])).absolute()
+    home = database.resolve()
+    return Host(project, name, target, output, schema, home.parent, home.name, database)
+
+
+def _unsupported(output: dict[str, Any]) -> str | None:
+    kind = output.get("type")
+    if kind == "duckdb":
+        return (
+            "must be a DuckDB file." if ":" in _rendered(output.get("path", ":memory:")) else None
+        )
+    if kind not in ("postgres", "spark"):
+        return f"is {kind}. Plain `dbt build` makes the SQL marts there, but a run needs DuckDB, Postgres or Spark."
+    if not find_spec({"postgres": "psycopg2", "spark": "pyspark"}[kind]):
+        return f"needs the extra: in liftmart's folder, run pip install '.[{kind}]'."
+    return (
+        "must have method: session."
+        if kind == "spark" and output.get("method") != "session"
+        else None
+    )
 
 
 def _rendered(setting: str) -> str:
     if "{" not in setting:
         return setting
-    from dbt.config.renderer import ProfileRenderer
-    from dbt_common.context import set_invocation_context
     from dbt_common.exceptions import DbtRuntimeError
 
-    set_invocation_context(os.environ)
     try:
-        return str(ProfileRenderer({}).render_value(setting))
+        return str(_renderer().render_value(setting))
     except DbtRuntimeError as error:
         raise InputError(f"The dbt profile can't be read: {error}") from None
+
+
+def _renderer() -> Any:
+    from dbt.config.renderer import ProfileRenderer
+    from dbt_common.context import set_invocation_context
+
+    set_invocation_context(os.environ)
+    return ProfileRenderer({})

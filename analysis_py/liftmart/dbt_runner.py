@@ -1,7 +1,6 @@
 """Drives dbt in this process."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,35 +8,28 @@ from typing import Any
 import yaml
 
 from liftmart.checks import Check
+from liftmart.dbt_errors import explain
 from liftmart.dbt_host import OWN_PROJECT, Host
-from liftmart.errors import InputError, LiftmartError, WarehouseError, suggest
+from liftmart.errors import InputError, WarehouseError, suggest
 from liftmart.warehouse import Column, Table
+from liftmart.warehouse.duckdb_file import WORKING_DATABASE
 
 _MAIN_MART = "model.liftmart.experiment_profiles"
-_UNREADABLE = re.compile(r"^\s*(?:Invalid Input Error: )?Unreadable input: (.*)$", re.MULTILINE)
-_BAD_SQL = re.compile(r"^\s*((?:Binder|Conversion|Parser) Error: .*)$", re.MULTILINE)
-_MODELS_WITH_CONDITIONS = re.compile("events|assignments|log_quality")
 
 
 class Dbt:
     """Parses once, on the part of the var that shapes the graph, so dbt's cache outlasts as_of."""
 
-    def __init__(self, host: Host, database: Path, cache: Path, graph_var: dict[str, Any]) -> None:
+    def __init__(self, host: Host, scratch: Path, cache: Path, graph_var: dict[str, Any]) -> None:
         os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
-        self.database, self.graph_var, self._secrets = database, graph_var, host.secrets
-        host.write_profile(database.parent, database)
+        self.graph_var, self._host = graph_var, host
+        host.write_profile(scratch)
         self._options = [
-            *("--project-dir", str(host.project), "--profiles-dir", str(database.parent)),
+            *("--project-dir", str(host.project), "--profiles-dir", str(scratch)),
             *("--target", host.target, "--profile", host.profile),
             *("--target-path", str(cache / "target"), "--log-path", str(cache / "logs")),
-            *(
-                "--log-level",
-                "none",
-                "--log-level-file",
-                "none" if self._secrets else "info",
-                "--no-use-colors",
-                "--no-write-json",
-            ),
+            *("--log-level", "none", "--log-level-file", "none" if host.secrets else "info"),
+            *("--no-use-colors", "--no-write-json"),
         ]
         self._manifest: Any = None
         self._manifest = self._invoke(["parse"], graph_var)
@@ -51,19 +43,43 @@ class Dbt:
                 f"{host.project} puts liftmart's marts in {schema}. They belong beside the results, "
                 f"in the target's schema, {host.schema}. Remove that +schema."
             )
+        self._models = [n for n in self._own(self._manifest.nodes) if n.resource_type == "model"]
+        self.published = self._tables()
 
     @property
-    def tables(self) -> dict[str, Table]:
-        nodes = [*self._manifest.nodes.values(), *self._manifest.sources.values()]
-        return {
-            node.name: Table(
-                node.relation_name,
-                node.description,
-                [Column(c.name, c.data_type, c.description) for c in node.columns.values()],
-            )
-            for node in nodes
-            if node.package_name == "liftmart" and node.relation_name
-        }
+    def code(self) -> list[str]:
+        """The SQL that liftmart's models may come to, with any that the user's project overrides."""
+        macros = sorted(self._manifest.macros.items())
+        models = sorted(self._models, key=lambda model: model.name)
+        return [macro.macro_sql for _, macro in macros] + [model.raw_code for model in models]
+
+    @property
+    def has_downstream_models(self) -> bool:
+        return any(
+            parent.split(".")[1] == "liftmart"
+            for node in self._manifest.nodes.values()
+            if node.package_name != "liftmart"
+            for parent in node.depends_on_nodes
+        )
+
+    def build_aside(self) -> dict[str, Table]:
+        """From now on, a model whose table outlasts the run is built under another name."""
+        for model in self._models:
+            if "liftmart_kept" in model.tags:
+                model.alias = f"liftmart_next_{model.name}"
+            elif self._host.file:
+                model.database = WORKING_DATABASE
+        return self._tables()
+
+    def working_tables(self) -> list[Table]:
+        """Those that would outlast the connection."""
+        built = self._tables()
+        return [built[m.name] for m in self._models if m.database != WORKING_DATABASE]
+
+    def build_in_place(self) -> None:
+        for model in self._models:
+            table = self.published[model.name]
+            model.database, model.alias = table.database, table.name
 
     def relation_of(self, ref: str) -> str:
         relations = {n.name: n.relation_name for n in self._manifest.nodes.values() if n.is_refable}
@@ -76,61 +92,44 @@ class Dbt:
     def build(
         self, var: dict[str, Any], select: str, exclude: str = "", full_refresh: bool = False
     ) -> list[Check]:
-        """Builds the selected nodes, and returns a check for each of their data tests."""
+        """Builds the selected nodes, and returns a check for each of liftmart's data tests."""
         arguments = ["build", "--select", select, "--indirect-selection", "buildable"]
         arguments += ["--exclude", f"resource_type:unit_test {exclude}"]
         results = self._invoke(arguments + ["--full-refresh"] * full_refresh, var)
         return [
             Check("dbt_test", r.node.name, "pass", "The dbt test found no faulty row.", r.failures)
-            for r in results
+            for r in sorted(results, key=lambda result: result.node.name)
             if r.node.resource_type == "test" and r.node.package_name == "liftmart"
         ]
 
+    def _own(self, nodes: dict[str, Any]) -> list[Any]:
+        return [n for n in nodes.values() if n.package_name == "liftmart" and n.relation_name]
+
+    def _tables(self) -> dict[str, Table]:
+        return {
+            node.name: Table(
+                node.database,
+                node.schema,
+                node.identifier,
+                node.description,
+                [Column(c.name, c.data_type, c.description) for c in node.columns.values()],
+            )
+            for node in self._models + self._own(self._manifest.sources)
+        }
+
     def _invoke(self, arguments: Sequence[str], var: dict[str, Any]) -> Any:
-        from dbt.adapters.duckdb.connections import DuckDBConnectionManager
         from dbt.cli.main import dbtRunner
 
         variables = yaml.safe_dump({"liftmart": var}, sort_keys=False)
-        try:
-            outcome = dbtRunner(self._manifest).invoke(
-                [*arguments, *self._options, "--vars", variables]
-            )
-        finally:
-            # Left open, dbt's connection keeps the file locked.
-            DuckDBConnectionManager.close_all_connections()
+        outcome = dbtRunner(self._manifest).invoke(
+            [*arguments, *self._options, "--vars", variables]
+        )
         if isinstance(outcome.exception, KeyboardInterrupt):
             raise outcome.exception
         if outcome.exception:
             kind = InputError if arguments[0] == "parse" else WarehouseError
-            raise kind(self._scrubbed(f"dbt failed: {outcome.exception}"))
+            raise kind(self._host.scrubbed(f"dbt failed: {outcome.exception}"))
         if not outcome.success:
             failed = next(r for r in outcome.result if r.status in ("error", "fail"))
-            raise _explain(failed.node.name, self._scrubbed(failed.message or ""), var)
+            raise explain(failed.node.name, self._host.scrubbed(failed.message or ""), var)
         return outcome.result
-
-    def _scrubbed(self, message: str) -> str:
-        for secret in self._secrets:
-            message = message.replace(secret, "*****")
-        return message
-
-
-def _explain(node: str, message: str, var: dict[str, Any]) -> LiftmartError:
-    if found := _UNREADABLE.search(message):
-        return InputError(found[1])
-    if (found := _BAD_SQL.search(message)) and _MODELS_WITH_CONDITIONS.search(node):
-        conditions = _conditions(var, on_ledger="assignments" in node)
-        # DuckDB quotes the line that it failed on.
-        quoted = {place: sql for place, sql in conditions.items() if sql.strip()[:30] in message}
-        if suspects := quoted or conditions:
-            place = next(iter(suspects)) if len(suspects) == 1 else f"One of {', '.join(suspects)}"
-            return InputError(f"{place} does not fit its columns' types or values. {found[1]}")
-    return WarehouseError(f"dbt failed at {node}: {message.strip()}")
-
-
-def _conditions(var: dict[str, Any], on_ledger: bool) -> dict[str, str]:
-    experiments = var.get("experiments", {}).items()
-    sections = {f"experiments.{name}": experiment for name, experiment in experiments}
-    if not on_ledger:
-        sections = {f"{place}.trigger": e.get("trigger", {}) for place, e in sections.items()}
-        sections |= {f"metrics.{name}": metric for name, metric in var.get("metrics", {}).items()}
-    return {f"{place}.where": s["where"] for place, s in sections.items() if s.get("where")}

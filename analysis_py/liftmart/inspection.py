@@ -3,18 +3,17 @@
 import tempfile
 from pathlib import Path
 
-import duckdb
 import polars as pl
 
 from liftmart.build import graph_var
 from liftmart.config import read_config
+from liftmart.connections import reading
 from liftmart.dbt_host import find_host
 from liftmart.dbt_runner import Dbt
 from liftmart.errors import InputError
 from liftmart.report import read_marts, write_report
 from liftmart.report.chart_library import start_bundling
 from liftmart.sources import resolve_sources
-from liftmart.warehouse import peek, quoted
 
 
 def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) -> None:
@@ -22,14 +21,14 @@ def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) 
     path = Path(config)
     settings = read_config(path)
     host = find_host(settings, path, target)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, reading(host) as warehouse:
         scratch = Path(folder)
 
         def relation_of(ref: str) -> str:
-            parsed = Dbt(host, scratch / host.database.name, scratch, graph_var(settings))
-            return parsed.relation_of(ref)
+            aside = host.pointed_at(scratch / host.file.name) if host.file else host
+            return Dbt(aside, scratch, scratch, graph_var(settings)).relation_of(ref)
 
-        resolve_sources(settings, path.parent, host.database, scratch, relation_of)
+        resolve_sources(settings, path.parent, warehouse, scratch, relation_of)
 
 
 def read_mart(
@@ -37,13 +36,11 @@ def read_mart(
 ) -> pl.DataFrame:
     """A whole published table, such as experiment_profiles."""
     host = find_host(read_config(Path(config)), Path(config), target)
-    with peek(host.database) as connection:
-        try:
-            return pl.DataFrame(connection.sql(f"from {quoted(host.schema)}.{quoted(name)}").pl())
-        except duckdb.CatalogException:
-            raise InputError(
-                f"{host.database} has no mart {name!r}. Has a run published?"
-            ) from None
+    with reading(host) as warehouse:
+        rows = warehouse.read_published(name)
+    if not rows.width:
+        raise InputError(f"{host.place} has no mart {name!r}. Has a run published?")
+    return rows
 
 
 def rebuild_report(config: str | Path = "liftmart.yml", *, target: str | None = None) -> Path:
@@ -51,10 +48,10 @@ def rebuild_report(config: str | Path = "liftmart.yml", *, target: str | None = 
     path = Path(config)
     settings = read_config(path)
     host = find_host(settings, path, target)
-    with peek(host.database) as connection:
-        marts = read_marts(connection, host.schema)
+    with reading(host) as warehouse:
+        marts = read_marts(warehouse)
     if marts["run_history"].is_empty():
-        raise InputError(f"{host.database} has no results. Call `liftmart run` first.")
+        raise InputError(f"{host.place} has no results. Call `liftmart run` first.")
     return write_report(
         marts, path.parent / "report", settings.timezone, start_bundling(path.parent / ".liftmart")
     )

@@ -6,20 +6,20 @@ from pathlib import Path
 
 import polars as pl
 
-from liftmart.build import Progress, build, moment, open_dbt, silent
+from liftmart.build import Builder, Built, Progress, moment, silent
 from liftmart.config import read_config
+from liftmart.config.project import STUDY_KINDS
+from liftmart.connections import working
 from liftmart.dbt_host import find_host
 from liftmart.errors import GuardError, LiftmartError, combined
 from liftmart.journal import Journal
 from liftmart.plans import Plans
-from liftmart.publishing import Workspace, working_copy
 from liftmart.report import read_marts, write_report
 from liftmart.report.chart_library import start_bundling
-from liftmart.results import STUDY_MARTS, estimate, no_rows, statuses
+from liftmart.results import estimate, statuses
 from liftmart.scope import Scope
-from liftmart.store import DBT_EXPERIMENT_MARTS, LOG_MARTS, Store, among
-from liftmart.studies.experiment import MARTS
-from liftmart.warehouse import Row, Warehouse
+from liftmart.store import Store
+from liftmart.studies import module_of
 
 
 @dataclass(frozen=True)
@@ -28,17 +28,20 @@ class Run:
 
     run_id: str
     as_of: datetime
-    warehouse: Path
+    warehouse: Path | str  # the DuckDB file, or the name of a server's schema
     report: Path
-    status: pl.DataFrame
-    results: pl.DataFrame
-    estimates: pl.DataFrame
-    checks: pl.DataFrame
-    recommendations: pl.DataFrame
-    segments: pl.DataFrame
-    over_time: pl.DataFrame
-    coverage: pl.DataFrame
-    selection_bias: pl.DataFrame
+    reused: list[str]  # the experiments whose rows had no need to be built again
+    marts: dict[str, pl.DataFrame]  # all that the report reads, by name
+
+    status = property(lambda self: self.marts["analysis_status"])
+    results = property(lambda self: self.marts["experiment_results"])
+    estimates = property(lambda self: self.marts["experiment_estimates"])
+    checks = property(lambda self: self.marts["experiment_checks"])
+    recommendations = property(lambda self: self.marts["experiment_recommendations"])
+    segments = property(lambda self: self.marts["segment_results"])
+    over_time = property(lambda self: self.marts["results_over_time"])
+    coverage = property(lambda self: self.marts["metric_coverage"])
+    selection_bias = property(lambda self: self.marts["selection_bias_results"])
 
 
 def run(
@@ -59,117 +62,86 @@ def run(
     settings, plans = read_config(path), Plans.beside(path)
     scope, when = Scope.of(settings, only), moment(as_of, settings)
     host = find_host(settings, path, target)
-    with working_copy(host.database) as workspace:
+    chart_library = start_bundling(path.parent / ".liftmart")
+    with working(host) as workspace:
         journal = Journal(
-            workspace.home / f"unpublished-{host.database.name}", when, only, progress
+            workspace.scratch.with_name(f"unpublished-{host.name}"), when, only, progress
         )
-        chart_library = start_bundling(path.parent / ".liftmart")
         journal.step("Starting dbt")
-        dbt = open_dbt(settings, host, workspace)
-        store = Store(Warehouse(workspace.database, dbt.tables), host.schema)
+        builder = Builder(settings, path.parent, workspace, journal.step)
+        warehouse, store = workspace.warehouse, Store(workspace.warehouse)
         store.check()
 
-        rows, errors = no_rows(), []
-        while scope:
-            try:
-                built = build(
-                    dbt, scope.narrowed(), path.parent, when, journal.step, full_refresh, settings
-                )
-                journal.step("Estimating effects")
-                with built.warehouse.connect():
-                    rows = estimate(scope, built, plans, journal.entry)
-                break
-            except LiftmartError as error:
-                errors.append(error)
-                scope = scope.without_cause_of(error)
+        errors: list[LiftmartError] = []
+        with builder.tidying_up():
+            while True:
+                try:
+                    built = Built({}, [])
+                    if scope:
+                        built = builder.build(
+                            scope.narrowed(), when, not full_refresh, full_refresh
+                        )
+                    journal.step("Estimating effects")
+                    rows = estimate(scope, built, warehouse, plans, journal.entry)
+                    break
+                except LiftmartError as error:
+                    errors.append(error)
+                    scope = scope.without_cause_of(error)
 
-        journal.step("Publishing")
+            journal.step("Publishing")
+            earlier = warehouse.read_published("analysis_status").to_dicts()
+            with warehouse.transaction():
+                store.write("analysis_status", statuses(scope, journal.entry, earlier))
+                store.write_results(scope, rows)
+                store.keep_models(scope, built.reused)
+                _write_history(store, journal, rows, errors)
+
+        try:
+            if scope:
+                builder.build_downstream(full_refresh)
+        except LiftmartError as error:
+            errors.append(error)
         failure = combined(errors)
         status = "published" if not failure else "partial" if scope else "failed"
         journal.close(
             status, failure.exit_code if failure else 0, str(failure) if failure else None
         )
-        with store.warehouse.connect() as connection:
-            _write_marts(store, workspace, scope, journal, rows)
-            _write_history(store, journal, rows, errors)
-            marts = read_marts(connection, host.schema)
+        with warehouse.transaction():
+            _write_journal(store, journal)
+        marts = read_marts(warehouse)
         workspace.publish()
         journal.forget()
         report = write_report(marts, path.parent / "report", settings.timezone, chart_library)
 
-    done = Run(
-        journal.entry.run_id,
-        when,
-        host.database,
-        report,
-        status=marts["analysis_status"],
-        results=marts["experiment_results"],
-        estimates=marts["experiment_estimates"],
-        checks=marts["experiment_checks"],
-        recommendations=marts["experiment_recommendations"],
-        segments=marts["segment_results"],
-        over_time=marts["results_over_time"],
-        coverage=marts["metric_coverage"],
-        selection_bias=marts["selection_bias_results"],
-    )
+    done = Run(journal.entry.run_id, when, host.place, report, built.reused, marts)
     if failure:
         failure.run = done
         raise failure
     return done
 
 
-def _write_marts(
-    store: Store, workspace: Workspace, scope: Scope, journal: Journal, rows: dict[str, list[Row]]
-) -> None:
-    warehouse, config = store.warehouse, scope.config
-    earlier = warehouse.read("analysis_status").to_dicts() if store.has("analysis_status") else []
-    warehouse.write("analysis_status", statuses(scope, journal.entry, earlier))
-    for mart, found in rows.items():
-        warehouse.write(mart, found)
-    if not scope.experiments:
-        # Whatever is there is from an attempt that failed, or from an earlier config.
-        warehouse.drop([*DBT_EXPERIMENT_MARTS, *LOG_MARTS])
-
-    for marts, column, kept in (
-        (
-            [*DBT_EXPERIMENT_MARTS, *MARTS],
-            "experiment_id",
-            config.experiments.keys() - scope.experiments,
-        ),
-        (STUDY_MARTS, "study", config.selection_bias.keys() - scope.studies),
-        (LOG_MARTS, "log_name", config.logs_in_use.keys() - scope.narrowed().logs_in_use.keys()),
-    ):
-        if kept and (previous := workspace.previous()):
-            store.carry(previous, marts, among(column, kept))
-    for stamped, column, kind in (
-        (MARTS, "experiment_id", "experiment"),
-        (STUDY_MARTS, "study", "selection_bias"),
-    ):
-        if stale := [name for stopped_kind, name in scope.stopped if stopped_kind == kind]:
-            store.mark_stale(stamped, among(column, stale))
-
-
 def _write_history(
-    store: Store, journal: Journal, rows: dict[str, list[Row]], errors: list[LiftmartError]
+    store: Store, journal: Journal, rows: dict[str, pl.DataFrame], errors: list[LiftmartError]
 ) -> None:
-    entry = journal.entry
-    stamp = {"run_id": entry.run_id, "as_of": entry.as_of, "experiment_id": None}
+    stamp = {"run_id": journal.entry.run_id, "as_of": journal.entry.as_of, "experiment_id": None}
     stops = [
         stamp | asdict(check)
         for error in errors
         if isinstance(error, GuardError)
         for check in error.checks
     ]
-    store.append("check_history", rows["experiment_checks"] + stops)
+    store.append("check_history", rows["experiment_checks"].to_dicts() + stops)
     store.append("result_history", rows["experiment_results"])
-    store.append(
-        "selection_bias_history",
-        [r for r in rows["selection_bias_results"] if r["phi"] in (0, 0.5, 1)],
-    )
-    store.append("step_history", journal.steps())
-    known = (
-        set(store.warehouse.read("run_history")["run_id"]) if store.has("run_history") else set()
-    )
+    for kind, study in STUDY_KINDS.items():
+        store.append(study.history, module_of(kind).headline(rows[study.marts[0]]))
+    # A downstream model may read these, so they are there from the first run.
+    store.append("step_history", [])
+    store.append("run_history", [])
+
+
+def _write_journal(store: Store, journal: Journal) -> None:
+    store.append("step_history", list(journal.steps()))
+    known = set(store.warehouse.read_published("run_history")["run_id"])
     entries = sorted(
         (e for e in journal.unpublished() if e.run_id not in known), key=lambda e: e.started_at
     )

@@ -18,54 +18,48 @@ WAIT_SECONDS = 60.0
 
 
 @dataclass(frozen=True)
-class Workspace:
-    """A private copy of the warehouse, in a scratch folder."""
-
-    database: Path
-    home: Path  # for what outlasts the run
+class WorkingCopy:
+    file: Path
     _published: Path
-    _original: BinaryIO | None
     _state_at_start: tuple[object, ...]
 
-    def previous(self) -> Path | None:
-        """An untouched copy of what was last published. Opening the original would drop its lock."""
-        copy = self.database.with_name("previous")
-        if self._original and not copy.exists():
-            _copy(self._original, copy)
-        return copy if self._original else None
-
     def publish(self) -> None:
-        with duckdb.connect(self.database) as connection:
+        with duckdb.connect(self.file) as connection:
             connection.execute("checkpoint")
-        with self.database.open("rb") as finished:
+        with self.file.open("rb") as finished:
             os.fsync(finished.fileno())
         if _state(self._published) != self._state_at_start:
             raise WarehouseError(f"{self._published} changed during the run, so it was left alone.")
-        self.database.replace(self._published)
+        self.file.replace(self._published)
 
 
 @contextmanager
-def working_copy(published: Path) -> Iterator[Workspace]:
-    """Nothing changes for readers unless the block calls `publish`."""
-    published = published.resolve()
-    scratch = published.parent / ".liftmart" / f"building-{published.name}"
-    # The same file name keeps DuckDB's catalog name, which stored views refer to.
-    working, original = scratch / published.name, None
-    with exclusively(published), ExitStack() as stack:
+def scratch_folder(warehouse: Path) -> Iterator[Path]:
+    """A private, empty folder, for as long as it is this process's turn."""
+    scratch = warehouse.parent / ".liftmart" / f"building-{warehouse.name}"
+    with exclusively(warehouse):
         shutil.rmtree(scratch, ignore_errors=True)
         scratch.mkdir(mode=0o700)
-        stack.callback(shutil.rmtree, scratch, ignore_errors=True)
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+@contextmanager
+def working_copy(published: Path, scratch: Path) -> Iterator[WorkingCopy]:
+    """Nothing changes for readers unless the block calls `publish`."""
+    published = published.resolve()
+    # The same file name keeps DuckDB's catalog name, which stored views refer to.
+    working = scratch / published.name
+    with ExitStack() as stack:
         if published.exists():
+            # Opening the file again, and closing it, would drop the lock.
             original = stack.enter_context(_held_against_writers(published))
-            _copy(original, working)
+            with working.open("wb") as copy:
+                shutil.copyfileobj(original, copy, 2**22)
             shutil.copymode(published, working)
-        yield Workspace(working, scratch.parent, published, original, _state(published))
-
-
-def _copy(original: BinaryIO, destination: Path) -> None:
-    original.seek(0)
-    with destination.open("wb") as copy:
-        shutil.copyfileobj(original, copy)
+        yield WorkingCopy(working, published, _state(published))
 
 
 @contextmanager

@@ -1,61 +1,67 @@
 """Estimates everything that was built, and stamps the rows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+
+import polars as pl
 
 from liftmart.build import Built
-from liftmart.config import Config
+from liftmart.config.project import STUDY_KINDS
 from liftmart.journal import Entry
 from liftmart.plans import Plans
 from liftmart.scope import Scope
+from liftmart.studies import module_of
 from liftmart.studies.experiment import MARTS, analyse
-from liftmart.studies.selection_bias import selection_rows
-from liftmart.warehouse import Row
-
-STUDY_MARTS = ("selection_bias_results",)
+from liftmart.warehouse import Row, Rows, Warehouse
 
 
-def no_rows() -> dict[str, list[Row]]:
-    return {mart: [] for mart in (*MARTS, *STUDY_MARTS)}
+def estimate(
+    scope: Scope, built: Built, warehouse: Warehouse, plans: Plans, entry: Entry
+) -> dict[str, pl.DataFrame]:
+    """The run's own rows for every mart that Python writes."""
+    marts = [*MARTS, *(mart for study in STUDY_KINDS.values() for mart in study.marts)]
+    frames = {mart: [warehouse.published[mart].frame([])] for mart in marts}
+    for key, found in _analyses(scope, built, warehouse, plans):
+        stamp = key | {"run_id": entry.run_id, "as_of": entry.as_of, "is_stale": False}
+        for mart, rows in found.items():
+            frames[mart].append(warehouse.published[mart].frame(_stamped(rows, stamp)))
+    return {mart: pl.concat(parts) for mart, parts in frames.items()}
 
 
-def estimate(scope: Scope, built: Built, plans: Plans, entry: Entry) -> dict[str, list[Row]]:
-    config, rows = scope.config, no_rows()
-    stamp = {"run_id": entry.run_id, "as_of": entry.as_of, "is_stale": False}
+def _analyses(
+    scope: Scope, built: Built, warehouse: Warehouse, plans: Plans
+) -> Iterator[tuple[Row, Mapping[str, Rows]]]:
+    config = scope.config
     for name, study in built.studies.items():
-        key = stamp | {"experiment_id": name, "definition_hash": config.definition_hash(name)}
         used = {f"logs.{log}" for log in config.logs_of(name)}
         checks = [c for c in built.checks if c.subject in used or not c.subject.startswith("logs.")]
-        for mart, found in analyse(study, [*plans.checks(config, name), *checks]).items():
-            rows[mart] += [key | row for row in found]
-    for name in (name for name in config.selection_bias if name in scope.studies):
-        key = stamp | {"study": name, "definition_hash": config.study_hash(name)}
-        rows["selection_bias_results"] += [
-            key | row for row in selection_rows(config, name, built.warehouse)
-        ]
-    return rows
+        key = {"experiment_id": name, "definition_hash": config.definition_hash(name)}
+        yield key, analyse(study, [*plans.checks(config, name), *checks])
+    for kind, name in (key for key in config.studies if key in scope.studies):
+        key = {"study": name, "definition_hash": config.study_hash(kind, name)}
+        yield key, module_of(kind).analyse(config, name, warehouse)
 
 
-def statuses(scope: Scope, entry: Entry, earlier: list[Row]) -> Iterator[Row]:
+def _stamped(rows: Rows, stamp: Row) -> Rows:
+    if isinstance(rows, pl.DataFrame):
+        constants = {name: pl.lit(value) for name, value in stamp.items()}
+        return rows.with_columns(**constants).with_row_index("row_order", offset=1)
+    return [stamp | {"row_order": n} | row for n, row in enumerate(rows, start=1)]
+
+
+def statuses(scope: Scope, entry: Entry, earlier: list[Row]) -> list[Row]:
     """A row of analysis_status for everything in the config that has been tried."""
-    config: Config = scope.config
+    config = scope.config
+    rows: list[Row] = []
     last = {(row["kind"], row["name"]): row for row in earlier}
-    for kind, names, fresh in (
-        ("experiment", config.experiments, scope.experiments),
-        ("selection_bias", config.selection_bias, scope.studies),
-    ):
-        for name in names:
-            row = last.get((kind, name))
-            if name in fresh:
-                control = config.experiments[name].control if kind == "experiment" else None
-                row = {
-                    "status": "current",
-                    "cause": None,
-                    "run_id": entry.run_id,
-                    "as_of": entry.as_of,
-                }
-                row |= {"control": control, "alpha": config.alpha}
-            elif cause := scope.stopped.get((kind, name)):
-                row = row or dict.fromkeys(["run_id", "as_of", "control", "alpha"])
-                row = row | {"status": "stale" if row["run_id"] else "failed", "cause": cause}
-            if row:
-                yield row | {"kind": kind, "name": name}
+    for kind, name in [*(("experiment", name) for name in config.experiments), *config.studies]:
+        row = last.get((kind, name))
+        if name not in scope.left_out(kind):
+            control = config.experiments[name].control if kind == "experiment" else None
+            row = {"status": "current", "cause": None, "run_id": entry.run_id, "as_of": entry.as_of}
+            row |= {"control": control, "alpha": config.alpha}
+        elif cause := scope.stopped.get((kind, name)):
+            row = row or dict.fromkeys(["run_id", "as_of", "control", "alpha"])
+            row = row | {"status": "stale" if row["run_id"] else "failed", "cause": cause}
+        if row:
+            rows.append(row | {"kind": kind, "name": name, "row_order": len(rows) + 1})
+    return rows

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from liftmart.config import Config
+from liftmart.config.project import STUDY_KINDS
 from liftmart.errors import InputError, LiftmartError, suggest
 
 
@@ -12,26 +13,32 @@ from liftmart.errors import InputError, LiftmartError, suggest
 class Scope:
     config: Config
     experiments: frozenset[str]
-    studies: frozenset[str]
+    studies: frozenset[tuple[str, str]]  # by kind and name
     metrics: frozenset[str]
     # What failed, as (kind, name), with the place in the config that it failed at.
     stopped: dict[tuple[str, str], str] = field(default_factory=dict)
 
     @classmethod
     def of(cls, config: Config, only: str | None) -> Self:
-        experiments, studies = frozenset(config.experiments), frozenset(config.selection_bias)
+        experiments, studies = frozenset(config.experiments), frozenset(config.studies)
         if only is None:
             return cls(config, experiments, studies, frozenset(config.metrics))
-        if only not in experiments | studies:
-            hint = suggest(only, sorted(experiments | studies))
+        if only not in (names := experiments | {name for _, name in studies}):
+            hint = suggest(only, sorted(names))
             raise InputError(f"--only: there is no experiment or study {only!r}. {hint}")
-        studies &= {only}
-        read = {name for study in studies for name in _experiments_of(config, study)}
+        studies = frozenset(key for key in studies if key[1] == only)
+        read = {name for key in studies for name in config.studies[key].experiments}
         metrics = config.metrics if read or only not in experiments else config.metrics_of(only)
         return cls(config, (experiments & {only}) | read, studies, frozenset(metrics))
 
     def __bool__(self) -> bool:
         return bool(self.experiments or self.studies)
+
+    def left_out(self, kind: str) -> set[str]:
+        """The experiments, or the studies of a kind, that keep their last rows."""
+        if kind == "experiment":
+            return self.config.experiments.keys() - self.experiments
+        return {name for own, name in self.config.studies.keys() - self.studies if own == kind}
 
     def narrowed(self) -> Config:
         config, ledger = self.config, self.config.ledger
@@ -46,8 +53,11 @@ class Scope:
                 "experiments": {
                     n: e for n, e in config.experiments.items() if n in self.experiments
                 },
-                "selection_bias": {
-                    n: s for n, s in config.selection_bias.items() if n in self.studies
+                **{
+                    kind: {
+                        n: s for n, s in getattr(config, kind).items() if (kind, n) in self.studies
+                    }
+                    for kind in STUDY_KINDS
                 },
                 "metrics": {n: m for n, m in config.metrics.items() if n in self.metrics},
             }
@@ -76,28 +86,28 @@ class Scope:
             ]
             if causes:
                 stopped["experiment", name] = causes[0]
-        for name in self.studies:
-            causes = [f"selection_bias.{name}"] if f"selection_bias.{name}" in places else []
+        for kind, name in self.studies:
+            study = config.studies[kind, name]
+            needs = [f"{kind}.{name}", *(f"logs.{log}" for log in sorted(study.logs))]
+            causes = [place for place in needs if place in places]
             causes += [
-                stopped[key]
-                for e in _experiments_of(config, name)
-                if (key := ("experiment", e)) in stopped
+                stopped[key] for e in study.experiments if (key := ("experiment", e)) in stopped
             ]
             if causes:
-                stopped["selection_bias", name] = causes[0]
+                stopped[kind, name] = causes[0]
         if not (stopped or broken):
             stopped = {("experiment", name): "the run" for name in self.experiments}
-            stopped |= {("selection_bias", name): "the run" for name in self.studies}
+            stopped |= dict.fromkeys(self.studies, "the run")
         return replace(
             self,
             experiments=frozenset(n for n in self.experiments if ("experiment", n) not in stopped),
-            studies=frozenset(n for n in self.studies if ("selection_bias", n) not in stopped),
+            studies=self.studies.difference(stopped),
             metrics=self.metrics.difference(broken),
             stopped=self.stopped | stopped,
         )
 
     def _places_in(self, message: str) -> set[str]:
-        sections = "logs", "metrics", "experiments", "selection_bias"
+        sections = "logs", "metrics", "experiments", *STUDY_KINDS
         places = [
             "ledger",
             "profiles",
@@ -106,9 +116,3 @@ class Scope:
         # The longest first, so that logs.app.v2 is not taken for logs.app.
         choices = "|".join(map(re.escape, sorted(places, key=len, reverse=True)))
         return set(re.findall(rf"^({choices})[ .,:]", message, re.MULTILINE))
-
-
-def _experiments_of(config: Config, study: str) -> list[str]:
-    return [
-        side.experiment for side in config.selection_bias[study].sides.values() if side.experiment
-    ]

@@ -1,113 +1,84 @@
-"""What outlasts a run in the warehouse: rows that it did not rebuild, history, and the format."""
+"""Puts a run's rows in the published tables, beside the rows that it keeps, and adds to history."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 
-import duckdb
+import polars as pl
 
+from liftmart.config.project import STUDY_KINDS
 from liftmart.errors import WarehouseError
-from liftmart.warehouse import Warehouse, literal, quoted, replace_table
+from liftmart.incremental import EXPERIMENT_MARTS, EXPERIMENT_STATE, LOG_STATE
+from liftmart.scope import Scope
+from liftmart.warehouse import Rows, Table, Warehouse
+from liftmart.warehouse.base import Kept
 
 FORMAT = 1
-
-DBT_EXPERIMENT_MARTS = (
-    "experiment_profiles",
-    "metric_coverage",
-    "experiment_enrolment",
-    "experiment_funnel",
-    "experiment_moments",
-)
-LOG_MARTS = "log_volume", "log_outages"
+_LOG_MARTS = "log_volume", "log_outages"
 
 
 @dataclass(frozen=True)
 class Store:
     warehouse: Warehouse
-    schema: str
 
     def check(self) -> None:
-        """Refuses a file of a later format, or one in which a mart's name is someone else's."""
-        tables = self.warehouse.tables
-        marts = [
-            n for n, table in tables.items() if table.relation.split(".")[-2] == quoted(self.schema)
-        ]
+        """Refuses a warehouse of a later format, or one in which a mart's name is someone else's."""
+        warehouse = self.warehouse
+        marts = {t.name for t in warehouse.published.values() if t.schema == warehouse.schema}
         # liftmart describes every table that it makes.
-        foreign = self.warehouse.query(f"""
-            select name from (
-                select database_name, schema_name, table_name as name, comment from duckdb_tables()
-                union all select database_name, schema_name, view_name, null from duckdb_views()
-            )
-            where schema_name = {literal(self.schema)} and comment is null and lower(name) in {_listed(marts)}
-        """)
-        if foreign.height:
-            raise WarehouseError(
-                f"The warehouse has its own {foreign['name'][0]}, and a mart of that name would replace it. Rename it."
-            )
-        if (
-            self.has("liftmart_format")
-            and (stored := self.warehouse.read("liftmart_format")["version"][0]) > FORMAT
-        ):
-            raise WarehouseError(
-                f"The warehouse has format {stored}, and this liftmart reads {FORMAT}. Upgrade it."
-            )
-        self.warehouse.write("liftmart_format", [{"version": FORMAT}])
-
-    def carry(self, previous: Path, marts: Iterable[str], where: str) -> None:
-        """Adds the last published rows that match, with any columns that only they have."""
-        with self.warehouse.connect() as connection:
-            connection.execute(f"attach {literal(previous)} as liftmart_previous (read_only)")
-            for name in marts:
-                old = f"liftmart_previous.{quoted(self.schema)}.{quoted(name)}"
-                if self._columns(connection, name, "liftmart_previous"):
-                    self._extend(
-                        connection, name, f"(from {old} where {where})", "liftmart_previous"
-                    )
-            connection.execute("detach liftmart_previous")
-
-    def mark_stale(self, marts: Iterable[str], where: str) -> None:
-        with self.warehouse.connect() as connection:
-            for name in marts:
-                connection.execute(
-                    f"update {self.warehouse.tables[name].relation} set is_stale = true where {where}"
+        for name, description in warehouse.descriptions(warehouse.schema).items():
+            if name.lower() in marts and description is None:
+                raise WarehouseError(
+                    f"The warehouse has its own {name}, and a mart of that name would replace it. Rename it."
                 )
+        stored = warehouse.read_published("liftmart_format")
+        if stored.height and stored["version"][0] > FORMAT:
+            raise WarehouseError(
+                f"The warehouse has format {stored['version'][0]}, and this liftmart reads {FORMAT}. Upgrade it."
+            )
 
-    def append(self, history: str, rows: Iterable[dict[str, object]]) -> None:
-        """Adds to a history. Rows of earlier versions keep their columns, and lack later ones."""
-        with self.warehouse.connect() as connection:
-            connection.register("new_rows", self.warehouse.frame(history, rows))
-            self._extend(connection, history, "new_rows", self.warehouse.path.stem)
+    def write(self, name: str, rows: Rows, kept: Kept | None = None) -> None:
+        table = self.warehouse.published[name]
+        self.warehouse.put(table, table.frame(rows), kept)
 
-    def has(self, name: str) -> bool:
-        with self.warehouse.connect() as connection:
-            return bool(self._columns(connection, name, self.warehouse.path.stem))
+    def append(self, history: str, rows: Rows) -> None:
+        """Rows of earlier versions keep their columns, and lack later ones."""
+        self.write(history, rows, Kept("true"))
 
-    def _columns(
-        self, connection: duckdb.DuckDBPyConnection, name: str, database: str
-    ) -> dict[str, str | None]:
-        query = "select column_name, comment from duckdb_columns()"
-        query += " where database_name = ? and schema_name = ? and table_name = ?"
-        return dict(connection.execute(query, [database, self.schema, name]).fetchall())
+    def write_results(self, scope: Scope, rows: dict[str, pl.DataFrame]) -> None:
+        """What was left out keeps its rows, which are marked stale if it failed."""
+        self.write("liftmart_format", [{"version": FORMAT}])
+        for mart, found in rows.items():
+            kind = next(
+                (k for k, study in STUDY_KINDS.items() if mart in study.marts), "experiment"
+            )
+            column = "experiment_id" if kind == "experiment" else "study"
+            stale = [name for stopped_kind, name in scope.stopped if stopped_kind == kind]
+            left_out = scope.left_out(kind)
+            kept = Kept(
+                self.warehouse.among(column, left_out),
+                self.warehouse.among(column, stale) if stale else None,
+            )
+            self.write(mart, found, kept if left_out else None)
 
-    def _extend(
-        self,
-        connection: duckdb.DuckDBPyConnection,
-        name: str,
-        rows: str,
-        database: str,
-    ) -> None:
-        table = self.warehouse.tables[name]
-        own = self._columns(connection, name, self.warehouse.path.stem)
-        comments = self._columns(connection, name, database) | own
-        everything = (
-            f"from {table.relation} union all by name from {rows}" if own else f"from {rows}"
-        )
-        replace_table(connection, table, everything, comments)
+    def keep_models(self, scope: Scope, reused: Collection[str]) -> None:
+        """Moves in what dbt built aside. After a failure, only a later attempt's tables count."""
+        for name, built, kept in self._models(scope, reused):
+            self.warehouse.put(self.warehouse.published[name], built, kept)
 
+    def _models(
+        self, scope: Scope, reused: Collection[str]
+    ) -> Iterator[tuple[str, Table | None, Kept | None]]:
+        built, among = self.warehouse.tables, self.warehouse.among
+        logs = scope.narrowed().logs_in_use
+        other_logs = scope.config.logs_in_use.keys() - logs
+        for name in _LOG_MARTS:
+            kept = Kept(among("log_name", other_logs)) if other_logs else None
+            yield name, built[name] if logs or scope.experiments else None, kept
+        for name in LOG_STATE if logs else ():
+            yield name, built[name], None
 
-def among(column: str, values: Collection[str]) -> str:
-    return f"{column} in {_listed(values)}"
-
-
-def _listed(values: Iterable[str]) -> str:
-    return f"({', '.join(map(literal, values))})"
+        left_out = scope.left_out("experiment")
+        for name in EXPERIMENT_MARTS + EXPERIMENT_STATE:
+            staying = left_out.union(reused if name in EXPERIMENT_MARTS else ())
+            kept = Kept(among("experiment_id", staying), with_own_columns=bool(left_out))
+            yield name, built[name] if scope.experiments else None, kept if staying else None

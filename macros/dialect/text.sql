@@ -1,4 +1,7 @@
-{# Users' names and values reach SQL only through `quoted` and `literal`. #}
+{#
+    Each macro in text, time, types and sets dispatches to the file of the warehouse, or else to
+    its default here. Users' names and values reach SQL only through `quoted` and `literal`.
+#}
 
 {% macro quoted(name) %}
     {{ return(adapter.dispatch('quoted', 'liftmart')(name | string)) }}
@@ -6,6 +9,16 @@
 
 {% macro default__quoted(name) %}
     {{ return('"' ~ name | replace('"', '""') ~ '"') }}
+{% endmacro %}
+
+
+{# A column of the user's, in the letter case that the warehouse reported. #}
+{% macro exact_name(name) %}
+    {{ return(adapter.dispatch('exact_name', 'liftmart')(name)) }}
+{% endmacro %}
+
+{% macro default__exact_name(name) %}
+    {{ return(liftmart.quoted(name)) }}
 {% endmacro %}
 
 
@@ -17,16 +30,40 @@
 {% endmacro %}
 
 {% macro default__literal(text) %}
-    {{ return("'" ~ text | replace("'", "''") ~ "'") }}
+    {{ return("'" ~ text | replace('\\', '\\\\') | replace("'", "\\'") | replace('\n', '\\n') | replace('\r', '\\r') ~ "'") }}
 {% endmacro %}
 
 
+{# A user's condition. The line break keeps a trailing comment from swallowing the bracket. #}
+{% macro condition(sql, columns) %}
+    {{ return('(' ~ adapter.dispatch('condition', 'liftmart')(sql, columns) ~ '\n)' if sql else 'true') }}
+{% endmacro %}
+
+{# Conditions quote as standard SQL does, and name columns in any letter case. #}
+{% macro default__condition(sql, columns) %}
+    {% set tokens = [] %}
+    {% for token in modules.re.findall("(?s)--[^\\n]*|'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"|\\w+[(]?|.", sql) %}
+        {% set name = token[1:-1] | replace('""', '"') if token[0] == '"' else token %}
+        {% set column = liftmart.find_column(columns, name) %}
+        {% if token[0] == "'" %}
+            {% do tokens.append(liftmart.literal(token[1:-1] | replace("''", "'"))) %}
+        {% elif token[0] == '"' or column and (token != token | lower or column.name != token) %}
+            {% do tokens.append(liftmart.quoted(column.name if column else name)) %}
+        {% else %}
+            {% do tokens.append(token) %}
+        {% endif %}
+    {% endfor %}
+    {{ return(tokens | join) }}
+{% endmacro %}
+
+
+{# Whether the whole text fits. Patterns keep to what POSIX, Java and RE2 all read alike. #}
 {% macro matches(text, pattern) %}
-    {{ return(adapter.dispatch('matches', 'liftmart')(text, liftmart.literal(pattern))) }}
+    {{ return(adapter.dispatch('matches', 'liftmart')(text, liftmart.literal('^(' ~ pattern ~ ')$'))) }}
 {% endmacro %}
 
-{% macro duckdb__matches(text, pattern) %}
-    {{ return('regexp_full_match(' ~ text ~ ', ' ~ pattern ~ ')') }}
+{% macro default__matches(text, pattern) %}
+    {{ return('regexp_like(' ~ text ~ ', ' ~ pattern ~ ')') }}
 {% endmacro %}
 
 
@@ -35,15 +72,36 @@
 {% endmacro %}
 
 {% macro default__without(text, pattern) %}
-    {{ return('regexp_replace(' ~ text ~ ', ' ~ pattern ~ ", '', 'g')") }}
+    {{ return('regexp_replace(' ~ text ~ ', ' ~ pattern ~ ", '')") }}
 {% endmacro %}
 
 
-{# An expression that fails the query on the first row that reaches it. #}
-{% macro raise_error(message) %}
-    {{ return(adapter.dispatch('raise_error', 'liftmart')(message)) }}
+{# Without Unicode's spaces, or the `more` characters, at either end. #}
+{% macro strip(text, more='') %}
+    {% set spaces = ' \u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000' %}
+    {{ return(adapter.dispatch('strip', 'liftmart')(text, liftmart.literal(spaces ~ more), more)) }}
 {% endmacro %}
 
-{% macro duckdb__raise_error(message) %}
+{% macro default__strip(text, characters, more) %}
+    {{ return('trim(' ~ text ~ ', ' ~ characters ~ ')') }}
+{% endmacro %}
+
+
+{# Stripped, and NULL if that leaves nothing or NA. #}
+{% macro known_text(text) %}
+    {{ return(adapter.dispatch('known_text', 'liftmart')(text)) }}
+{% endmacro %}
+
+{% macro default__known_text(text) %}
+    {{ return('nullif(nullif(' ~ liftmart.strip(text) ~ ", ''), 'NA')") }}
+{% endmacro %}
+
+
+{# An expression of the given kind that fails the query on the first row that reaches it. #}
+{% macro raise_error(message, kind) %}
+    {{ return(liftmart.cast(adapter.dispatch('raise_error', 'liftmart')(message), kind)) }}
+{% endmacro %}
+
+{% macro default__raise_error(message) %}
     {{ return('error(' ~ message ~ ')') }}
 {% endmacro %}

@@ -10,11 +10,22 @@
 {% endmacro %}
 
 
-{% macro local_day(timestamp) %}
-    {{ return(liftmart.cast(dbt.date_trunc('day', liftmart.utc_to_local(timestamp)), 'timestamp')) }}
+{% macro local_date(timestamp) %}
+    {{ return(liftmart.cast(liftmart.utc_to_local(timestamp), 'date')) }}
 {% endmacro %}
 
 
+{% macro local_day(timestamp) %}
+    {{ return(liftmart.cast(liftmart.local_date(timestamp), 'timestamp')) }}
+{% endmacro %}
+
+
+{% macro seconds_between(earlier, later) %}
+    {{ return('(' ~ liftmart.cast(liftmart.to_epoch(later) ~ ' - ' ~ liftmart.to_epoch(earlier), 'number') ~ ' / 1e6)') }}
+{% endmacro %}
+
+
+{# A time that the clocks show twice is taken as the later one. #}
 {% macro change_zone(timestamp, old, new) %}
     {% if old == new %}
         {{ return(timestamp) }}
@@ -31,43 +42,64 @@
     {{ return(adapter.dispatch('instant_to_utc', 'liftmart')(instant)) }}
 {% endmacro %}
 
-{% macro duckdb__instant_to_utc(instant) %}
-    {{ return('make_timestamp(epoch_us(try_cast(' ~ instant ~ ' as timestamptz)))') }}
-{% endmacro %}
-
 
 {% macro add_seconds(timestamp, seconds) %}
-    {{ return(adapter.dispatch('add_seconds', 'liftmart')(timestamp, seconds)) }}
+    {{ return(timestamp if seconds == 0 else adapter.dispatch('add_seconds', 'liftmart')(timestamp, seconds)) }}
 {% endmacro %}
 
-{% macro duckdb__add_seconds(timestamp, seconds) %}
-    {{ return('(' ~ timestamp ~ ' + to_microseconds(cast(' ~ seconds ~ ' as bigint) * 1000000))') }}
+{% macro default__add_seconds(timestamp, seconds) %}
+    {{ return('(' ~ timestamp ~ " + interval '1' second * (" ~ seconds ~ '))') }}
 {% endmacro %}
 
 
-{% macro seconds_between(earlier, later) %}
-    {{ return(adapter.dispatch('seconds_between', 'liftmart')(earlier, later)) }}
+{% macro start_of_hour(timestamp) %}
+    {{ return(adapter.dispatch('start_of_hour', 'liftmart')(timestamp)) }}
 {% endmacro %}
 
-{% macro duckdb__seconds_between(earlier, later) %}
-    {{ return('((epoch_us(' ~ later ~ ') - epoch_us(' ~ earlier ~ ')) / 1e6)') }}
+{% macro default__start_of_hour(timestamp) %}
+    {{ return("date_trunc('hour', " ~ timestamp ~ ')') }}
+{% endmacro %}
+
+
+{# Microseconds since 1970. #}
+{% macro to_epoch(timestamp) %}
+    {{ return(adapter.dispatch('to_epoch', 'liftmart')(timestamp)) }}
 {% endmacro %}
 
 
 {% macro from_epoch(microseconds) %}
-    {{ return(adapter.dispatch('from_epoch', 'liftmart')(microseconds)) }}
-{% endmacro %}
-
-{% macro duckdb__from_epoch(microseconds) %}
-    {{ return('make_timestamp(cast(' ~ microseconds ~ ' as bigint))') }}
+    {{ return(adapter.dispatch('from_epoch', 'liftmart')(liftmart.cast(microseconds, 'integer'))) }}
 {% endmacro %}
 
 
-{# NULL where the text does not fit the strftime format. #}
+{# Text that ends in Z, UTC or an offset, as UTC. #}
+{% macro offset_time(text) %}
+    {{ return(adapter.dispatch('offset_time', 'liftmart')(text)) }}
+{% endmacro %}
+
+{% macro default__offset_time(text) %}
+    {% set clock = liftmart.without(text, ' ?(Z|UTC|[+-][0-9]{2}(:?[0-9]{2})?)$') %}
+    {% set zone = liftmart.without('substr(' ~ text ~ ', length(' ~ clock ~ ') + 1)', '[^0-9+-]') %}
+    {% set hhmm = liftmart.cast('rpad(' ~ zone ~ ", 5, '0')", 'integer') %}
+    {% set minutes = liftmart.cast('(' ~ hhmm ~ ' * 3 + mod(' ~ hhmm ~ ', 100) * 2) / 5', 'integer') %}
+    {{ return(liftmart.add_seconds(liftmart.try_cast(clock, 'timestamp'), '-60 * ' ~ minutes)) }}
+{% endmacro %}
+
+
+{# NULL where the text does not fit the strftime format. With %z the result is in UTC. #}
 {% macro parse_time(text, format) %}
     {{ return(adapter.dispatch('parse_time', 'liftmart')(text, format)) }}
 {% endmacro %}
 
-{% macro duckdb__parse_time(text, format) %}
-    {{ return('try_strptime(' ~ text ~ ', ' ~ liftmart.literal(format) ~ ')') }}
+
+{# A strftime format in a warehouse's own codes. `quote` surrounds plain letters. #}
+{% macro translated_format(format, codes, quote) %}
+    {% set parts = [] %}
+    {% for token in modules.re.findall('%-?.|[A-Za-z]+|.', format) %}
+        {% if token[0] == '%' and token[-1] not in codes %}
+            {% do liftmart.refuse('time_format has ' ~ token ~ ', and this warehouse reads only %' ~ codes | join(', %') ~ '.') %}
+        {% endif %}
+        {% do parts.append(codes[token[-1]] if token[0] == '%' else quote ~ token ~ quote if token.isalpha() else token) %}
+    {% endfor %}
+    {{ return(parts | join) }}
 {% endmacro %}

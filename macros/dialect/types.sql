@@ -8,9 +8,11 @@
         'text': 'text',
         'integer': 'bigint',
         'number': 'double precision',
+        'digest': 'decimal(38, 0)',
         'boolean': 'boolean',
         'date': 'date',
         'timestamp': 'timestamp',
+        'instant': 'timestamptz',
     }) }}
 {% endmacro %}
 
@@ -20,57 +22,103 @@
 {% endmacro %}
 
 
-{% macro try_cast(value, kind) %}
-    {{ return(adapter.dispatch('try_cast', 'liftmart')(value, liftmart.type_of(kind))) }}
-{% endmacro %}
-
-{% macro default__try_cast(value, type) %}
-    {{ return('try_cast(' ~ value ~ ' as ' ~ type ~ ')') }}
+{% macro one_if(condition) %}
+    {{ return(liftmart.cast('cast(' ~ condition ~ ' as integer)', 'integer')) }}
 {% endmacro %}
 
 
-{% macro array_of(values) %}
-    {{ return(adapter.dispatch('array_of', 'liftmart')(values)) }}
+{# Text as another kind, or NULL. The patterns make every warehouse accept the same spellings. #}
+{% macro try_cast(text, kind) %}
+    {{ return(adapter.dispatch('try_cast', 'liftmart')(text, kind)) }}
 {% endmacro %}
 
-{% macro default__array_of(values) %}
+{% macro default__try_cast(text, kind) %}
+    {% set date = '[0-9]{4}-(0?[1-9]|1[0-2])-(0?[1-9]|[12][0-9]|3[01])' %}
+    {% set patterns = {
+        'integer': '[+-]?[0-9]{1,18}',
+        'number': '[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,3})?',
+        'boolean': '[Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee]',
+        'date': date,
+        'timestamp': date ~ '( ([01]?[0-9]|2[0-3]):[0-5][0-9](:[0-5][0-9]([.][0-9]+)?)?)?',
+    } %}
+    {% set text = 'translate(' ~ text ~ ", '/T', '- ')" if kind in ['date', 'timestamp'] else text %}
+    {% set value = adapter.dispatch('cast_or_null', 'liftmart')(text, kind) %}
+    {{ return('case when ' ~ liftmart.matches(text, patterns[kind]) ~ ' then ' ~ value ~ ' end') }}
+{% endmacro %}
+
+{% macro default__cast_or_null(text, kind) %}
+    {{ return('try_' ~ liftmart.cast(text, kind)) }}
+{% endmacro %}
+
+
+{% macro is_nan(number) %}
+    {{ return(adapter.dispatch('is_nan', 'liftmart')(liftmart.cast(number, 'number'))) }}
+{% endmacro %}
+
+{% macro default__is_nan(number) %}
+    {{ return(number ~ ' = ' ~ liftmart.cast("'NaN'", 'number')) }}
+{% endmacro %}
+
+
+{% macro array_of(values, kind='number') %}
+    {{ return(adapter.dispatch('array_of', 'liftmart')(values, kind)) }}
+{% endmacro %}
+
+{% macro default__array_of(values, kind) %}
     {{ return('array[' ~ values | join(', ') ~ ']') }}
 {% endmacro %}
 
 
-{% macro quantile(value, share) %}
-    {{ return(adapter.dispatch('quantile', 'liftmart')(value, share | float)) }}
-{% endmacro %}
-
-{% macro default__quantile(value, share) %}
-    {{ return('percentile_cont(' ~ share ~ ') within group (order by ' ~ value ~ ')') }}
-{% endmacro %}
+{# A query with these columns and no rows. A kind in brackets is an array of that kind. #}
+{% macro no_rows(columns) -%}
+    select
+        {% for name, kind in columns.items() %}
+        {{ liftmart.cast('null', kind) if kind is string else liftmart.array_of([liftmart.cast('null', kind[0])], kind[0]) }}
+            as {{ name }}{{ ',' if not loop.last }}
+        {% endfor %}
+    from (select 1 as one) as no_rows
+    where false
+{%- endmacro %}
 
 
 {# A relation's columns as {name, kind}. An `instant` is a timestamp that knows its zone. #}
 {% macro columns_of(relation) %}
-    {{ return(adapter.dispatch('columns_of', 'liftmart')(relation) if execute else []) }}
-{% endmacro %}
-
-{% macro duckdb__columns_of(relation) %}
     {% set kinds = {
-        'VARCHAR|ENUM.*|UUID': 'text',
-        'U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?': 'integer',
-        'FLOAT|DOUBLE|DECIMAL[(].*[)]': 'number',
-        'BOOLEAN': 'boolean',
+        'VARCHAR.*|CHAR.*|ENUM.*|UUID|STRING|TEXT': 'text',
+        'U?(TINY|SMALL|BIG|HUGE)?INT(EGER|64)?|LONGINTEGER': 'integer',
+        '(FLOAT|DOUBLE|REAL|FIXED|DECIMAL|(BIG)?NUMERIC|NUMBER)(64|[(].*[)])?': 'number',
+        'BOOL(EAN)?': 'boolean',
         'DATE': 'date',
-        'TIMESTAMP(_N?M?S)?': 'timestamp',
-        'TIMESTAMP.* WITH TIME ZONE|TIMESTAMPTZ.*': 'instant',
+        'TIMESTAMP(_N?M?S|_NTZ)?|DATETIME': 'timestamp',
+        'TIMESTAMP.* WITH TIME ZONE|TIMESTAMP_?L?TZ.*|DATETIMETZ': 'instant',
     } %}
     {% set columns = [] %}
-    {% for row in run_query('describe select * from ' ~ relation) %}
-        {% set column = {'name': row[0], 'kind': 'other'} %}
-        {% for pattern, kind in kinds.items() if modules.re.fullmatch(pattern, row[1]) %}
+    {% for name, type in (adapter.dispatch('column_types', 'liftmart')(relation) if execute else []) %}
+        {% set column = {'name': name, 'kind': 'other'} %}
+        {% for pattern, kind in kinds.items() if modules.re.fullmatch(pattern, type | upper) %}
             {% do column.update(kind=kind) %}
         {% endfor %}
         {% do columns.append(column) %}
     {% endfor %}
     {{ return(columns) }}
+{% endmacro %}
+
+{% macro default__column_types(relation) %}
+    {% set types = [] %}
+    {% for column in adapter.get_column_schema_from_query('select * from ' ~ relation ~ ' as described where false limit 0') %}
+        {# Where this is reported as TIMESTAMP, the plain kind has another name. #}
+        {% do types.append((column.name, 'TIMESTAMPTZ' if column.dtype | upper == 'TIMESTAMP' else column.dtype)) %}
+    {% endfor %}
+    {{ return(types) }}
+{% endmacro %}
+
+
+{% macro describe_column(relation, column, text) %}
+    {{ return(adapter.dispatch('describe_column', 'liftmart')(relation, column, liftmart.literal(text))) }}
+{% endmacro %}
+
+{% macro default__describe_column(relation, column, text) %}
+    {{ return('comment on column ' ~ relation ~ '.' ~ column ~ ' is ' ~ text ~ ';') }}
 {% endmacro %}
 
 
@@ -79,21 +127,6 @@
     {{ return(adapter.dispatch('read_files', 'liftmart')(paths, format, is_tidied)) }}
 {% endmacro %}
 
-{% macro duckdb__read_files(paths, format, is_tidied) %}
-    {% set listed = [] %}
-    {% for path in paths %}
-        {% do listed.append(liftmart.literal(path)) %}
-    {% endfor %}
-    {% set files = '[' ~ listed | join(', ') ~ '], union_by_name = true' %}
-    {% set files = files if is_tidied else files ~ ", filename = 'liftmart_file'" %}
-    {% if format == 'parquet' %}
-        {{ return('read_parquet(' ~ files ~ ')') }}
-    {% elif format == 'csv' %}
-        {{ return('read_csv(' ~ files ~ ', all_varchar = true, header = true, skip = 0)') }}
-    {% endif %}
-    {# A format that nothing matches keeps times as text, and so keeps their offsets. #}
-    {{ return(
-        '(select cast(columns(*) as text) from read_ndjson(' ~ files
-        ~ ", sample_size = -1, timestampformat = 'none', dateformat = 'none'))"
-    ) }}
+{% macro default__read_files(paths, format, is_tidied) %}
+    {% do liftmart.refuse('plain dbt reads files only on DuckDB. Give a relation or a ref in place of ' ~ paths[0] ~ '.') %}
 {% endmacro %}

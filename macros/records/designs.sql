@@ -3,14 +3,15 @@
 
     everyone   the covariates and each metric's unknown flag, over every profile, for the checks
     outcome    a metric with its covariates, by day. It is repeated for each segment, and for
-               the variants of each other experiment that shares profiles
+               the variants of each other experiment that its profiles had entered by then
     profiles   a clustered metric as if profiles had been randomised, for the plain tests
     complier   a metric beside the exposure
 #}
 {% macro designs(profiles) %}
     {% set columns = liftmart.columns_of(profiles) %}
+    {% set spans = liftmart.spans() %}
     {% set designs = [] %}
-    {% for name, experiment in liftmart.setting('experiments', {}).items() if execute %}
+    {% for name, experiment in liftmart.experiments_to_build().items() if execute %}
         {% set shared = [] %}
         {% for covariate in experiment.get('covariates', []) %}
             {% set column = liftmart.cohort_column(columns, liftmart.covariate_column(columns, covariate)) %}
@@ -25,6 +26,7 @@
             'number': loop.index,
             'is_clustered': experiment.get('cluster') is not none,
             'sums': experiment.get('cluster') and experiment.get('weight_by') != 'cluster',
+            'has_layout': experiment.get('cluster') or experiment.get('strata') or experiment.get('phases'),
             'segments': {},
             'records': [],
         } %}
@@ -34,7 +36,7 @@
 
         {% set checked = [] + shared %}
         {% for metric in liftmart.listed_metrics(experiment) %}
-            {% set record = liftmart.outcome_record(metric, shared) %}
+            {% set record = liftmart.outcome_record(metric, shared, spans) %}
             {% do checked.extend(record.covariates + [liftmart.term(
                 metric, none, 'case when ' ~ record.outcome.sql ~ ' is null then 1 else 0 end'
             )]) %}
@@ -51,13 +53,18 @@
 {% endmacro %}
 
 
-{% macro outcome_record(name, shared) %}
+{% macro outcome_record(name, shared, spans) %}
     {% set metrics = liftmart.setting('metrics') %}
     {% set own = [] %}
     {% for part in liftmart.parts_of(name) if liftmart.has_own_covariate(metrics[part]) %}
         {% do own.extend(liftmart.number_terms('pre_' ~ part, liftmart.quoted('pre_' ~ part), true)) %}
     {% endfor %}
     {% set is_ratio = metrics[name].get('numerator') %}
+    {% set closes = [] %}
+    {% for window in liftmart.outcome_windows(name) %}
+        {% do closes.append(liftmart.window_bound(liftmart.anchor(window, 'profiles'), window.closes, spans[window.log])) %}
+    {% endfor %}
+    {% set closes = liftmart.extreme('greatest', closes or ['profiles.assigned_at']) %}
     {{ return({
         'kind': 'outcome',
         'metric': name,
@@ -65,7 +72,8 @@
         'outcome': liftmart.term(name, none, liftmart.quoted(name ~ ('_numerator' if is_ratio else ''))),
         'denominator': liftmart.term('', none, liftmart.quoted(name ~ '_denominator')) if is_ratio else none,
         'covariates': (own + shared) | unique(attribute='alias') | list,
-        'closes': liftmart.outcome_windows(name) | map(attribute='until') | list,
+        'closes': {'sql': closes, 'alias': 'closes_' ~ local_md5(closes)[:12]},
+        'is_windowed': liftmart.is_windowed(name),
     }) }}
 {% endmacro %}
 

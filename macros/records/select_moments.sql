@@ -18,7 +18,9 @@
         {% do means.append('avg(' ~ row ~ ')') %}
         {% for position in range(loop.index) %}
             {% set column = 't' ~ position %}
+            {# The checks read only variances, and the rest would grow with the square of the metrics. #}
             {% do covariances.append(
+                liftmart.cast('null', 'number') if record.kind == 'everyone' and column != row else
                 'avg((' ~ row ~ ' - ' ~ row ~ '_mean) * (' ~ column ~ ' - ' ~ column ~ '_mean) / nullif(1 - h, 0))'
                 if has_leverage else 'covar_samp(' ~ row ~ ', ' ~ column ~ ')'
             ) %}
@@ -29,17 +31,21 @@
         {{ liftmart.literal(design.name) }} as experiment_id,
         '{{ record.kind }}' as record,
         {{ liftmart.literal(record.metric) }} as metric,
-        {{ cell }},
+        variant,
+        stratum,
+        phase,
+        slice_by,
+        coalesce({{ liftmart.cast('slice', 'text') }}, '') as slice,
         count(*) as n,
         {{ liftmart.cast('sum(n_profiles)', 'integer') }} as n_profiles,
         {{ liftmart.cast(
-            'coalesce(1 / (sum(h * h) + power(sum(' ~ q ~ '), 2) - sum(power(' ~ q ~ ', 2))), 0)'
+            'coalesce(1 / nullif(sum(h * h) + power(sum(' ~ q ~ '), 2) - sum(power(' ~ q ~ ', 2)), 0), 0)'
             if has_leverage else 'count(*) - 1', 'number'
         ) }} as df,
         min(centre) as centre,
-        {{ liftmart.array_of(names) }} as terms,
-        {{ liftmart.array_of(roles) }} as roles,
-        {{ liftmart.array_of(covariates) }} as covariates,
+        {{ liftmart.array_of(names, 'text') }} as terms,
+        {{ liftmart.array_of(roles, 'text') }} as roles,
+        {{ liftmart.array_of(covariates, 'text') }} as covariates,
         {{ liftmart.array_of(means) }} as means,
         {{ liftmart.array_of(covariances) }} as covariances,
         avg(t0 * t0) as mean_square,
@@ -61,5 +67,5 @@
             {% endif %}
         from ({{ liftmart.select_units(design, record) }}) as units
     ) as units
-    group by {{ cell }}
+    group by variant, stratum, phase, slice_by, units.slice
 {% endmacro %}

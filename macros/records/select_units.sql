@@ -1,23 +1,24 @@
 {# Two CTEs for an experiment: terms_N has its profiles' terms, and centres_N their means. #}
-{% macro term_ctes(design, profiles, cohort, windows) %}
+{% macro term_ctes(design, profiles, cohort) %}
     {% set terms = [] %}
     {% for record in design.records %}
         {% do terms.extend([record.outcome, record.denominator, record.exposure] + record.covariates) %}
     {% endfor %}
     {% set terms = terms | select | unique(attribute='alias') | list %}
-    terms_{{ design.number }} as (
+    terms_{{ design.number }} as {{ liftmart.not_materialized() if not design.has_layout }} (
         select
             measured.*,
+            {% if design.has_layout %}
             cohort.liftmart_stratum as stratum,
             cohort.liftmart_phase as phase,
-            cohort.liftmart_cluster as cluster_id,
-            {% for close in design.records | selectattr('closes') | sum(attribute='closes', start=[]) | unique %}
-            windows.{{ close }},
-            {% endfor %}
-            cohort.assigned_at
+            cohort.liftmart_cluster as cluster_id
+            {% else %}
+            {{ liftmart.cast("''", 'text') }} as stratum,
+            0 as phase
+            {% endif %}
         from (
             select
-                {% for term in terms %}
+                {% for term in terms + design.records | map(attribute='closes') | select | unique(attribute='alias') | list %}
                 {{ term.sql }} as {{ term.alias }},
                 {% endfor %}
                 {% for label in design.segments.values() %}
@@ -26,13 +27,13 @@
                 experiment_id,
                 profile_id,
                 variant
-            from {{ profiles }}
+            from {{ profiles }} as profiles
             where experiment_id = {{ liftmart.literal(design.name) }}
         ) as measured
+        {% if design.has_layout %}
         inner join {{ cohort }} as cohort
             on measured.experiment_id = cohort.experiment_id and measured.profile_id = cohort.profile_id
-        inner join {{ windows }} as windows
-            on measured.experiment_id = windows.experiment_id and measured.profile_id = windows.profile_id
+        {% endif %}
     ),
 
     centres_{{ design.number }} as (
@@ -47,10 +48,10 @@
 {% endmacro %}
 
 
-{# A record's profiles, each in the slice that it belongs to. Unknown outcomes are left out. #}
+{# A record's profiles, each in its slice: a date, or text. Unknown outcomes are left out. #}
 {% macro select_sliced(design, record) %}
-    {% set closes = 'greatest(' ~ (record.closes or ['assigned_at']) | join(', ') ~ ')' %}
-    {% set day = liftmart.cast(liftmart.cast(liftmart.local_day(closes), 'date'), 'text') %}
+    {% set day = record.closes and liftmart.local_date(record.closes.alias) %}
+    {% set nothing = liftmart.cast("''", 'text') %}
     {% set terms = 'terms_' ~ design.number %}
     select
         own.*,
@@ -60,16 +61,19 @@
         {% elif record.kind == 'overlap' %}
         others.experiment_id as slice_by, others.variant as slice
         {% elif record.kind == 'running' %}
-        '' as slice_by, days.slice
+        {{ nothing }} as slice_by, days.slice
         {% else %}
-        '' as slice_by, {{ 'coalesce(' ~ day ~ ", '')" if record.by_day else "''" }} as slice
+        {{ nothing }} as slice_by, {{ day if record.by_day else nothing }} as slice
         {% endif %}
     from {{ terms }} as own
     cross join centres_{{ design.number }} as centres
     {% if record.kind == 'overlap' %}
     inner join {{ ref('int_liftmart__assignments') }} as others
-        on own.profile_id = others.profile_id and own.experiment_id <> others.experiment_id
-        and others.variant is not null and not others.liftmart_in_conflict
+        on own.profile_id = others.profile_id
+        and others.experiment_id <> {{ liftmart.literal(design.name) }} and others.variant is not null
+        {% if record.is_windowed %}
+        and others.assigned_at < own.{{ record.closes.alias }}
+        {% endif %}
     {% elif record.kind == 'running' %}
     inner join (select distinct {{ day }} as slice from {{ terms }} where {{ record.outcome.alias }} is not null) as days
         on {{ day }} <= days.slice

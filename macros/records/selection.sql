@@ -30,16 +30,6 @@
 {% endmacro %}
 
 
-{% macro open_side(source, label) %}
-    {% if not source.get('experiment') %}
-        {{ return(liftmart.open_source(source, label)) }}
-    {% endif %}
-    {% set rows = '(select * from ' ~ ref('experiment_profiles') ~ ' where experiment_id = ' ~ liftmart.literal(source.experiment)
-        ~ (' and variant = ' ~ liftmart.literal(source.variant) if source.get('variant') else '') ~ ')' %}
-    {{ return(dict(liftmart.open_source(dict(source, relation=rows), label), place=liftmart.literal(label))) }}
-{% endmacro %}
-
-
 {% macro select_side(side, terms, position, outcomes) -%}
     (
         select
@@ -53,7 +43,8 @@
             {% set weight = liftmart.read_number(side, liftmart.source_column(side, side.weight)) %}
             case when {{ weight }} >= 0 then {{ weight }} else {{ liftmart.raise_error(
                 "'Unreadable input: ' || " ~ side.place ~ ' || '
-                ~ liftmart.literal(', column ' ~ side.weight ~ ': a weight is empty or negative.')
+                ~ liftmart.literal(', column ' ~ side.weight ~ ': a weight is empty or negative.'),
+                'number'
             ) }} end
             {% else %}
             {{ liftmart.cast('1', 'number') }}
@@ -104,16 +95,16 @@
 {% macro level_terms(name, sides, columns) %}
     {% set labels, levels = [], [] %}
     {% for side in sides %}
-        {% set text = liftmart.without(liftmart.trimmed(columns[loop.index0]), '[.]0+$') %}
+        {% set text = liftmart.without(liftmart.strip(liftmart.as_text(columns[loop.index0])), '[.]0+$') %}
         {% do labels.append('coalesce(nullif(' ~ text ~ ", ''), '(unknown)')") %}
-        {% set found = run_query('select distinct ' ~ labels[-1] ~ ' from ' ~ side.relation ~ ' as raw order by 1 limit 101') %}
+        {% set found = run_query('select distinct ' ~ labels[-1] ~ ' as label from ' ~ side.relation ~ ' as raw limit 101') %}
         {% if found | length > 100 %}
             {% do liftmart.refuse(
                 side.label ~ ': ' ~ name ~ ' is a category with more than 100 levels. '
                 ~ 'Group them or, if it should be a number, correct the values that are not.'
             ) %}
         {% endif %}
-        {% do levels.extend(found.columns[0].values()) %}
+        {% do levels.extend(found.columns[0].values() | sort(case_sensitive=true)) %}
     {% endfor %}
     {% set terms = [] %}
     {% for level in levels | unique(case_sensitive=true) %}

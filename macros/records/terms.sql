@@ -29,16 +29,16 @@
     {% set categories = liftmart.setting('experiments')[experiment].get('categories', []) %}
 
     {% if column.kind in ['text', 'other'] or covariate in categories %}
-        {% set text = 'coalesce(' ~ liftmart.cast(sql, 'text') ~ ", '')" %}
-        {% set levels = run_query('select distinct ' ~ text ~ ' ' ~ rows ~ ' order by 1 desc limit 101').columns[0].values() %}
+        {% set text = 'coalesce(' ~ liftmart.as_text(dict(column, sql=sql)) ~ ", '')" %}
+        {% set levels = run_query('select distinct ' ~ text ~ ' as label ' ~ rows ~ ' limit 101').columns[0].values() | sort(case_sensitive=true) %}
         {% if levels | length > 100 %}
             {% do liftmart.refuse(
                 'experiments.' ~ experiment ~ ': the covariate ' ~ covariate ~ ' is a category with more than 100 levels, such as "'
-                ~ levels[0] ~ '". Group them or, if it should be a number, correct the values that are not.'
+                ~ levels[-1] ~ '". Group them or, if it should be a number, correct the values that are not.'
             ) %}
         {% endif %}
         {% set terms = [] %}
-        {% for level in levels | reverse %}
+        {% for level in levels %}
             {% set is_level = 'case when ' ~ text ~ ' = ' ~ liftmart.literal(level) ~ ' then 1 else 0 end' %}
             {% do terms.append(liftmart.term(covariate ~ (' = ' ~ level if level else ' is unknown'), covariate, is_level)) %}
         {% endfor %}
@@ -48,10 +48,10 @@
     {% if column.kind in ['date', 'timestamp'] %}
         {% set sql = liftmart.seconds_between(liftmart.cast("'1970-01-01'", 'timestamp'), liftmart.cast(sql, 'timestamp')) %}
     {% elif column.kind == 'boolean' %}
-        {% set sql = liftmart.cast(sql, 'integer') %}
+        {% set sql = liftmart.one_if(sql) %}
     {% endif %}
     {% set counts = run_query(
-        'select count(*) - count(' ~ sql ~ '), count(case when abs(' ~ sql ~ ') >= 1e75 then 1 end) ' ~ rows
+        'select count(*) - count(' ~ sql ~ ') as n_unknown, count(case when abs(' ~ sql ~ ') >= 1e75 then 1 end) as n_huge ' ~ rows
     )[0] %}
     {% if counts[1] > 0 %}
         {% do liftmart.refuse('experiments.' ~ experiment ~ ': the covariate ' ~ covariate ~ ' has values that are not finite. Correct them, or leave them empty.') %}

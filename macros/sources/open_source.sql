@@ -21,13 +21,13 @@
         renames=source.get('columns', {}),
         columns=[],
         all_text=liftmart.is_all_text(source),
-        place=liftmart.literal(label ~ ', ' ~ relation),
+        place=liftmart.literal(label ~ ', ' ~ (source.get('shown_as') or relation)),
     ) %}
     {% for column in columns %}
         {% if column.name == 'liftmart_file' %}
             {% do opened.update(place=liftmart.literal(label ~ ', ') ~ ' || liftmart_file') %}
         {% else %}
-            {% do opened.columns.append(dict(column, sql='raw.' ~ liftmart.quoted(column.name))) %}
+            {% do opened.columns.append(dict(column, sql='raw.' ~ liftmart.exact_name(column.name))) %}
         {% endif %}
     {% endfor %}
     {{ return(opened) }}
@@ -74,4 +74,14 @@
 {# One of liftmart's own columns, under the name that the source gives it. #}
 {% macro key_column(source, ours, required=false) %}
     {{ return(liftmart.source_column(source, source.renames.get(ours, ours), required or ours in source.renames)) }}
+{% endmacro %}
+
+
+{# A study's source, which may also be an experiment's profiles. #}
+{% macro open_side(source, label) %}
+    {% if not source.get('experiment') %}
+        {{ return(liftmart.open_source(source, label)) }}
+    {% endif %}
+    {% set rows = liftmart.profiles_of(source.experiment, source.get('variant')) %}
+    {{ return(dict(liftmart.open_source(dict(source, relation=rows), label), place=liftmart.literal(label))) }}
 {% endmacro %}

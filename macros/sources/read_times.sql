@@ -12,12 +12,11 @@
 
 {% macro written_time(text) -%}
     {%- set patterns = liftmart.time_patterns() -%}
-    {%- set joined = 'replace(replace(replace(' ~ text ~ ", ' +', '+'), ' -', '-'), ' Z', 'Z')" -%}
     case
         when {{ liftmart.matches(text, patterns.local) }}
             then {{ liftmart.local_to_utc(liftmart.try_cast(text, 'timestamp')) }}
         when {{ liftmart.matches(text, patterns.offset) }}
-            then {{ liftmart.instant_to_utc('replace(' ~ joined ~ ", 'UTC', ' UTC')") }}
+            then {{ liftmart.offset_time(text) }}
     end
 {%- endmacro %}
 
@@ -28,7 +27,7 @@
     case
         {%- for power in [9, 12, 15, 18] %}
         when {{ number }} >= 1e{{ power }} and {{ number }} < 2e{{ power }}
-            then {{ liftmart.from_epoch(number ~ ' * 1e' ~ (15 - power)) }}
+            then {{ liftmart.from_epoch('round(' ~ number ~ ' * 1e' ~ (15 - power) ~ ')') }}
         {%- endfor %}
         when {{ number }} between 19000101 and 21001231
             then {{ liftmart.local_to_utc(liftmart.parse_time(digits, '%Y%m%d')) }}
@@ -52,7 +51,7 @@
         {% set stated = liftmart.parse_time(text, format) %}
         {{ return(liftmart.or_refuse(
             source, column,
-            liftmart.instant_to_utc(stated) if '%z' in format | lower else liftmart.local_to_utc(stated),
+            stated if '%z' in format | lower else liftmart.local_to_utc(stated), 'timestamp',
             'does not fit time_format ' ~ format ~ '. Correct the value or the format.'
         )) }}
     {% elif column.kind in ['integer', 'number'] %}
@@ -62,7 +61,7 @@
         {% set parsed = 'coalesce(' ~ liftmart.written_time(text) ~ ', ' ~ liftmart.numeric_time(number) ~ ')' %}
     {% endif %}
     {{ return(liftmart.or_refuse(
-        source, column, parsed,
+        source, column, parsed, 'timestamp',
         'is not a time with one meaning. Write it like 2026-01-31 09:00:00, '
         ~ 'or state how it is written, as in time_format: "%d/%m/%Y %H:%M".'
     )) }}
@@ -86,14 +85,18 @@
     {% if not value %}
         {{ return(liftmart.cast('null', 'timestamp')) }}
     {% endif %}
-    {% set patterns = liftmart.time_patterns() %}
-    {% set text = liftmart.literal(value) %}
-    {% if modules.re.fullmatch(patterns.local, value | string) %}
-        {{ return(liftmart.local_to_utc(liftmart.cast(text, 'timestamp'))) }}
-    {% elif modules.re.fullmatch(patterns.offset, value | string) %}
-        {{ return(liftmart.written_time(text)) }}
+    {% set parts = modules.re.fullmatch(
+        '(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)(?:[ T](\\d\\d?):(\\d\\d)(?::(\\d\\d)(?:[.](\\d+))?)? ?(Z|UTC|([+-])(\\d\\d):?(\\d\\d)?)?)?',
+        value | string
+    ) %}
+    {% if not parts %}
+        {% do liftmart.refuse(value ~ ' is not a time. Write it like 2026-01-31 09:00.') %}
     {% endif %}
-    {% do liftmart.refuse(value ~ ' is not a time. Write it like 2026-01-31 09:00.') %}
+    {% set numbers = parts.groups('0')[:6] | map('int') | list + [((parts[7] or '') ~ '000000')[:6] | int] %}
+    {% set offset = ((parts[10] or 0) | int * 60 + (parts[11] or 0) | int) * (-1 if parts[9] == '-' else 1) %}
+    {% set clock = modules.datetime.datetime(*numbers) - modules.datetime.timedelta(minutes=offset) %}
+    {% set time = liftmart.cast("'" ~ clock ~ "'", 'timestamp') %}
+    {{ return(time if parts[8] else liftmart.local_to_utc(time)) }}
 {% endmacro %}
 
 

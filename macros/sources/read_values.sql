@@ -1,7 +1,22 @@
 {# Each macro turns a source column into one type. A value that does not fit fails the query, by name. #}
 
+{# A float column of whole numbers reads as 7, not 7.0. #}
+{% macro as_text(column) -%}
+    {%- if column.kind == 'number' -%}
+        case
+            when {{ column.sql }} = floor({{ column.sql }}) and abs({{ column.sql }}) < 1e18
+                then {{ liftmart.cast(liftmart.cast(column.sql, 'integer'), 'text') }}
+            else {{ liftmart.without(liftmart.cast(column.sql, 'text'), '[.]0+$') }}
+        end
+    {%- else -%}
+        {{ liftmart.cast(column.sql, 'text') }}
+    {%- endif -%}
+{%- endmacro %}
+
+
 {% macro trimmed(column) %}
-    {{ return('trim(' ~ liftmart.cast(column.sql, 'text') ~ ')') }}
+    {% set text = liftmart.cast(column.sql, 'text') %}
+    {{ return(liftmart.strip(text) if column.kind in ['text', 'other'] else text) }}
 {% endmacro %}
 
 
@@ -9,33 +24,32 @@
     {% if column.kind == 'text' %}
         {{ return('coalesce(' ~ liftmart.trimmed(column) ~ ", '') in ('', 'NA')") }}
     {% elif column.kind == 'number' %}
-        {{ return('coalesce(' ~ liftmart.cast(column.sql, 'number') ~ ' = ' ~ liftmart.cast("'NaN'", 'number') ~ ', true)') }}
+        {{ return('coalesce(' ~ liftmart.is_nan(column.sql) ~ ', true)') }}
     {% endif %}
     {{ return(column.sql ~ ' is null') }}
 {% endmacro %}
 
 
-{% macro or_refuse(source, column, parsed, complaint) -%}
+{% macro or_refuse(source, column, parsed, kind, complaint) -%}
     case when not ({{ liftmart.is_blank(column) }}) then coalesce({{ parsed }}, {{ liftmart.raise_error(
         "'Unreadable input: ' || " ~ source.place
         ~ ' || ' ~ liftmart.literal(', column ' ~ column.name ~ ': "')
         ~ ' || replace(left(' ~ liftmart.trimmed(column) ~ ", 60), chr(10), ' ')"
-        ~ ' || ' ~ liftmart.literal('" ' ~ complaint)
+        ~ ' || ' ~ liftmart.literal('" ' ~ complaint),
+        kind
     ) }}) end
 {%- endmacro %}
 
 
-{# Ids and names are text. A float column of whole numbers reads as 7, not 7.0. #}
-{% macro read_text(column) -%}
-    {%- if not column -%}
-        {{ liftmart.cast('null', 'text') }}
-    {%- else -%}
-        {%- set text = liftmart.trimmed(column) -%}
-        case when not ({{ liftmart.is_blank(column) }}) then {{
-            liftmart.without(text, '[.]0+$') if column.kind == 'number' else text
-        }} end
-    {%- endif -%}
-{%- endmacro %}
+{# Ids and names are text. #}
+{% macro read_text(column) %}
+    {% if not column %}
+        {{ return(liftmart.cast('null', 'text')) }}
+    {% elif column.kind in ['text', 'other'] %}
+        {{ return(liftmart.known_text(liftmart.as_text(column))) }}
+    {% endif %}
+    {{ return('case when not (' ~ liftmart.is_blank(column) ~ ') then ' ~ liftmart.as_text(column) ~ ' end') }}
+{% endmacro %}
 
 
 {% macro text_to_number(source, text) %}
@@ -49,7 +63,7 @@
 
 {% macro read_number(source, column) -%}
     {%- if column.kind == 'boolean' -%}
-        {{ return(liftmart.cast(liftmart.cast(column.sql, 'integer'), 'number')) }}
+        {{ return(liftmart.cast(liftmart.one_if(column.sql), 'number')) }}
     {%- elif column.kind == 'integer' -%}
         {{ return(liftmart.cast(column.sql, 'number')) }}
     {%- endif -%}
@@ -63,7 +77,7 @@
         end
     {%- endset -%}
     {{ liftmart.or_refuse(
-        source, column, parsed,
+        source, column, parsed, 'number',
         'is not a finite number. Correct it, or leave it empty. For a decimal comma, set decimal: ",".'
     ) }}
 {%- endmacro %}

@@ -1,17 +1,20 @@
 {#
-    One log in the shape that all logs share. Each metric has an input column,
-    which is NULL on every event that the metric does not count.
-    Without a name this gives the shape and no rows.
+    One log in the shape that all logs share. Each reader has an input column, which is NULL on
+    every event that it does not count. Without a name this gives the shape and no rows.
+    `part` narrows what is read, as in `select_logs`.
 #}
-{% macro select_events(name=none) %}
+{% macro select_events(name=none, part={}) %}
     {% set source = liftmart.open_source(liftmart.setting('logs')[name], 'logs.' ~ name) if name else none %}
     {% set source = source if execute else none %}
-    {% set metrics = liftmart.event_readers() %}
-    {% set own = metrics | selectattr('log', 'eq', name) | list %}
+    {% set inputs = liftmart.event_inputs() %}
+    {% set own = inputs | selectattr('log', 'eq', name) | list if source else [] %}
     {% set groups = source.get('completeness_by', []) if source else [] %}
 
     select
         liftmart_log_name as log_name,
+        case
+            when liftmart_event_id is not null then {{ liftmart.hash_of(['liftmart_log_name', 'liftmart_event_id']) }}
+        end as liftmart_key,
         liftmart_event_id as event_id,
         liftmart_profile_id as profile_id,
         liftmart_occurred_at as occurred_at,
@@ -20,63 +23,59 @@
         {% for group in liftmart.group_columns() %}
         {{ 'liftmart_' ~ group if loop.index <= groups | length else liftmart.cast('null', 'text') }} as {{ group }},
         {% endfor %}
-        {% for metric in metrics %}
-        {% if metric in own %}
-        case when {{ liftmart.condition(metric.get('where')) }} then liftmart_value_{{ own.index(metric) }} end
+        {% for reader in inputs %}
+        {% if reader in own %}
+        case when {{ liftmart.condition(reader.where, source.columns) }} then {{ reader.value_alias }} end
         {% else %}
-        {{ liftmart.cast('null', liftmart.input_kind(metric)) }}
+        {{ liftmart.cast('null', reader.kind) }}
         {% endif %}
-            as {{ metric.input }},
+            as {{ reader.input }},
         {% endfor %}
         case
             when false then {{ liftmart.cast('null', 'text') }}
-            {% for metric in own if metric.get('value') %}
-            when liftmart_value_{{ own.index(metric) }} is null and {{ liftmart.condition(metric.get('where')) }}
-                then {{ liftmart.literal(metric.value) }}
+            {% for reader in own if reader.value %}
+            when {{ reader.value_alias }} is null and {{ liftmart.condition(reader.where, source.columns) }}
+                then {{ liftmart.literal(reader.value) }}
             {% endfor %}
         end as blank_column,
         case
             when false then {{ liftmart.cast('null', 'text') }}
-            {% for column, texts in liftmart.compared_texts(own).items() if liftmart.find_column(source.columns, column) %}
-            {% set cell = liftmart.cast(liftmart.quoted(column), 'text') %}
+            {% for column, texts in liftmart.compared_texts(own, source.columns).items() %}
             {% set loosened = [] %}
             {% for text in texts %}
-                {% do loosened.append(liftmart.loosened(text)) %}
+                {% do loosened.append(liftmart.loosened(liftmart.literal(text))) %}
             {% endfor %}
-            when {{ cell }} not in ({{ texts | join(', ') }}) and {{ liftmart.loosened(cell) }} in ({{ loosened | join(', ') }})
+            when liftmart_loose_{{ loop.index }} in ({{ loosened | join(', ') }})
+                and {{ liftmart.cast(liftmart.quoted(column), 'text') }} not in ({{ liftmart.literals(texts) }})
                 then {{ liftmart.literal(column) }}
             {% endfor %}
         end as near_miss_column
-    from ({{ liftmart.select_typed_events(name, source, own) }}) as typed
+    from ({{ liftmart.select_typed_events(name, source, own, part) }}) as typed
 {% endmacro %}
 
 
-{% macro select_typed_events(name, source, metrics) %}
+{% macro select_typed_events(name, source, readers, part) %}
     {% set occurred_at = source and liftmart.key_column(source, 'occurred_at', required=true) %}
     select
         {% if source %}
-        {% set conditions = metrics | map(attribute='where', default='') | join(' ') | lower %}
+        {% set conditions = readers | map(attribute='where') | select | join(' ') | lower %}
         {% set mentioned = [] %}
         {% for column in source.columns if column.name | lower | replace('"', '""') in conditions %}
             {% do mentioned.append(column) %}
         {% endfor %}
-        {% for column, sql in liftmart.typed(source, mentioned).items() %}
+        {% set typed = liftmart.typed(source, mentioned) %}
+        {% for column, sql in typed.items() %}
         {{ sql }} as {{ liftmart.quoted(column) }},
+        {% endfor %}
+        {% for column in liftmart.compared_texts(readers, source.columns) %}
+        {{ liftmart.loosened(liftmart.cast(typed[column], 'text')) }} as liftmart_loose_{{ loop.index }},
         {% endfor %}
         {% for group in source.get('completeness_by', []) %}
         coalesce({{ liftmart.trimmed(liftmart.source_column(source, group)) }}, '') as liftmart_group_{{ loop.index }},
         {% endfor %}
         {% endif %}
-        {% for metric in metrics %}
-        {% set value = metric.get('value') and liftmart.source_column(source, metric.value) %}
-        {% if not value %}
-        1
-        {% elif liftmart.input_kind(metric) == 'text' %}
-        nullif({{ liftmart.trimmed(value) }}, '')
-        {% else %}
-        {{ liftmart.read_number(source, value) }}
-        {% endif %}
-            as liftmart_value_{{ loop.index0 }},
+        {% for reader in readers | unique(attribute='value_alias') %}
+        {{ liftmart.event_value(source, reader) }} as {{ reader.value_alias }},
         {% endfor %}
         {{ liftmart.literal(name) }} as liftmart_log_name,
         {{ liftmart.read_text(source and liftmart.key_column(source, 'event_id')) }} as liftmart_event_id,
@@ -84,24 +83,57 @@
         {{ liftmart.read_time(source, occurred_at) }} as liftmart_occurred_at,
         {{ liftmart.read_time(source, source and liftmart.key_column(source, 'ingested_at')) }} as liftmart_ingested_at,
         {{ liftmart.is_written_as_date(source, occurred_at) if source else 'false' }} as liftmart_is_date
-    {{ 'from ' ~ source.relation ~ ' as raw' if source else 'limit 0' }}
+    {% if source %}
+    from {{ source.relation }} as raw
+    where {{ liftmart.is_in_part(source, occurred_at, part) }}
+    {% else %}
+    from (select 1 as one) as no_rows
+    where false
+    {% endif %}
 {% endmacro %}
 
 
-{# A user's condition. The line break keeps a trailing comment from swallowing the bracket. #}
-{% macro condition(sql) %}
-    {{ return('(' ~ sql ~ '\n)' if sql else 'true') }}
+{% macro event_value(source, reader) %}
+    {% if not reader.value %}
+        {{ return(liftmart.cast('1', 'integer')) }}
+    {% endif %}
+    {% set column = liftmart.source_column(source, reader.value) %}
+    {% set text = 'nullif(' ~ liftmart.trimmed(column) ~ ", '')" %}
+    {% if reader.kind == 'number' %}
+        {{ return(liftmart.read_number(source, column)) }}
+    {% elif reader.kind == 'text' %}
+        {{ return(text) }}
+    {% endif %}
+    {# Counting distinct integers is much faster, and one profile's few values never share a hash. #}
+    {% set value = column.sql if column.kind == 'integer' else text %}
+    {{ return('case when ' ~ value ~ ' is not null then ' ~ liftmart.hash_of([value]) ~ ' end') }}
 {% endmacro %}
 
 
-{# The texts that conditions compare each column with, as in genre = 'anime', still quoted. #}
-{% macro compared_texts(metrics) %}
+{# On the source's own columns, so that it can skip files and partitions. Two days cover any zone. #}
+{% macro is_in_part(source, occurred_at, part) -%}
+    true
+    {% if part.get('is_new') and 'new_files' in source %}
+    and {{ 'raw.liftmart_file in (' ~ liftmart.literals(source.new_files) ~ ')' if source.new_files else 'false' }}
+    {% endif %}
+    {% for bound, comparison, slack in [('since', '>=', -172800), ('until', '<=', 172800)]
+        if part.get(bound) and occurred_at.kind in ['date', 'timestamp', 'instant'] %}
+    and {{ occurred_at.sql }} {{ comparison }} {{ liftmart.cast(liftmart.add_seconds(part[bound], slack), occurred_at.kind) }}
+    {% endfor %}
+{%- endmacro %}
+
+
+{# The texts that conditions compare each column with, as in genre = 'anime'. #}
+{% macro compared_texts(readers, columns) %}
     {% set text = "'(?:[^']|'')*'" %}
     {% set comparison = '(\\w+|"[^"]+")\\s*(?:=|<>|!=|\\s(?:not\\s+)?in\\s*[(])((?:\\s*,?\\s*' ~ text ~ ')+)' %}
     {% set found = {} %}
-    {% for metric in metrics if metric.get('where') %}
-        {% for column, texts in modules.re.findall(comparison, metric.where, modules.re.IGNORECASE) %}
-            {% do found.setdefault(column.strip('"'), []).extend(modules.re.findall(text, texts)) %}
+    {% for reader in readers if reader.where %}
+        {% for name, texts in modules.re.findall(comparison, reader.where, modules.re.IGNORECASE) %}
+            {% set column = liftmart.find_column(columns, name.strip('"')) %}
+            {% for quoted in modules.re.findall(text, texts) if column %}
+                {% do found.setdefault(column.name, {}).update({quoted[1:-1] | replace("''", "'"): true}) %}
+            {% endfor %}
         {% endfor %}
     {% endfor %}
     {{ return(found) }}
@@ -110,5 +142,5 @@
 
 {# Without what hand-typed labels differ by: letter case, odd spaces and a full stop. #}
 {% macro loosened(text) %}
-    {{ return('lower(trim(replace(' ~ text ~ ", chr(160), ' '), ' .'))") }}
+    {{ return('lower(' ~ liftmart.strip('replace(' ~ text ~ ", '\u00a0', ' ')", '.') ~ ')') }}
 {% endmacro %}

@@ -35,7 +35,7 @@
     {% set patterns = {
         'integer': '[+-]?(0|[1-9][0-9]{0,17})',
         'number': '[+-]?((0|[1-9][0-9]{0,17})([' ~ mark ~ '][0-9]*)?|[' ~ mark ~ '][0-9]+)([eE][+-]?[0-9]+)?',
-        'boolean': '(?i)true|false',
+        'boolean': '[Tt][Rr][Uu][Ee]|[Ff][Aa][Ll][Ss][Ee]',
         'date': times.date,
         'timestamp': times.local ~ '|' ~ times.offset,
     } %}
@@ -46,7 +46,7 @@
                 select case
                     when count(*) = 0 then 'text'
                     {% for kind, pattern in patterns.items() %}
-                    when {{ dbt.bool_or('not ' ~ liftmart.matches('cell', pattern)) }} = false then '{{ kind }}'
+                    when count(case when not {{ liftmart.matches('cell', pattern) }} then 1 end) = 0 then '{{ kind }}'
                     {% endfor %}
                     else 'text'
                 end
@@ -84,8 +84,8 @@
 {% macro attributes_of(relation) %}
     {% set attributes = [] %}
     {% for column in liftmart.columns_of(relation)
-        if column.name not in liftmart.key_names()
-        and not column.name.startswith('liftmart_') %}
+        if column.name | lower not in liftmart.key_names()
+        and not column.name.lower().startswith('liftmart_') %}
         {% do attributes.append(dict(column, sql=liftmart.quoted(column.name))) %}
     {% endfor %}
     {{ return(attributes) }}

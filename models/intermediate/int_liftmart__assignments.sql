@@ -1,39 +1,40 @@
+{% set entries = ref('int_liftmart__entries') %}
+{% set repeats = ref('int_liftmart__repeated_entries') %}
 {% set ledger_attributes = liftmart.attributes_of(ref('stg_liftmart__ledger')) %}
-{% set profile_attributes = liftmart.attributes_of(ref('stg_liftmart__profiles')) %}
+{% set profiles = ref('stg_liftmart__profiles') %}
+{% set profile_attributes = liftmart.attributes_of(profiles) %}
+{% set to_build = liftmart.experiments_to_build() %}
+{% set has_others = to_build | length < liftmart.setting('experiments', {}) | length or liftmart.setting('other_experiments') %}
 
-with enrolled as (
+with firsts as (
     select
-        ledger.experiment_id,
-        ledger.profile_id,
-        ledger.variant,
-        {% for attribute in ledger_attributes %}
-            ledger.{{ attribute.sql }},
-        {% endfor %}
-        ledger.liftmart_row,
-        experiments.stopped_at as liftmart_stopped_at,
-        -- A ledger with no times assigned everyone at the start.
-        coalesce(ledger.assigned_at, experiments.starts_at) as assigned_at
-    from {{ ref('stg_liftmart__ledger') }} as ledger
-    inner join {{ ref('stg_liftmart__experiments') }} as experiments
-        on ledger.experiment_id = experiments.experiment_id
-    where
-        coalesce(ledger.assigned_at >= experiments.starts_at, true)
-        and coalesce(ledger.assigned_at < experiments.ends_at, true)
-        and coalesce(coalesce(ledger.assigned_at, experiments.starts_at) <= experiments.as_of, true)
+        entries.*,
+        false as liftmart_in_conflict,
+        case when variant is null then 0 else 1 end as liftmart_n_assigned_rows,
+        1 as liftmart_n_rows,
+        1 as liftmart_rank
+    from {{ entries }} as entries
+    where not exists (
+        select 1 from {{ repeats }} as repeats
+        where repeats.liftmart_row = entries.liftmart_row
+    )
+
+    union all
+
+    select * from {{ repeats }}
+    where liftmart_rank = 1
 ),
 
 ranked as (
-    select
-        *,
-        row_number() over (
-            partition by experiment_id, profile_id
-            order by variant is null, assigned_at, liftmart_row
-        ) as liftmart_rank,
-        min(variant) over profile <> max(variant) over profile as liftmart_in_conflict,
-        count(variant) over profile as liftmart_n_assigned_rows,
-        count(*) over profile as liftmart_n_rows
-    from enrolled
-    window profile as (partition by experiment_id, profile_id)
+    select firsts.* from firsts
+    {% if has_others %}
+        -- Other experiments matter only where they share profiles with those being built.
+        left join (
+            select distinct profile_id from {{ entries }}
+            where experiment_id in ({{ liftmart.literals(to_build) }})
+        ) as own on firsts.profile_id = own.profile_id
+        where own.profile_id is not null or firsts.experiment_id in ({{ liftmart.literals(to_build) }})
+    {% endif %}
 ),
 
 described as (
@@ -44,12 +45,9 @@ described as (
         {% endfor %}
         ranked.*
     from ranked
-    left join {{ ref('stg_liftmart__profiles') }} as profiles
-        on
-            ranked.profile_id = profiles.profile_id
-            and coalesce(ranked.assigned_at >= profiles.liftmart_valid_from, true)
-            and coalesce(ranked.assigned_at < profiles.liftmart_valid_until, true)
-    where ranked.liftmart_rank = 1
+    {% if liftmart.setting('profiles') %}
+        left join {{ profiles }} as profiles on {{ liftmart.describes('profiles', 'ranked') }}
+    {% endif %}
 )
 
 select
@@ -58,9 +56,9 @@ select
     case
         when variant is null then 'unassigned'
         when liftmart_in_conflict then 'conflict'
-        {% for name, experiment in liftmart.setting('experiments', {}).items() if experiment.get('where') %}
+        {% for name, experiment in to_build.items() if experiment.get('where') %}
             when experiment_id = {{ liftmart.literal(name) }}
-                then case {{ liftmart.cast(liftmart.condition(experiment.where), 'boolean') }}
+                then case {{ liftmart.cast(liftmart.condition(experiment.where, ledger_attributes + profile_attributes), 'boolean') }}
                     when true then 'analysed'
                     when false then 'excluded'
                     else 'undecided'

@@ -1,13 +1,15 @@
--- depends_on: {{ ref('int_liftmart__assignments') }}
+{{ config(tags='liftmart_kept') }}
+
+-- depends_on: {{ ref('int_liftmart__assignments') }} {{ ref('int_liftmart__log_spans') }}
 {% set profiles = ref('experiment_profiles') %}
-{% set cohort, windows = ref('int_liftmart__cohort'), ref('int_liftmart__windows') %}
+{% set cohort = ref('int_liftmart__cohort') %}
 {% set has_quantiles = liftmart.setting('metrics', {}).values() | selectattr('quantile') | list %}
 {% set designs = liftmart.designs(profiles) if has_quantiles else [] %}
 {% set cell = 'experiment_id, record, metric, variant, stratum, phase, slice_by, slice' %}
 
 with
 {% for design in designs %}
-    {{ liftmart.term_ctes(design, profiles, cohort, windows) }}
+    {{ liftmart.term_ctes(design, profiles, cohort) }}
 {% endfor %}
 
 outcomes as (
@@ -16,6 +18,7 @@ outcomes as (
             {{ liftmart.cast('null', 'integer' if column == 'phase' else 'text') }} as {{ column }},
         {% endfor %}
         {{ liftmart.cast('null', 'number') }} as outcome
+    from (select 1 as one) as no_rows
     where false
     {% for design in designs %}
         {% for record in design.records if record.quantile %}
@@ -28,7 +31,7 @@ outcomes as (
                 stratum,
                 phase,
                 slice_by,
-                slice,
+                coalesce({{ liftmart.cast('slice', 'text') }}, '') as slice,
                 {{ record.outcome.alias }} as outcome
             from ({{ liftmart.select_sliced(design, record) }}) as sliced
         {% endfor %}
@@ -48,15 +51,15 @@ counts as (
 binned as (
     select
         *,
-        ceil(place * 10000.0 / max(place) over (partition by experiment_id, record, metric, slice_by)) as bin
+        ceil(place * 1e4 / max(place) over (partition by experiment_id, record, metric, slice_by)) as bin
     from counts
 )
 
 select
     {{ cell }},
-    bin,
+    {{ liftmart.cast('bin', 'integer') }} as bin,
     min(outcome) as lowest,
     max(outcome) as highest,
     {{ liftmart.cast('sum(n)', 'integer') }} as n
 from binned
-group by {{ cell }}, bin
+group by {{ cell }}, binned.bin

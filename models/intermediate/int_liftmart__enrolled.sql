@@ -1,27 +1,27 @@
+{% set experiments = liftmart.setting('experiments', {}).values() %}
+{% set is_clustered = liftmart.setting('is_clustered') or experiments | selectattr('cluster') | list %}
+{{ config(materialized='table' if is_clustered else 'view') }}
+
+{% set triggers = ref('int_liftmart__triggers') %}
 {% set attributes = liftmart.attributes_of(ref('int_liftmart__assignments')) %}
-{% set triggered = [] %}
-{% for trigger in liftmart.triggers() %}
-    {% do triggered.append(liftmart.literal(trigger.experiment)) %}
-{% endfor %}
+{% set triggered = liftmart.triggers() | map(attribute='experiment') | list %}
 
 with designed as (
     select
         *,
+        {{ liftmart.cast('null', 'timestamp') ~ ' as triggered_at,' if not triggered }}
         {{ liftmart.cluster_of(attributes) }} as liftmart_cluster,
         {{ liftmart.stratum_of(attributes) }} as liftmart_stratum,
         case
             when liftmart_status <> 'analysed' then liftmart_status
             {% if triggered %}
-                when experiment_id in ({{ triggered | join(', ') }}) and triggered_at is null then 'not_triggered'
+                when experiment_id in ({{ liftmart.literals(triggered) }}) and triggered_at is null then 'not_triggered'
             {% endif %}
             else 'analysed'
         end as liftmart_own_status
     from {{ ref('int_liftmart__assignments') }}
-    left join {{ ref('int_liftmart__triggers') }} using (experiment_id, profile_id)
-    where experiment_id in (
-        select experiment_id from {{ ref('stg_liftmart__experiments') }}
-        where is_analysed
-    )
+    {{ 'left join ' ~ triggers ~ ' using (liftmart_row)' if triggered }}
+    where experiment_id in ({{ liftmart.literals(liftmart.experiments_to_build()) }})
 ),
 
 clusters as (
@@ -29,7 +29,7 @@ clusters as (
         experiment_id,
         liftmart_cluster,
         min(assigned_at) as liftmart_cluster_assigned_at,
-        min(variant) <> max(variant) or {{ dbt.bool_or('liftmart_in_conflict') }} as liftmart_is_split,
+        min(variant) <> max(variant) or count(case when liftmart_in_conflict then 1 end) > 0 as liftmart_is_split,
         count(distinct case when liftmart_status = 'analysed' then liftmart_stratum end) as liftmart_n_strata,
         -- One profile stands for the cluster wherever units are counted.
         coalesce(
@@ -38,7 +38,7 @@ clusters as (
             min(profile_id)
         ) as liftmart_lead_id
     from designed
-    where liftmart_cluster is not null and variant is not null
+    where {{ 'true' if is_clustered else 'false' }} and liftmart_cluster is not null and variant is not null
     group by experiment_id, liftmart_cluster
 )
 
@@ -51,6 +51,7 @@ select
     {% for attribute in attributes %}
         {{ attribute.sql }},
     {% endfor %}
+    liftmart_row,
     liftmart_n_rows,
     liftmart_n_assigned_rows,
     liftmart_stopped_at,
@@ -59,7 +60,8 @@ select
     case
         when liftmart_n_strata > 1 then {{ liftmart.raise_error(
             "'Unreadable input: experiments.' || experiment_id || ': the cluster ' || liftmart_cluster"
-            ~ " || ' lies in more than one stratum. Strata must be attributes of the whole cluster.'"
+            ~ " || ' lies in more than one stratum. Strata must be attributes of the whole cluster.'",
+            'text'
         ) }}
         else liftmart_stratum
     end as liftmart_stratum,

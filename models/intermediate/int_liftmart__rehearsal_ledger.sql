@@ -8,7 +8,7 @@ with spans as (
 ),
 
 -- The latest whole days from which every window has had time to mature.
-period as (
+enrolment as (
     select {{ liftmart.local_to_utc(liftmart.local_day(liftmart.add_seconds('min(complete_until)', -longest))) }} as ends_at
     from spans
 )
@@ -21,10 +21,10 @@ select
         as assigned_at
 from {{ ref('int_liftmart__events') }} as events
 inner join spans on events.log_name = spans.log_name
-cross join period
+cross join enrolment
 where
     events.log_name = {{ liftmart.literal(rehearsal.get('log')) }}
     and events.profile_id is not null
-    and events.occurred_at >= {{ liftmart.add_seconds('period.ends_at', -86400 * rehearsal.get('days', 0)) }}
-    and events.occurred_at < period.ends_at
+    and events.occurred_at >= {{ liftmart.add_seconds('enrolment.ends_at', -86400 * rehearsal.get('days', 0)) }}
+    and events.occurred_at < enrolment.ends_at
 group by events.profile_id, spans.is_date_only

@@ -1,8 +1,14 @@
 {{ config(materialized='view') }}
 
 {% set profiles = ref('experiment_profiles') %}
-{% set cohort, windows = ref('int_liftmart__cohort'), ref('int_liftmart__windows') %}
+{% set cohort = ref('int_liftmart__cohort') %}
 {% set designs = liftmart.designs(profiles) %}
+
+{{ liftmart.no_rows({
+    'experiment_id': 'text', 'metric': 'text', 'variant': 'text', 'stratum': 'text', 'phase': 'integer',
+    'unit_id': 'text', 'n_profiles': 'integer', 'centre': 'number', 'is_zero': 'boolean',
+    'is_at_floor': 'integer', 'is_at_ceiling': 'integer', 'outcome': 'number', 'denominator': 'number', 'terms': ['number'],
+}) }}
 
 {% for design in designs %}
     {% for record in design.records if record.kind == 'outcome' %}
@@ -11,8 +17,9 @@
             {% do terms.append('t' ~ loop.index0) %}
         {% endfor %}
         {# Each branch has its own CTEs, so that a query for one metric computes no other. #}
+        union all
         select * from (
-            with {{ liftmart.term_ctes(dict(design, records=[record]), profiles, cohort, windows) }}
+            with {{ liftmart.term_ctes(dict(design, records=[record]), profiles, cohort) }}
 
             units as ({{ liftmart.select_units(design, record) }})
 
@@ -28,10 +35,10 @@
                 is_zero,
                 is_at_floor,
                 is_at_ceiling,
+                t0 as outcome,
+                {{ 't1' if record.denominator or design.sums else liftmart.cast('1', 'number') }} as denominator,
                 {{ liftmart.array_of(terms) }} as terms
             from units
         ) as units
-        {{ 'union all' if not loop.last }}
     {% endfor %}
-    {{ 'union all' if not loop.last }}
 {% endfor %}

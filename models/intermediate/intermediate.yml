@@ -1,4 +1,10 @@
 models:
+  - name: int_liftmart__entries
+    description: The ledger's rows that fall in their experiment's enrolment period, and by as_of.
+  - name: int_liftmart__repeated_entries
+    description: The entries of profiles that have several in one experiment. The one of rank 1 stands.
+  - name: int_liftmart__fingerprints
+    description: One row per experiment, with a digest of all that its rows depend on, and whether that is as it was.
   - name: int_liftmart__assignments
     description: One row per experiment and profile in its enrolment period, with attributes and a status.
   - name: int_liftmart__triggers
@@ -8,9 +14,9 @@ models:
   - name: int_liftmart__cohort
     description: The assignments that are analysed.
   - name: int_liftmart__windows
-    description: One row per experiment and profile, with each window's bounds and whether it is complete.
+    description: The cohort, with each window's bounds and whether it is complete.
   - name: int_liftmart__activity
-    description: Each metric's aggregate. One row per experiment and profile that has an event in a window.
+    description: Each metric's aggregate. One row per assignment that has an event in a window.
   - name: int_liftmart__units
     description: Each metric's terms for each randomised unit. It is read only for exact tests and rehearsals.
   - name: int_liftmart__distributions

@@ -7,7 +7,7 @@ with enrolled as (
         liftmart_n_rows as n_rows,
         liftmart_n_assigned_rows as n_assigned_rows,
         case when liftmart_status <> 'conflict' then variant end as variant,
-        {{ liftmart.cast(liftmart.local_day('liftmart_unit_assigned_at'), 'date') }} as assigned_on,
+        {{ liftmart.local_date('liftmart_unit_assigned_at') }} as assigned_on,
         case
             when liftmart_status in ('analysed', 'not_triggered') and liftmart_is_after_stop then 'after_stop'
             else liftmart_status

@@ -1,4 +1,5 @@
 {% set profiles = ref('experiment_profiles') %}
+-- depends_on: {{ ref('int_liftmart__fingerprints') }}
 {% set metrics = liftmart.setting('metrics', {}) %}
 
 with pairs as (
@@ -11,7 +12,7 @@ with pairs as (
     from {{ profiles }}
     where false
 
-    {% for name, experiment in liftmart.setting('experiments', {}).items() if experiment.get('exposure') %}
+    {% for name, experiment in liftmart.experiments_to_build().items() if experiment.get('exposure') %}
         {% for metric in liftmart.listed_metrics(experiment) if not metrics[metric].get('numerator') %}
             union all
             select
@@ -22,7 +23,7 @@ with pairs as (
                     when {{ liftmart.quoted(experiment.exposure) }} not in (0, 1) then {{ liftmart.raise_error(liftmart.literal(
                         'Unreadable input: experiments.' ~ name ~ ': the exposure, ' ~ experiment.exposure
                         ~ ', has values other than 0 and 1. Give that metric an at_least.'
-                    )) }}
+                    ), 'number') }}
                     else {{ liftmart.quoted(experiment.exposure) }}
                 end as exposure,
                 {{ liftmart.quoted(metric) }} as outcome

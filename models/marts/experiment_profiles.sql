@@ -1,14 +1,15 @@
 {{ config(post_hook='{{ liftmart.describe_profile_columns() }}') }}
 
-{% set attributes = liftmart.attributes_of(ref('int_liftmart__cohort')) %}
+{% set attributes = liftmart.attributes_of(ref('int_liftmart__windows')) %}
 {% set columns = liftmart.metric_columns() %}
-{% set is_capped = columns | selectattr('cap') | list %}
+{% set caps = {} %}
+{% for column in columns %}
+    {# Zeros are left out, or a rare outcome's cap would be 0. #}
+    {% do caps.update({'liftmart_cap_' ~ loop.index0: ('nullif(' ~ column.sql ~ ', 0)', column.cap | float)} if column.cap else {}) %}
+{% endfor %}
 
+-- The analysed profiles, each with the bounds and the status of its windows.
 with cohort as (
-    select * from {{ ref('int_liftmart__cohort') }}
-),
-
-windows as (
     select * from {{ ref('int_liftmart__windows') }}
 ),
 
@@ -28,7 +29,7 @@ measured as (
         {% for metric in liftmart.log_metrics() %}
             {% for measure in metric.measures %}
                 , case
-                    when windows.{{ measure.window.status }} = 'complete'
+                    when cohort.{{ measure.window.status }} = 'complete'
                         then {{ liftmart.threshold(metric, 'coalesce(activity.' ~ measure.column ~ ', 0)') }}
                 end as {{ measure.column }}
             {% endfor %}
@@ -49,23 +50,11 @@ measured as (
             , cohort.{{ attribute.sql }} as {{ liftmart.quoted(liftmart.mart_name(attribute.name)) }}
         {% endfor %}
     from cohort
-    inner join windows
-        on cohort.experiment_id = windows.experiment_id and cohort.profile_id = windows.profile_id
-    left join activity
-        on cohort.experiment_id = activity.experiment_id and cohort.profile_id = activity.profile_id
+    left join activity on cohort.liftmart_row = activity.liftmart_row
 )
 
-{% if is_capped %}
--- Zeros are left out, or a rare outcome's cap would be 0.
-, caps as (
-    select
-        {% for column in columns if column.cap %}
-            {{ liftmart.quantile('nullif(' ~ column.sql ~ ', 0)', column.cap) }} as liftmart_cap_{{ columns.index(column) }},
-        {% endfor %}
-        experiment_id
-    from measured
-    group by experiment_id
-)
+{% if caps %}
+, caps as ({{ liftmart.quantiles_by_experiment('measured', caps) }})
 {% endif %}
 
 select
@@ -87,4 +76,4 @@ select
         , {{ liftmart.quoted(liftmart.mart_name(attribute.name)) }}
     {% endfor %}
 from measured
-{{ 'inner join caps using (experiment_id)' if is_capped }}
+{{ 'inner join caps using (experiment_id)' if caps }}

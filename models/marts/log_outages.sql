@@ -1,6 +1,14 @@
-select
-    log_name,
-    outage_from,
-    outage_until,
-    is_masked
-from {{ ref('stg_liftmart__outages') }}
+{{ liftmart.no_rows({
+    'log_name': 'text', 'outage_from': 'timestamp', 'outage_until': 'timestamp', 'is_masked': 'boolean'
+}) }}
+
+{% for log in liftmart.setting('logs', {}) %}
+    {% for outage in liftmart.outages_of(log) %}
+        union all
+        select
+            {{ liftmart.literal(log) }} as log_name,
+            {{ outage.from }} as outage_from,
+            {{ outage.until }} as outage_until,
+            {{ 'true' if outage.is_masked else 'false' }} as is_masked
+    {% endfor %}
+{% endfor %}

@@ -83,7 +83,7 @@ models:
       - {name: roles, description: "Each term's role: outcome, denominator, exposure, covariate or unknown."}
       - {name: covariates, description: The covariate that each term comes from.}
       - {name: means, description: Each term's mean. Covariates are taken about their mean in the experiment.}
-      - {name: covariances, description: "The lower triangle of the terms' covariance matrix, row by row."}
+      - {name: covariances, description: "The lower triangle of the terms' covariance matrix, row by row. For everyone, only its diagonal."}
       - {name: mean_square, description: The mean square of the outcome term.}
       - {name: mean_cube, description: Its mean cube.}
       - {name: lowest, description: Its lowest value.}

@@ -1,18 +1,37 @@
-{% set attributes = liftmart.attributes_of(ref('int_liftmart__cohort')) %}
+{% set attributes = liftmart.attributes_of(ref('int_liftmart__windows')) %}
 {% set metrics = liftmart.setting('metrics', {}) %}
--- depends_on: {{ ref('stg_liftmart__outages') }}
+{% set column_metrics = liftmart.column_metrics() | map(attribute='name') | list %}
 
-with profiles as (
+with flagged as (
     select
-        windows.*,
-        {% for metric in liftmart.column_metrics() %}
-            cohort.{{ liftmart.cohort_column(attributes, metric.column).sql }} is null
-                as {{ liftmart.quoted(metric.name ~ '__is_missing') }},
+        {% for window in liftmart.windows() if window.opens >= 0 %}
+            {{ window.status }},
+            coalesce({{ window.until }} > liftmart_stopped_at, false) as {{ window.status }}_cut,
+            {{ liftmart.is_masked(window.log, window.from, window.until) }} as {{ window.status }}_mask,
         {% endfor %}
-        cohort.liftmart_is_after_stop as is_after_stop
-    from {{ ref('int_liftmart__cohort') }} as cohort
-    inner join {{ ref('int_liftmart__windows') }} as windows
-        on cohort.experiment_id = windows.experiment_id and cohort.profile_id = windows.profile_id
+        {% for name in column_metrics %}
+            {{ liftmart.cohort_column(attributes, metrics[name].column).sql }} is null as is_missing_{{ loop.index0 }},
+        {% endfor %}
+        liftmart_is_after_stop as is_after_stop,
+        experiment_id,
+        variant
+    from {{ ref('int_liftmart__windows') }}
+),
+
+-- Profiles are counted once, by their pattern of flags, and every metric reads the counts.
+patterns as (
+    {% set flags = ['experiment_id', 'variant', 'is_after_stop'] %}
+    {% for window in liftmart.windows() if window.opens >= 0 %}
+        {% do flags.extend([window.status, window.status ~ '_cut', window.status ~ '_mask']) %}
+    {% endfor %}
+    {% for name in column_metrics %}
+        {% do flags.append('is_missing_' ~ loop.index0) %}
+    {% endfor %}
+    select
+        {{ flags | join(', ') }},
+        count(*) as n
+    from flagged
+    group by {{ flags | join(', ') }}
 ),
 
 statuses as (
@@ -29,22 +48,15 @@ statuses as (
                     {% endfor %}
                 {% endfor %}
                 when is_after_stop then 'log_gap'
-                {% for part in liftmart.parts_of(name) if metrics[part].get('column') %}
-                    when {{ liftmart.quoted(part ~ '__is_missing') }} then 'missing'
+                {% for part in liftmart.parts_of(name) if part in column_metrics %}
+                    when is_missing_{{ column_metrics.index(part) }} then 'missing'
                 {% endfor %}
                 else 'complete'
             end as status,
-            is_after_stop
-            {% for window in windows %} or coalesce({{ window.until }} > stopped_at, false) {% endfor %}
-                as is_cut_short,
-            false
-            {% for window in windows %}
-                or {{ liftmart.is_masked(liftmart.literal(window.log), window.from, window.until) }}
-            {% endfor %}
-                as is_masked,
-            count(*) as n
-        from profiles
-        group by 1, 2, 3, 4, 5, 6
+            is_after_stop {% for window in windows %} or {{ window.status }}_cut {% endfor %} as is_cut_short,
+            false {% for window in windows %} or {{ window.status }}_mask {% endfor %} as is_masked,
+            n
+        from patterns
         {{ 'union all' if not loop.last }}
     {% endfor %}
 )

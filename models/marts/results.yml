@@ -36,6 +36,7 @@ sources:
           - &as_of {name: as_of, data_type: timestamp, description: "The run saw nothing later than this, in UTC."}
           - &definition_hash {name: definition_hash, data_type: text, description: Changes with any setting that bears on the experiment.}
           - &is_stale {name: is_stale, data_type: boolean, description: "True if a later run failed to rebuild the row, and kept it."}
+          - &row_order {name: row_order, data_type: bigint, description: "The row's place among those of its experiment or study, as the report lists them."}
 
       - name: experiment_results
         description: The headline and its verdict. One row per experiment, metric and non-control variant.
@@ -85,6 +86,7 @@ sources:
           - *as_of
           - *definition_hash
           - *is_stale
+          - *row_order
 
       - name: experiment_checks
         description: What was checked of the SQL, the data and the design. One row per experiment, check and subject.
@@ -100,6 +102,7 @@ sources:
           - *as_of
           - *definition_hash
           - *is_stale
+          - *row_order
 
       - name: experiment_recommendations
         description: What to do. One row per experiment and non-control variant.
@@ -112,6 +115,7 @@ sources:
           - *as_of
           - *definition_hash
           - *is_stale
+          - *row_order
 
       - name: segment_results
         description: The headline within each segment. One row per experiment, metric, non-control variant and segment.
@@ -153,6 +157,7 @@ sources:
           - *as_of
           - *definition_hash
           - *is_stale
+          - *row_order
 
       - name: results_over_time
         description: The headline as it grew. One row per experiment, metric, non-control variant and day.
@@ -189,6 +194,7 @@ sources:
           - *as_of
           - *definition_hash
           - *is_stale
+          - *row_order
 
       - name: selection_bias_results
         description: How far a self-selected sample's mean may be off. One row per study, outcome and phi.
@@ -220,11 +226,12 @@ sources:
           - *as_of
           - {name: definition_hash, data_type: text, description: Changes with any setting of the study.}
           - *is_stale
+          - *row_order
 
       - name: analysis_status
         description: Whether its rows are current. One row per experiment or study that a run has tried.
         columns:
-          - {name: kind, data_type: text, description: experiment or selection_bias.}
+          - {name: kind, data_type: text, description: "experiment, or the key of its kind of study in the config."}
           - {name: name, data_type: text, description: Its name in the config.}
           - {name: status, data_type: text, description: "current, stale (the last try failed), or failed (it has no results yet)."}
           - {name: cause, data_type: text, description: The place in the config at which the last try failed.}
@@ -232,6 +239,7 @@ sources:
           - *as_of
           - {name: control, data_type: text, description: An experiment's control.}
           - {name: alpha, data_type: double, description: The level of its tests and intervals.}
+          - {name: row_order, data_type: bigint, description: Its place in the config.}
 
       - name: run_history
         description: One row per run, in order.

@@ -1,5 +1,6 @@
 {# What exports do to ids: letter case, lost leading zeros, and a trailing .0 from floats. #}
 {% set loose_id = liftmart.without('lower(profile_id)', '^0+|[.]0+$') %}
+{% set log_ids = ref('int_liftmart__log_ids') %}
 
 with ledger_ids as (
     select distinct profile_id
@@ -8,13 +9,14 @@ with ledger_ids as (
 ),
 
 source_ids as (
-    select distinct
-        'logs.' || log_name as source_name,
-        profile_id
-    from {{ ref('stg_liftmart__events') }}
-    where profile_id is not null
+    {% if liftmart.setting('logs') %}
+        select
+            'logs.' || log_name as source_name,
+            profile_id
+        from {{ log_ids }}
 
-    union all
+        union all
+    {% endif %}
 
     select distinct
         'profiles' as source_name,
@@ -25,9 +27,9 @@ source_ids as (
 
 paired as (
     select
-        sources.source_name,
+        named.source_name,
         ledger_ids.profile_id
-    from (select distinct source_name from source_ids) as sources
+    from (select distinct source_name from source_ids) as named
     cross join ledger_ids
 ),
 

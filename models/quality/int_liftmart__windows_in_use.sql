@@ -1,45 +1,55 @@
-{% set windows_relation = ref('int_liftmart__windows') %}
-{% set enrolled = ref('int_liftmart__enrolled') %}
-{% set spans = ref('int_liftmart__log_spans') %}
+{{ config(tags='liftmart_kept') }}
 
-select
-    {{ liftmart.cast('null', 'text') }} as log_name,
-    false as is_outcome,
-    {{ liftmart.cast('null', 'text') }} as status,
-    {{ liftmart.cast('null', 'timestamp') }} as window_from,
-    {{ liftmart.cast('null', 'timestamp') }} as window_until
-where false
+{% set windows_relation, enrolled = ref('int_liftmart__windows'), ref('int_liftmart__enrolled') %}
+{% set spans, to_build = liftmart.spans(), liftmart.experiments_to_build() %}
+
+{{ liftmart.no_rows({
+    'experiment_id': 'text',
+    'log_name': 'text',
+    'is_outcome': 'boolean',
+    'status': 'text',
+    'window_from': 'timestamp',
+    'window_until': 'timestamp',
+}) }}
 
 -- Windows that open in the same hour overlap, so their outer bounds stand for them all.
 {% for window in liftmart.windows() %}
     union all
     select
+        experiment_id,
         {{ liftmart.literal(window.log) }} as log_name,
         {{ 'true' if window.opens >= 0 else 'false' }} as is_outcome,
         {{ window.status }} as status,
         min({{ window.from }}) as window_from,
         max({{ window.until }}) as window_until
     from {{ windows_relation }}
-    where stopped_at is null or {{ window.until }} <= stopped_at
-    group by {{ window.status }}, {{ dbt.date_trunc('hour', window.from) }}
+    where liftmart_stopped_at is null or {{ window.until }} <= liftmart_stopped_at
+    group by experiment_id, {{ window.status }}, {{ liftmart.start_of_hour(window.from) }}
 {% endfor %}
 
 -- A trigger's log is in use for as long as someone has yet to reach it.
 {% for trigger in liftmart.triggers() %}
+    {% set complete_until = spans.get(trigger.log, {}).complete_until %}
     union all
     select
-        spans.log_name,
+        experiment_id,
+        {{ liftmart.literal(trigger.log) }} as log_name,
         true as is_outcome,
         'complete' as status,
-        min(enrolled.assigned_at) as window_from,
-        least(
-            max(coalesce(enrolled.triggered_at, {{ liftmart.trigger_deadline(trigger) }})),
-            spans.complete_until
-        ) as window_until
-    from {{ enrolled }} as enrolled
-    inner join {{ spans }} as spans on spans.log_name = {{ liftmart.literal(trigger.log) }}
-    where
-        enrolled.experiment_id = {{ liftmart.literal(trigger.experiment) }}
-        and enrolled.assigned_at < spans.complete_until
-    group by spans.log_name, spans.complete_until
+        min(assigned_at) as window_from,
+        least(max(coalesce(triggered_at, {{ liftmart.trigger_deadline(trigger) }})), {{ complete_until }})
+            as window_until
+    from {{ enrolled }}
+    where experiment_id = {{ liftmart.literal(trigger.experiment) }} and assigned_at < {{ complete_until }}
+    group by experiment_id
 {% endfor %}
+
+-- The guard looks again at the windows of experiments that are not rebuilt.
+{% if liftmart.previous('int_liftmart__fingerprints') %}
+    union all
+    select * from {{ liftmart.previous('int_liftmart__windows_in_use') }}
+    where experiment_id in (
+        select fingerprints.experiment_id from {{ ref('int_liftmart__fingerprints') }} as fingerprints
+        where fingerprints.is_reused
+    )
+{% endif %}

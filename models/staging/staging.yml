@@ -3,13 +3,9 @@ models:
     description: One row per experiment in the var.
   - name: stg_liftmart__logs
     description: One row per log in the var.
-  - name: stg_liftmart__outages
-    description: One row per declared outage.
   - name: stg_liftmart__ledger
     description: Every ledger row, with ids as text, times in UTC and typed attributes.
   - name: stg_liftmart__profiles
     description: One row per profile and version of its attributes.
   - name: stg_liftmart__parsed_events
-    description: The rows of stg_liftmart__events that came from text files.
-  - name: stg_liftmart__events
-    description: Every row of every log, with an input column for each metric.
+    description: Every row of the logs that came from text files, with an input column for each metric.

@@ -10,11 +10,11 @@
 select
     {{ liftmart.read_text(experiment_id) if experiment_id else liftmart.literal(experiments | first) }}
         as experiment_id,
-    {{ liftmart.read_text(profile_id) if profile_id else liftmart.cast('row_number() over ()', 'text') }}
+    {{ liftmart.read_text(profile_id) if profile_id else liftmart.cast(liftmart.row_count_so_far(), 'text') }}
         as profile_id,
     {{ liftmart.read_text(variant) }} as variant,
     {{ liftmart.read_time(ledger, assigned_at) }} as assigned_at,
     {{ liftmart.select_attributes(ledger, [experiment_id, profile_id, variant, assigned_at]) }}
     {{ 'true' if assigned_at else 'false' }} as liftmart_has_times,
-    row_number() over () as liftmart_row
+    {{ liftmart.row_order() }} as liftmart_row
 from {{ ledger.relation }} as raw

@@ -1,10 +1,13 @@
-select
-    {{ liftmart.cast('null', 'text') }} as log_name,
-    {{ liftmart.cast('null', 'timestamp') }} as complete_from,
-    {{ liftmart.cast('null', 'timestamp') }} as complete_until,
-    {{ liftmart.cast('null', 'integer') }} as lateness_seconds,
-    {{ liftmart.cast('null', 'timestamp') }} as as_of
-where false
+{{ config(tags=['liftmart_logs', 'liftmart_kept']) }}
+
+{{ liftmart.no_rows({
+    'log_name': 'text',
+    'complete_from': 'timestamp',
+    'complete_until': 'timestamp',
+    'lateness_seconds': 'integer',
+    'as_of': 'timestamp',
+    'file_marks': 'text',
+}) }}
 
 {% for name, log in liftmart.setting('logs', {}).items() %}
     union all
@@ -12,6 +15,8 @@ where false
         {{ liftmart.literal(name) }} as log_name,
         {{ liftmart.stated_time(log.get('complete_from')) }} as complete_from,
         {{ liftmart.stated_time(log.get('complete_until')) }} as complete_until,
-        {{ liftmart.seconds(log.lateness) if 'lateness' in log else 'null' }} as lateness_seconds,
-        {{ liftmart.as_of() }} as as_of
+        {{ liftmart.cast(liftmart.seconds(log.lateness) if 'lateness' in log else 'null', 'integer') }}
+            as lateness_seconds,
+        {{ liftmart.as_of() }} as as_of,
+        {{ liftmart.literal(log.get('file_marks')) }} as file_marks
 {% endfor %}

@@ -22,11 +22,11 @@
 
 {% else %}
 
-    select
-        {{ liftmart.cast('null', 'text') }} as profile_id,
-        false as liftmart_has_times,
-        {{ liftmart.cast('null', 'timestamp') }} as liftmart_valid_from,
-        {{ liftmart.cast('null', 'timestamp') }} as liftmart_valid_until
-    where false
+    {{ liftmart.no_rows({
+        'profile_id': 'text',
+        'liftmart_has_times': 'boolean',
+        'liftmart_valid_from': 'timestamp',
+        'liftmart_valid_until': 'timestamp',
+    }) }}
 
 {% endif %}

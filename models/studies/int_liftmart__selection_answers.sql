@@ -1,8 +1,6 @@
-select
-    {{ liftmart.cast('null', 'text') }} as study,
-    {{ liftmart.cast('null', 'text') }} as outcome,
-    {{ liftmart.array_of([liftmart.cast('null', 'number')]) }} as terms
-where false
+{{ config(tags='liftmart_selection_bias') }}
+
+{{ liftmart.no_rows({'study': 'text', 'outcome': 'text', 'terms': ['number']}) }}
 
 {% for study in liftmart.selection_studies() %}
     {% set terms = [] %}
@@ -25,6 +23,6 @@ where false
             where {{ y }} is not null
         ) as ranked
         -- At most 100,000, spread evenly over the sorted answers.
-        where floor(place * 100000.0 / n_answers) > floor((place - 1) * 100000.0 / n_answers)
+        where floor(place * 1e5 / n_answers) > floor((place - 1) * 1e5 / n_answers)
     {% endfor %}
 {% endfor %}

@@ -1,17 +1,16 @@
-{% set numbers = liftmart.array_of([liftmart.cast('null', 'number')]) %}
-{% set texts = liftmart.array_of([liftmart.cast('null', 'text')]) %}
+{{ config(tags='liftmart_selection_bias') }}
 
-select
-    {{ liftmart.cast('null', 'text') }} as study,
-    {{ liftmart.cast('null', 'text') }} as outcome,
-    {{ texts }} as auxiliaries,
-    {{ texts }} as levels,
-    {{ numbers }} as centres,
-    0 as n,
-    false as is_binary,
-    {{ numbers }} as products,
-    {{ numbers }} as squared_weight_products
-where false
+{{ liftmart.no_rows({
+    'study': 'text',
+    'outcome': 'text',
+    'auxiliaries': ['text'],
+    'levels': ['text'],
+    'centres': ['number'],
+    'n': 'integer',
+    'is_binary': 'boolean',
+    'products': ['number'],
+    'squared_weight_products': ['number'],
+}) }}
 
 {% for study in liftmart.selection_studies() %}
     {% set auxiliaries, levels, centres, terms = [], [], [], [] %}
@@ -28,8 +27,8 @@ where false
         select
             {{ liftmart.literal(study.name) }} as study,
             {{ liftmart.literal(outcome) }} as outcome,
-            {{ liftmart.array_of(auxiliaries) }} as auxiliaries,
-            {{ liftmart.array_of(levels) }} as levels,
+            {{ liftmart.array_of(auxiliaries, 'text') }} as auxiliaries,
+            {{ liftmart.array_of(levels, 'text') }} as levels,
             {{ liftmart.array_of(centres + ['min(centre)']) }} as centres,
             count(*) as n,
             count(case when {{ y }} not in (0, 1) then 1 end) = 0 as is_binary,
@@ -45,8 +44,8 @@ where false
         select
             {{ liftmart.literal(study.name) }} as study,
             null as outcome,
-            {{ liftmart.array_of(auxiliaries) }} as auxiliaries,
-            {{ liftmart.array_of(levels) }} as levels,
+            {{ liftmart.array_of(auxiliaries, 'text') }} as auxiliaries,
+            {{ liftmart.array_of(levels, 'text') }} as levels,
             {{ liftmart.array_of(centres) }} as centres,
             count(*) as n,
             false as is_binary,

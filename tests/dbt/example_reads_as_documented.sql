@@ -31,5 +31,5 @@ both_sides as (
 
 select *
 from both_sides
-group by all
+group by profile_id, variant, plan, viewed, seconds, viewing_days, pre_seconds
 having count(*) <> 2

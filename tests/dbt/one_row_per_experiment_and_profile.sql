@@ -1,6 +1,18 @@
+{% set profiles = ref('experiment_profiles') %}
+{% set key = liftmart.hash_of(['experiment_id', 'profile_id']) %}
+
 select
     experiment_id,
     profile_id
-from {{ ref('experiment_profiles') }}
+from {{ profiles }}
+where {{ key }} in ({{ liftmart.repeated_keys('select ' ~ key ~ ' as liftmart_key from ' ~ profiles) }})
 group by experiment_id, profile_id
-having count(*) > 1 or count(profile_id) = 0 or count(variant) = 0
+having count(*) > 1
+
+union all
+
+select
+    experiment_id,
+    profile_id
+from {{ profiles }}
+where profile_id is null or variant is null

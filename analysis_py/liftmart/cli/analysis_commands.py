@@ -46,7 +46,11 @@ def run(
     ] = False,
     target: Target = None,
     full_refresh: Annotated[
-        bool, Option("--full-refresh", help="Also rebuild incremental models behind a ref.")
+        bool,
+        Option(
+            "--full-refresh",
+            help="Rebuild everything, changed or not, and your incremental models.",
+        ),
     ] = False,
 ) -> None:
     """Guard the data, build the marts, estimate effects, publish, and write the report."""
@@ -67,7 +71,11 @@ def run(
     is_untrusted = (
         done
         and fail_on_untrusted
-        and done.results.filter(run_id=done.run_id, verdict="untrusted").height
+        and any(
+            mart.filter(run_id=done.run_id, verdict="untrusted").height
+            for mart in done.marts.values()
+            if "verdict" in mart
+        )
     )
     exit_code = failure.exit_code if failure else UNTRUSTED_EXIT if is_untrusted else 0
     if as_json:
@@ -117,4 +125,6 @@ def demo(
     show_run(made.run)
     show_truth(made.truth)
     typer.echo(f"The true mean satisfaction, of all profiles, is {made.true_satisfaction:.1f}.")
+    for sentence in made.planted:
+        typer.echo(sentence)
     typer.echo(f"Edit {made.config}, then: liftmart run --config {made.config}")

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from liftmart.pipeline import Run
-from liftmart.report import wording
+from liftmart.report import kinds, wording
 from liftmart.warehouse import Row
 
 _COLOURS = {
@@ -33,6 +33,8 @@ def show_run(run: Run) -> None:
             (_show_experiment if status["kind"] == "experiment" else _show_study)(
                 console, run, status
             )
+    if run.reused:
+        console.print(f"\nUnchanged, so not rebuilt: {', '.join(run.reused)}", style="dim")
     console.print(
         f"\nMarts   {run.warehouse}, as of {run.as_of:%Y-%m-%d %H:%M} UTC", soft_wrap=True
     )
@@ -59,14 +61,11 @@ def _show_experiment(console: Console, run: Run, status: Row) -> None:
 
 
 def _show_study(console: Console, run: Run, status: Row) -> None:
-    curves = [
-        c.to_dicts()
-        for c in run.selection_bias.filter(study=status["name"]).partition_by("outcome")
-    ]
-    console.print("The population's mean, as selection depends more on the outcome itself (φ)")
-    console.print(_table([wording.selection_cells(curve) for curve in curves]))
-    for note in filter(None, (wording.selection_note(curve[0]) for curve in curves)):
-        console.print(note, soft_wrap=True)
+    if summary := kinds.summary_of(run.marts, status):
+        console.print(summary.caption)
+        console.print(_table(summary.table))
+        for note in summary.notes:
+            console.print(note, soft_wrap=True)
 
 
 def show_truth(truth: pl.DataFrame) -> None:

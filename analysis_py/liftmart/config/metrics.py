@@ -7,6 +7,7 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from liftmart.config.values import Duration, Name, Section
 
+AGGREGATES = "count", "any", "sum", "max", "distinct", "active_days"
 _KEYS_OF_KIND = {
     "log": {"aggregate", "value", "where", "window", "delay", "at_least", "theta", "quantile"},
     "column": {"pre_column", "at_least", "theta", "quantile"},
@@ -16,7 +17,7 @@ _KEYS_OF_KIND = {
 
 class Metric(Section):
     log: Name | None = None
-    aggregate: Literal["count", "any", "sum", "max", "distinct", "active_days"] | None = None
+    aggregate: str | None = Field(None, pattern=r"^[A-Za-z0-9_]+$", examples=list(AGGREGATES))
     value: Name | None = None
     where: str | None = None
     window: Duration = timedelta(days=7)
@@ -44,7 +45,8 @@ class Metric(Section):
             )
         if self.log and not self.aggregate:
             raise ValueError("add an aggregate: count, any, sum, max, distinct or active_days")
-        if self.log and (self.aggregate in ("sum", "max", "distinct")) != bool(self.value):
+        takes_value = self.aggregate in ("sum", "max", "distinct")
+        if self.aggregate in AGGREGATES and takes_value != bool(self.value):
             need = (
                 "takes no value. Filter events with where" if self.value else "needs a value column"
             )

@@ -10,11 +10,14 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, model_validator
 
 from liftmart.config.experiments import Experiment
-from liftmart.config.metrics import Metric
+from liftmart.config.metrics import AGGREGATES, Metric
 from liftmart.config.selection import SelectionBias
 from liftmart.config.sources import Ledger, Log, Profiles, Source
+from liftmart.config.studies import Side, StudyConfig
 from liftmart.config.values import Name, Section
 from liftmart.errors import InputError, suggest
+
+STUDY_KINDS: dict[str, type[StudyConfig]] = {"selection_bias": SelectionBias}
 
 
 class Config(Section):
@@ -30,13 +33,15 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _has_something_to_do(self) -> Self:
-        if not (self.experiments or self.selection_bias):
-            raise ValueError("there is nothing to analyse. Add experiments or selection_bias")
+        if not (self.experiments or self.studies):
+            raise ValueError(
+                f"there is nothing to analyse. Add experiments or {', '.join(STUDY_KINDS)}"
+            )
         if self.experiments and not self.ledger:
             raise ValueError("experiments need a ledger")
-        for name, study in self.selection_bias.items():
-            named = [side.experiment for side in study.sides.values()]
-            _must_exist(f"selection_bias.{name}", "experiment", named, self.experiments)
+        for (kind, name), study in self.studies.items():
+            _must_exist(f"{kind}.{name}", "experiment", study.experiments, self.experiments)
+            _must_exist(f"{kind}.{name}", "log", study.logs, self.logs)
         return self
 
     @model_validator(mode="after")
@@ -44,6 +49,11 @@ class Config(Section):
         for name, metric in self.metrics.items():
             _must_exist(f"metrics.{name}", "log", [metric.log], self.logs)
             _must_exist(f"metrics.{name}", "metric", metric.parts, self.metrics)
+            # The user's own dbt project may add aggregates.
+            if not self.has_own_project:
+                _must_exist(
+                    f"metrics.{name}.aggregate", "aggregate", [metric.aggregate], AGGREGATES
+                )
             for part in metric.parts:
                 if self.metrics[part].parts or self.metrics[part].quantile:
                     raise ValueError(
@@ -85,14 +95,24 @@ class Config(Section):
         return ZoneInfo(self.timezone)
 
     @property
+    def has_own_project(self) -> bool:
+        return bool(self.dbt_project) or any(source.ref for source in self.sources.values())
+
+    @property
+    def studies(self) -> dict[tuple[str, str], StudyConfig]:
+        """By kind and name."""
+        return {(kind, n): s for kind in STUDY_KINDS for n, s in getattr(self, kind).items()}
+
+    @property
     def own_covariates(self) -> list[str]:
         return [f"pre_{name}" for name, metric in self.metrics.items() if metric.has_own_covariate]
 
     @property
     def logs_in_use(self) -> dict[str, Log]:
-        used = {metric.log for metric in self.metrics.values()}
+        used = {metric.log for metric in self.metrics.values() if self.experiments}
         used |= {e.trigger.log for e in self.experiments.values() if e.trigger}
-        return {name: log for name, log in self.logs.items() if name in used and self.experiments}
+        used.update(*(study.logs for study in self.studies.values()))
+        return {name: log for name, log in self.logs.items() if name in used}
 
     @property
     def sources_by_keys(self) -> dict[tuple[str, ...], Source]:
@@ -100,12 +120,12 @@ class Config(Section):
         found: dict[tuple[str, ...], Source | None] = {}
         if self.experiments:
             found = {("ledger",): self.ledger, ("profiles",): self.profiles}
-            found |= {("logs", name): log for name, log in self.logs_in_use.items()}
-        for name, study in self.selection_bias.items():
-            sides = study.sides.items()
-            found |= {
-                ("selection_bias", name, key): side for key, side in sides if not side.experiment
-            }
+        found |= {("logs", name): log for name, log in self.logs_in_use.items()}
+        for (kind, name), study in self.studies.items():
+            for key, side in study.sides.items():
+                found[kind, name, key] = (
+                    None if isinstance(side, Side) and side.experiment else side
+                )
         return {keys: source for keys, source in found.items() if source}
 
     @property
@@ -153,12 +173,11 @@ class Config(Section):
     def definition_hash(self, experiment_id: str) -> str:
         return _digest(self.definition(experiment_id))
 
-    def study_hash(self, name: str) -> str:
-        study = self.selection_bias[name]
-        experiments = [
-            self.definition(side.experiment) for side in study.sides.values() if side.experiment
-        ]
-        return _digest([self.alpha, study.model_dump(exclude_defaults=True), experiments])
+    def study_hash(self, kind: str, name: str) -> str:
+        study = self.studies[kind, name]
+        read = [self.definition(experiment) for experiment in study.experiments]
+        read += [self.logs[log].model_dump(exclude_defaults=True) for log in sorted(study.logs)]
+        return _digest([self.alpha, study.model_dump(exclude_defaults=True), read])
 
 
 def _digest(settings: object) -> str:

@@ -5,7 +5,8 @@ from typing import Annotated, Any, Self
 from pydantic import Discriminator, Field, PositiveFloat, Tag, model_validator
 
 from liftmart.config.sources import Source
-from liftmart.config.values import Name, Names, Section
+from liftmart.config.studies import Side, StudyConfig
+from liftmart.config.values import Name, Names
 from liftmart.errors import suggest
 
 Shares = dict[str, Annotated[float, Field(ge=0, le=1)]]
@@ -15,26 +16,14 @@ MeanOrShares = Annotated[
 ]
 
 
-class Side(Source):
-    """A source, or the profiles of an experiment."""
-
-    places = ("path", "relation", "ref", "experiment")
-
-    experiment: Name | None = None
-    variant: Name | None = None
-
-    @model_validator(mode="after")
-    def _has_its_experiment(self) -> Self:
-        if self.variant and not self.experiment:
-            raise ValueError("variant needs experiment")
-        return self
-
-
 class Frame(Side):
     weight: Name | None = None
 
 
-class SelectionBias(Section):
+class SelectionBias(StudyConfig):
+    marts = ("selection_bias_results",)
+    history = "selection_bias_history"
+
     sample: Side
     population: Frame | None = None
     population_means: dict[Name, MeanOrShares] = Field(default_factory=dict)
@@ -81,7 +70,10 @@ class SelectionBias(Section):
         return self
 
     @property
-    def sides(self) -> dict[str, Side]:
-        return {"sample": self.sample} | (
-            {"population": self.population} if self.population else {}
-        )
+    def sides(self) -> dict[str, Source]:
+        found = {"sample": self.sample, "population": self.population}
+        return {key: side for key, side in found.items() if side}
+
+    def columns_of(self, side: str) -> list[str]:
+        weights = [self.population.weight] if self.population and self.population.weight else []
+        return self.auxiliaries + (self.outcomes if side == "sample" else weights)

@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from liftmart.errors import InputError
+from liftmart.example.parts import Part
 from liftmart.example.service import simulate
 from liftmart.example.survey import survey
 from liftmart.pipeline import Run, run
@@ -21,6 +22,7 @@ class Demo:
     run: Run
     truth: pl.DataFrame  # each true effect, beside its estimate and the interval of its verdict
     true_satisfaction: float  # of every profile, whether or not it answered the survey
+    planted: list[str]  # what the other studies should find
 
 
 def demo(
@@ -31,7 +33,9 @@ def demo(
     progress("Making up a streaming service")
     service = simulate(seed=2026)
     answers, satisfaction = survey(service.profiles, seed=2026)
+    parts: list[Part] = []
     template = resources.files(__name__).joinpath("liftmart.yml").read_text()
+    template = "\n".join([template, *(part.settings for part in parts)])
     writers: dict[str, Callable[[Path], object]] = {
         "liftmart.yml": lambda path: path.write_text(template),
         "ledger.csv": lambda path: service.ledger.write_csv(path, datetime_format="%F %T"),
@@ -39,6 +43,7 @@ def demo(
         "views.parquet": service.views.write_parquet,
         "survey.csv": answers.write_csv,
         "true_effects.csv": service.true_effects.write_csv,
+        **{name: rows.write_csv for part in parts for name, rows in part.files.items()},
     }
     try:
         taken = [name for name in [*writers, "liftmart.duckdb"] if (folder / name).exists()]
@@ -63,4 +68,4 @@ def demo(
         low=pl.when(is_fixed).then("ci_low").otherwise("anytime_ci_low"),
         high=pl.when(is_fixed).then("ci_high").otherwise("anytime_ci_high"),
     )
-    return Demo(folder / "liftmart.yml", done, truth, satisfaction)
+    return Demo(folder / "liftmart.yml", done, truth, satisfaction, [part.truth for part in parts])

@@ -1,6 +1,7 @@
 """Runs rules on a small frame of counts through Great Expectations."""
 
 import os
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
@@ -28,8 +29,10 @@ class Rule:
 def apply_rules(suites: Sequence[tuple[Sequence[Rule], pl.DataFrame]]) -> list[Check]:
     """One check for each rule and row. Each frame names its rows in a `subject` column."""
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations as gx
-    from great_expectations.data_context.types import base
+    # It imports PySpark wherever that is installed, which warns about pandas.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+        import great_expectations as gx
+        from great_expectations.data_context.types import base
 
     settings = base.DataContextConfig(
         store_backend_defaults=base.InMemoryStoreBackendDefaults(init_temp_docs_sites=False),

@@ -17,7 +17,7 @@ def check_fit(config: Config, ledger: pl.DataFrame, spans: pl.DataFrame) -> None
         if problem := _ledger_problem(name, experiment, ledger):
             raise InputError(f"experiments.{name}: the ledger ({place}) {problem}")
 
-    date_only = spans.filter("is_date_only")["log_name"].to_list()
+    date_only = spans.filter("is_date_only")["log_name"].to_list() if spans.height else []
     for name, metric in config.metrics.items():
         day = timedelta(days=1)
         if metric.log in date_only and (metric.window % day or metric.delay % day):

@@ -22,34 +22,46 @@ _NEAR_MISS_SHARE = 0.01
 
 def guard(config: Config, warehouse: Warehouse, as_of: datetime) -> list[Check]:
     """The sources' checks, each with its source's place in the config as the subject."""
-    ledger = warehouse.read("int_liftmart__ledger_quality")
-    spans = warehouse.read("int_liftmart__log_spans")
-    overlap = {
-        row["source_name"]: row for row in warehouse.read("int_liftmart__id_overlap").to_dicts()
-    }
-    profiles = [
-        row | {"subject": "profiles"} | _id_counts(overlap.get("profiles"))
-        for row in warehouse.read("int_liftmart__profiles_quality").to_dicts()
-        if config.profiles
-    ]
-    logs = [
-        row | _id_counts(overlap.get(row["subject"]))
-        for row in _log_counts(config, warehouse, spans, as_of)
-    ]
-    checks = apply_rules(
-        [
+    spans = warehouse.read("int_liftmart__log_spans") if config.logs_in_use else pl.DataFrame()
+    logs = _log_counts(config, warehouse, spans, as_of) if config.logs_in_use else []
+    suites = [(rules.LOG, pl.DataFrame(logs))]
+    if config.experiments:
+        ledger = warehouse.read("int_liftmart__ledger_quality")
+        overlap = {
+            r["source_name"]: r for r in warehouse.read("int_liftmart__id_overlap").to_dicts()
+        }
+        profiles = [
+            row | {"subject": "profiles"} | _id_counts(overlap.get("profiles"))
+            for row in (
+                warehouse.read("int_liftmart__profiles_quality").to_dicts()
+                if config.profiles
+                else []
+            )
+        ]
+        # A log that only studies read need not know the ledger's profiles.
+        joined = {metric.log for metric in config.metrics.values()}.union(
+            *map(config.logs_of, config.experiments)
+        )
+        ids = [
+            row | _id_counts(overlap.get(row["subject"]))
+            for row in logs
+            if row["log_name"] in joined
+        ]
+        suites = [
             (rules.LEDGER, _ledger_counts(config, ledger)),
             (rules.PROFILES, pl.DataFrame(profiles)),
-            (rules.LOG, pl.DataFrame(logs)),
+            (rules.ID_MATCH, pl.DataFrame(ids)),
+            *suites,
         ]
-    )
+    checks = apply_rules(suites)
     failures = [check for check in checks if check.status == "fail"]
     # An empty source fails other checks too, which would only bury the cause.
     if failures := [check for check in failures if check.check_name == "not_empty"] or failures:
         error = GuardError("\n".join(_located(config, check) for check in failures))
         error.checks = failures
         raise error
-    check_fit(config, ledger, spans)
+    if config.experiments:
+        check_fit(config, ledger, spans)
     return checks
 
 
@@ -82,11 +94,44 @@ def _id_counts(overlap: Row | None) -> Row:
     return counts | {"n_widely_respelt": counts["n_near_misses"] * (counts["n_near_misses"] >= bar)}
 
 
+def _windows(config: Config, warehouse: Warehouse, spans: pl.DataFrame) -> pl.DataFrame:
+    """The stretches of each log that an experiment or a study relies on."""
+    time = pl.Datetime("us")
+    schema = {"log_name": pl.String(), "is_outcome": pl.Boolean(), "status": pl.String()}
+    stretches = []
+    for study in config.studies.values():
+        since, until = study.log_stretch
+        for span in (
+            spans.filter(pl.col("log_name").is_in(study.logs))
+            .drop_nulls("last_event_at")
+            .to_dicts()
+        ):
+            opens = max(naive(since), span["complete_from"]) if since else span["complete_from"]
+            stretches.append(
+                (
+                    span["log_name"],
+                    True,
+                    "complete",
+                    opens,
+                    min(naive(until), span["complete_until"]),
+                )
+            )
+    windows = pl.DataFrame(
+        stretches, schema | {"window_from": time, "window_until": time}, orient="row"
+    )
+    windows = windows.filter(pl.col("window_from") < pl.col("window_until"))
+    if not config.experiments:
+        return windows
+    return pl.concat(
+        [windows, warehouse.read("int_liftmart__windows_in_use").select(windows.columns)]
+    )
+
+
 def _log_counts(
     config: Config, warehouse: Warehouse, spans: pl.DataFrame, as_of: datetime
 ) -> list[Row]:
     volume = warehouse.read("int_liftmart__log_volume")
-    windows = warehouse.read("int_liftmart__windows_in_use")
+    windows = _windows(config, warehouse, spans)
     quality = warehouse.read("int_liftmart__log_quality").join(spans, on="log_name")
     rows = []
     for row in quality.sort("log_name").to_dicts():

@@ -180,7 +180,6 @@ LOG = [
         lambda row: f"No event counts towards {row['unmatched_metrics']}. Check where and value.",
         "Every metric finds events.",
     ),
-    *ID_MATCH,
     Rule(
         "freshness",
         "is_overdue",

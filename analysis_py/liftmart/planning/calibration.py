@@ -20,7 +20,7 @@ from liftmart.studies.estimates import Estimate
 from liftmart.studies.headline import headline
 from liftmart.studies.records import Sample
 from liftmart.studies.study import Study
-from liftmart.warehouse import Row, literal
+from liftmart.warehouse import Row
 
 _CELLS_AT_ONCE = 5_000_000
 _QUANTILE_BINS = 2000
@@ -62,7 +62,7 @@ def _null_estimates(
             f"No profile has a known {metric} yet. Try --cohort with the name of a log."
         )
     rows = study.layout.placed(
-        study.read("int_liftmart__units", rest=f"and metric = {literal(metric)}")
+        study.read("int_liftmart__units", rest=f"and metric = {study.warehouse.literal(metric)}")
     )
     rows = rows.sort("place", "unit_id")
     stratum = rows["place"].to_numpy()

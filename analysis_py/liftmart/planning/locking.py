@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from liftmart.config import read_config
+from liftmart.connections import reading
 from liftmart.dbt_host import Host, find_host
 from liftmart.errors import InputError
 from liftmart.plans import Lock, Plans, differences, plan_of
-from liftmart.warehouse import peek, quoted
 
 
 def lock(
@@ -43,11 +43,6 @@ def lock(
 
 
 def _with_results(host: Host) -> set[str]:
-    with peek(host.database) as connection:
-        is_there = (
-            "from duckdb_tables() where schema_name = ? and table_name = 'experiment_results'"
-        )
-        if not connection.execute(is_there, [host.schema]).fetchall():
-            return set()
-        query = f"select experiment_id from {quoted(host.schema)}.experiment_results where effect is not null"
-        return {name for (name,) in connection.sql(query).fetchall()}
+    with reading(host) as warehouse:
+        results = warehouse.read_published("experiment_results", "effect is not null")
+    return set(results["experiment_id"]) if results.height else set()

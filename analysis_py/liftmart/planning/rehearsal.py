@@ -1,16 +1,17 @@
-"""Builds one experiment's marts on a past cohort, in a copy that is never published."""
+"""Builds one experiment's marts on a past cohort, aside, and never publishes them."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
-from liftmart.build import Progress, build, moment, open_dbt
+from liftmart.build import Builder, Progress, moment
 from liftmart.config import Config
+from liftmart.config.project import STUDY_KINDS
 from liftmart.config.sources import Ledger
+from liftmart.connections import working
 from liftmart.dbt_host import find_host
 from liftmart.errors import InputError, suggest
-from liftmart.publishing import working_copy
 from liftmart.sources import REHEARSAL_LEDGER
 from liftmart.studies.study import Study
 
@@ -47,10 +48,11 @@ def rehearse(
             "ledger": ledger,
             "experiments": {name: experiment},
             "metrics": config.metrics_of(name),
-            "selection_bias": {},
+            **{kind: {} for kind in STUDY_KINDS},
         }
     )
     when = moment(as_of, config)
-    with working_copy(host.database) as workspace:
-        dbt = open_dbt(narrowed, host, workspace, rehearsal)
-        yield build(dbt, narrowed, path.parent, when, progress).studies[name]
+    with working(host) as workspace:
+        builder = Builder(narrowed, path.parent, workspace, progress, rehearsal)
+        with builder.tidying_up():
+            yield builder.build(narrowed, when, reuse=False).studies[name]

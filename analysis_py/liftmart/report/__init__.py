@@ -3,33 +3,35 @@
 from concurrent.futures import Future
 from pathlib import Path
 
-import duckdb
 import polars as pl
 
+from liftmart.config.project import STUDY_KINDS
 from liftmart.errors import WarehouseError
-from liftmart.report import exports
+from liftmart.report import exports, kinds
 from liftmart.report.page import render
-from liftmart.warehouse import quoted
+from liftmart.warehouse import Warehouse
 
-_READ = {
-    **dict.fromkeys(["analysis_status", "run_history", "selection_bias_results"], ""),
-    **dict.fromkeys(["experiment_results", "experiment_estimates", "experiment_checks"], ""),
-    **dict.fromkeys(["experiment_recommendations", "segment_results", "results_over_time"], ""),
-    **dict.fromkeys(
-        ["metric_coverage", "experiment_enrolment", "experiment_funnel"], "order by all"
-    ),
-    **dict.fromkeys(["log_volume", "log_outages"], "order by all"),
-}
+_IN_OWN_ORDER = (
+    *("analysis_status", "experiment_results", "experiment_estimates", "experiment_checks"),
+    *("experiment_recommendations", "segment_results", "results_over_time"),
+)
+_TO_SORT = (
+    "metric_coverage",
+    "experiment_enrolment",
+    "experiment_funnel",
+    "log_volume",
+    "log_outages",
+)
 
 
-def read_marts(connection: duckdb.DuckDBPyConnection, schema: str) -> dict[str, pl.DataFrame]:
+def read_marts(warehouse: Warehouse) -> dict[str, pl.DataFrame]:
     """A mart that no run has built is a frame with no columns."""
+    of_studies = [name for kind in STUDY_KINDS for name in kinds.module_of(kind).READS]
     marts = {}
-    for name, order in _READ.items():
-        try:
-            marts[name] = connection.sql(f"from {quoted(schema)}.{name} {order}").pl()
-        except duckdb.CatalogException:
-            marts[name] = pl.DataFrame()
+    for name in (*_IN_OWN_ORDER, *of_studies, *_TO_SORT, "run_history"):
+        rows = warehouse.read_published(name).drop("row_order", strict=False)
+        keys = rows.columns if name in _TO_SORT else ["started_at"] * (name == "run_history")
+        marts[name] = rows.sort(keys, nulls_last=True) if keys and rows.width else rows
     return marts
 
 
@@ -39,7 +41,7 @@ def write_report(
     files = {
         "results.json": exports.as_json(marts),
         "results.csv": exports.as_csv(marts["experiment_results"]),
-        "selection_bias.csv": exports.as_csv(marts["selection_bias_results"]),
+        **{f"{kind}.csv": exports.as_csv(marts[s.marts[0]]) for kind, s in STUDY_KINDS.items()},
         "results.md": exports.as_markdown(marts),
     }
     try:

@@ -5,9 +5,9 @@ import re
 
 import polars as pl
 
-from liftmart.report import wording
-
-Marts = dict[str, pl.DataFrame]
+from liftmart.config.project import STUDY_KINDS
+from liftmart.report import kinds, wording
+from liftmart.report.kinds import Marts
 
 
 def as_json(marts: Marts) -> str:
@@ -17,10 +17,10 @@ def as_json(marts: Marts) -> str:
         "recommendations": marts["experiment_recommendations"].to_dicts(),
         "results": marts["experiment_results"].to_dicts(),
         "checks": marts["experiment_checks"].filter(pl.col("status") != "pass").to_dicts(),
-        "selection_bias": marts["selection_bias_results"]
-        .filter(pl.col("phi").is_in([0.0, 0.5, 1.0]))
-        .to_dicts(),
     }
+    for kind, study in STUDY_KINDS.items():
+        results = marts[study.marts[0]]
+        summary[kind] = kinds.module_of(kind).exported(results).to_dicts() if results.height else []
     return (
         json.dumps(
             summary, indent=1, ensure_ascii=False, default=lambda time: time.isoformat() + "Z"
@@ -59,16 +59,8 @@ def as_markdown(marts: Marts) -> str:
                 blocks.append(
                     _plain(" ".join([f"Against {status['control']}, with {kind}.", *notes]))
                 )
-        elif (
-            curves := marts["selection_bias_results"]
-            .filter(study=status["name"])
-            .partition_by("outcome")
-        ):
-            blocks.append(_table([wording.selection_cells(curve.to_dicts()) for curve in curves]))
-            notes = dict.fromkeys(
-                wording.selection_note(curve.row(0, named=True)) for curve in curves
-            )
-            blocks += [_plain(note) for note in notes if note]
+        elif found := kinds.summary_of(marts, status):
+            blocks += [_table(found.table), *map(_plain, dict.fromkeys(found.notes))]
     return "\n\n".join(blocks) + "\n"
 
 

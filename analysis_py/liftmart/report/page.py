@@ -6,7 +6,7 @@ from datetime import timedelta
 import polars as pl
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from liftmart.report import charts, wording
+from liftmart.report import charts, kinds, wording
 from liftmart.report.experiments import experiment_view
 from liftmart.warehouse import Row, literal
 
@@ -27,7 +27,7 @@ def render(marts: dict[str, pl.DataFrame], timezone: str, chart_library: str) ->
             experiment_view(marts, row) for row in status.filter(kind="experiment").to_dicts()
         ],
         studies=[
-            _study_view(marts, row) for row in status.filter(kind="selection_bias").to_dicts()
+            _study_view(marts, row) for row in status.to_dicts() if row["kind"] != "experiment"
         ],
         logs=list(_log_views(marts, timezone)),
         runs=marts["run_history"].tail(10).reverse().to_dicts(),
@@ -37,31 +37,14 @@ def render(marts: dict[str, pl.DataFrame], timezone: str, chart_library: str) ->
 
 
 def _study_view(marts: dict[str, pl.DataFrame], status: Row) -> Row:
-    outcomes = []
-    for curve in (
-        marts["selection_bias_results"].filter(study=status["name"]).partition_by("outcome")
-    ):
-        first = curve.row(0, named=True)
-        points = curve.select(
-            x="phi", value="adjusted_mean", low="adjusted_low", high="adjusted_high"
-        ).to_dicts()
-        rules = [] if first["threshold"] is None else [first["threshold"]]
-        chart = charts.band(
-            points, "φ", "~%" if first["method"] == "mubp" else ",~f", rules, "plain"
-        )
-        outcomes.append(
-            first
-            | {
-                "cells": wording.selection_cells(curve.to_dicts()),
-                "note": wording.selection_note(first),
-                "chart": chart if first["verdict"] == "bounded" else None,
-            }
-        )
-    return status | {
+    kind, own = kinds.module_of(status["kind"]), kinds.own_marts(marts, status)
+    shared = {
+        "label": kind.LABEL,
         "stale": wording.staleness(status),
-        "outcomes": outcomes,
+        "summary": kinds.summary_of(marts, status),
         "where": f"study = {literal(status['name'])}",
     }
+    return status | shared | (kind.view(own, status) if own else {})
 
 
 def _log_views(marts: dict[str, pl.DataFrame], timezone: str) -> Iterator[Row]:

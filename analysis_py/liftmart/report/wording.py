@@ -59,35 +59,6 @@ def interval_kind(results: list[Row], alpha: float) -> str:
     )
 
 
-def selection_cells(curve: list[Row]) -> dict[str, str]:
-    first = curve[0]
-    is_rate, is_bounded = first["method"] == "mubp", first["verdict"] == "bounded"
-    adjusted = {
-        f"φ = {row['phi']:g}": level(row["adjusted_mean"], is_rate)
-        for row in curve
-        if row["phi"] in (0, 0.5, 1)
-    }
-    bounds = f"[{level(first['overall_low'], is_rate)}, {level(first['overall_high'], is_rate)}]"
-    return {
-        "outcome": first["outcome"],
-        "answers": f"{first['n_sample']:,}",
-        "sample": level(first["sample_mean"], is_rate),
-        **adjusted,
-        "interval": bounds if is_bounded else NONE,
-        "r": NONE if first["proxy_correlation"] is None else f"{first['proxy_correlation']:.2f}",
-        "verdict": first["verdict"],
-    }
-
-
-def selection_note(row: Row) -> str | None:
-    if row["verdict"] != "bounded":
-        return f"{row['outcome']}: {row['reason']}"
-    if row["threshold"] is None:
-        return None
-    point = "at no φ" if row["tipping_phi"] is None else f"at φ = {row['tipping_phi']:.2f}"
-    return f"{row['outcome']} crosses {row['threshold']:g} {point}."
-
-
 def staleness(status: Row) -> str | None:
     if status["status"] == "current":
         return None

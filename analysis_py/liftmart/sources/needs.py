@@ -1,17 +1,14 @@
 """Which columns the config asks of each source."""
 
-import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
-
-import duckdb
 
 from liftmart.config import Config, Log, Source
-from liftmart.config.selection import SelectionBias
 from liftmart.config.sources import Ledger
+from liftmart.config.studies import Side
 from liftmart.errors import InputError, suggest
+from liftmart.sources.conditions import condition_columns
 
 
 def column_key(name: str) -> str:
@@ -42,9 +39,9 @@ class Needs:
 
 def needs_of(config: Config, label: str) -> Needs:
     source = config.sources[label]
-    for name, study in config.selection_bias.items():
-        if source is study.sample or source is study.population:
-            return _study_needs(name, study, source is study.sample)
+    for (kind, name), study in config.studies.items():
+        for key in (key for key, side in study.sides.items() if side is source):
+            return Needs(dict.fromkeys(study.columns_of(key), f"which {kind}.{name} names"), [])
     required = {theirs: f"which columns gives as {ours}" for ours, theirs in source.columns.items()}
     for ours in _required_keys(config, source):
         hint = f"so give yours as columns: {{{ours}: ...}}"
@@ -65,13 +62,11 @@ def needs_of(config: Config, label: str) -> Needs:
             place = f"experiments.{name}.trigger"
             for column in condition_columns(experiment.trigger.where, place):
                 required.setdefault(column, f"which {place}.where names")
+    for (kind, name), study in config.studies.items():
+        for reader in (r for r in study.log_readers if f"logs.{r['log']}" == label):
+            named = [*condition_columns(reader.get("where"), f"{kind}.{name}"), reader.get("value")]
+            required = dict.fromkeys(filter(None, named), f"which {kind}.{name} names") | required
     return Needs(required, optional)
-
-
-def _study_needs(name: str, study: SelectionBias, is_sample: bool) -> Needs:
-    weight = study.population and study.population.weight
-    own = study.outcomes if is_sample else [weight] if weight else []
-    return Needs(dict.fromkeys(study.auxiliaries + own, f"which selection_bias.{name} names"), [])
 
 
 def attributes_in_use(config: Config) -> dict[str, str]:
@@ -88,43 +83,13 @@ def attributes_in_use(config: Config) -> dict[str, str]:
             for column in columns:
                 if key in ("cluster", "strata") or column not in config.own_covariates:
                     used[column] = f"which experiments.{name}.{key} names"
-    for name, study in config.selection_bias.items():
-        for side in (side for side in study.sides.values() if side.experiment):
-            needed = _study_needs(name, study, side is study.sample).required
-            measured = [*config.metrics, *config.own_covariates]
-            used |= {column: why for column, why in needed.items() if column not in measured}
+    measured = [*Ledger.keys, *config.metrics, *config.own_covariates]
+    for (kind, name), study in config.studies.items():
+        for key, side in study.sides.items():
+            if isinstance(side, Side) and side.experiment:
+                needed = [column for column in study.columns_of(key) if column not in measured]
+                used |= dict.fromkeys(needed, f"which {kind}.{name} names")
     return used
-
-
-def condition_columns(condition: str | None, place: str) -> list[str]:
-    """The columns that a `where` names. It must be one SQL expression."""
-    if not condition:
-        return []
-    with duckdb.connect() as connection:
-        try:
-            duckdb.SQLExpression(condition + "\n")
-        except duckdb.Error as error:
-            cause = str(error).splitlines()[0]
-            raise InputError(
-                f"{place}.where is not a SQL condition: {condition}\n{cause}"
-            ) from None
-        query = f"select ({condition}\n)"
-        [(tree,)] = connection.execute("select json_serialize_sql(?)", [query]).fetchall()
-    if json.loads(tree)["error"]:
-        raise InputError(f"{place}.where is not a SQL condition: {condition}")
-    return list(_column_references(json.loads(tree)))
-
-
-def _column_references(node: Any) -> Iterator[str]:
-    if isinstance(node, list):
-        for child in node:
-            yield from _column_references(child)
-    elif isinstance(node, dict) and node.get("class") == "COLUMN_REF":
-        if not re.fullmatch("current_(date|timestamp)", node["column_names"][0], re.IGNORECASE):
-            yield node["column_names"][0]
-    elif isinstance(node, dict) and node.get("class") != "LAMBDA":
-        # A subquery's columns are its own.
-        yield from _column_references([child for key, child in node.items() if key != "subquery"])
 
 
 def _required_keys(config: Config, source: Source) -> list[str]:

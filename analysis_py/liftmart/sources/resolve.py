@@ -6,18 +6,19 @@ import itertools
 import operator
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import duckdb
 
 from liftmart.config import Config, Source
-from liftmart.errors import InputError
-from liftmart.sources.needs import Needs, attributes_in_use, condition_columns, needs_of
+from liftmart.errors import InputError, WarehouseError
+from liftmart.sources.conditions import condition_columns
+from liftmart.sources.needs import Needs, attributes_in_use, needs_of
 from liftmart.sources.text_files import TextFile
-from liftmart.warehouse import literal, peek
+from liftmart.warehouse import Table, Warehouse, literal
 
 REHEARSAL_LEDGER = "int_liftmart__rehearsal_ledger"
 PARQUET_SUFFIXES = (".parquet", ".pq")
@@ -28,6 +29,29 @@ class Resolved:
     config: Config
     columns: dict[str, list[str]]
     overrides: dict[str, dict[str, Any]]
+    files: dict[str, list[Path]]  # Parquet: the user's own, or tidied text
+    types: dict[str, list[tuple[str, str]]]  # of the columns in the user's own Parquet files
+
+    @property
+    def files_in_place(self) -> dict[str, tuple[list[Path], list[tuple[str, str]]]]:
+        return {label: (self.files[label], types) for label, types in self.types.items()}
+
+    def exposed(self, warehouse: Warehouse, table_for: Callable[[int], Table]) -> Self:
+        """With relations in place of files, for a warehouse in which dbt can't read them."""
+        overrides = dict(self.overrides)
+        for number, (label, files) in enumerate(self.files.items()):
+            origin = self.config.sources[label].origin
+            try:
+                warehouse.expose(files, table_for(number))
+            except WarehouseError as error:
+                raise WarehouseError(f"{label} ({origin}): {error}") from None
+            relation = warehouse.relation(table_for(number))
+            overrides[label] = overrides[label] | {
+                "path": None,
+                "relation": relation,
+                "shown_as": origin,
+            }
+        return replace(self, overrides=overrides, files={}, types={})
 
     def has(self, label: str, ours: str) -> bool:
         theirs = self.config.sources[label].columns.get(ours, ours)
@@ -44,17 +68,23 @@ class Resolved:
 
 
 def resolve_sources(
-    config: Config, folder: Path, database: Path, scratch: Path, relation_of: Callable[[str], str]
+    config: Config,
+    folder: Path,
+    warehouse: Warehouse,
+    scratch: Path,
+    relation_of: Callable[[str], str],
 ) -> Resolved:
     """Checks every source's columns. Text files are tidied into `scratch` on the way."""
     columns: dict[str, list[str]] = {}
     overrides: dict[str, dict[str, Any]] = {}
+    parquet, types = {}, {}
     for number, (label, source) in enumerate(config.sources.items()):
         needs = needs_of(config, label)
         if source.path:
             files = find_files(label, source.path, folder)
             if files[0].suffix.lower() in PARQUET_SUFFIXES:
-                columns[label] = _parquet_columns(label, source, files, folder, needs)
+                types[label] = _parquet_columns(label, source, files, folder, needs)
+                columns[label] = list(dict(types[label]))
             else:
                 loaded = [scratch / f"source-{number}-{n}.parquet" for n in range(len(files))]
                 columns[label] = []
@@ -64,6 +94,7 @@ def resolve_sources(
                     columns[label] += text.load(shown, destination)
                 overrides[label] = {"all_text": True}
                 files = loaded
+            parquet[label] = files
             paths = [glob.escape(str(file)) for file in files]
             overrides[label] = overrides.get(label, {}) | {"path": paths}
         elif source.ref == REHEARSAL_LEDGER:
@@ -71,10 +102,13 @@ def resolve_sources(
         else:
             relation = source.relation or relation_of(source.ref or "")
             place = f"{label} ({source.relation or source.ref})"
-            with peek(database) as connection:
-                columns[label] = list(_describe(connection, place, relation))
+            try:
+                columns[label] = warehouse.column_names(relation)
+            except WarehouseError as error:
+                cause = str(error.__cause__).strip().splitlines()[0]
+                raise InputError(f"{place} can't be read: {cause}") from None
             needs.check(place, columns[label])
-    resolved = Resolved(config, columns, overrides)
+    resolved = Resolved(config, columns, overrides, parquet, types)
     if config.experiments:
         _check_attributes(resolved)
         _check_times(resolved)
@@ -96,14 +130,16 @@ def find_files(label: str, pattern: str, folder: Path) -> list[Path]:
 
 def _parquet_columns(
     label: str, source: Source, files: list[Path], folder: Path, needs: Needs
-) -> list[str]:
+) -> list[tuple[str, str]]:
     times = [source.columns.get(k, k).lower() for k in source.keys if k.endswith(("_at", "_from"))]
     seen: dict[str, str] = {}
+    found: dict[tuple[str, str], None] = {}
     with duckdb.connect() as connection:
         for file in files:
             place = f"{label} ({os.path.relpath(file, folder)})"
             types = _describe(connection, place, f"read_parquet({literal(glob.escape(str(file)))})")
             needs.check(place, types)
+            found |= dict.fromkeys(types.items())
             for name, kind in types.items():
                 # Read together, times with no zone would silently be taken as UTC.
                 earlier = seen.setdefault(name, kind)
@@ -112,7 +148,7 @@ def _parquet_columns(
                         f"{place}: {name} is {kind}, but {earlier} in earlier files. "
                         "Write them all with a time zone, or all without."
                     )
-    return list(seen)
+    return list(found)
 
 
 def _describe(connection: duckdb.DuckDBPyConnection, place: str, relation: str) -> dict[str, str]:

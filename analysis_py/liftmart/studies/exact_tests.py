@@ -7,19 +7,20 @@ import polars as pl
 from liftmart.stats.exact import Stratum, randomisation_p_value
 from liftmart.stats.moments import Moments
 from liftmart.studies.study import Study
-from liftmart.warehouse import literal
 
 MAX_VALUES = 200_000
 
 
 def exact_p_value(study: Study, metric: str, whole: Moments, arm: int, effect: float) -> float:
     """NaN if the outcomes have too many distinct values to fetch."""
-    variants = ", ".join(literal(study.layout.variants[index]) for index in (0, arm))
+    among, variants = study.warehouse.among, study.layout.variants
+    cell = "variant, stratum, phase, outcome, denominator"
     rows = study.read(
         "int_liftmart__units",
-        f"variant, stratum, phase, terms[1] as y, {'terms[2]' if whole.has_denominator else 1} as d, count(*) as n",
-        f"and metric = {literal(metric)} and variant in ({variants}) group by all limit {MAX_VALUES + 1}",
-    )
+        f"{cell}, count(*) as n",
+        f"and {among('metric', [metric])} and {among('variant', [variants[0], variants[arm]])} "
+        f"group by {cell} limit {MAX_VALUES + 1}",
+    ).rename({"outcome": "y", "denominator": "d"})
     if rows.height > MAX_VALUES or math.isnan(effect):
         return math.nan
     # With no effect both arms share one ratio, and what it leaves of each unit is exchangeable.

@@ -108,6 +108,11 @@ def _exact(study: Study, metric: str, whole: Sample | None, arm: int, main: Esti
         or study.analysis.stopping != "fixed"
     ):
         return math.nan
+    if study.is_reused:
+        earlier = study.read("experiment_results").filter(
+            metric=metric, variant=study.layout.variants[arm]
+        )
+        return float(earlier["exact_p_value"].fill_null(math.nan).item())
     p = exact_p_value(study, metric, whole, arm, main.effect)
     # It tests for any change at all. Only for a rate is that the same as a change in the mean.
     is_rate = study.record("outcome", metric).is_binary and not whole.has_denominator

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
+import polars as pl
 
 from liftmart.config import Config
 from liftmart.errors import InputError
@@ -27,7 +28,15 @@ _NUMBERS = """
 """.split()  # noqa: SIM905
 
 
-def selection_rows(config: Config, name: str, warehouse: Warehouse) -> Iterator[Row]:
+def analyse(config: Config, name: str, warehouse: Warehouse) -> dict[str, list[Row]]:
+    return {"selection_bias_results": list(_rows(config, name, warehouse))}
+
+
+def headline(results: pl.DataFrame) -> pl.DataFrame:
+    return results.filter(pl.col("phi").is_in([0.0, 0.5, 1.0]))
+
+
+def _rows(config: Config, name: str, warehouse: Warehouse) -> Iterator[Row]:
     study, place = config.selection_bias[name], f"selection_bias.{name}"
     found = warehouse.read("int_liftmart__selection_moments").filter(study=name)
     sums = {row["outcome"]: row for row in found.to_dicts()}

@@ -9,7 +9,7 @@ import polars as pl
 from liftmart.config import Config, Experiment
 from liftmart.studies.estimates import Analysis, Stopping
 from liftmart.studies.records import Layout, Record, Sample, layout_of
-from liftmart.warehouse import Warehouse, literal
+from liftmart.warehouse import Warehouse
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Study:
     warehouse: Warehouse
     as_of: datetime
     has_times: bool
+    is_reused: bool  # its rows are the last run's, and there are none of its units
 
     @property
     def experiment(self) -> Experiment:
@@ -88,8 +89,9 @@ class Study:
         return self._rows(kind, metric)["slice_by"].unique().sort().to_list()
 
     def read(self, table: str, columns: str = "*", rest: str = "") -> pl.DataFrame:
-        relation = self.warehouse.tables[table].relation
-        where = f"experiment_id = {literal(self.name)}"
+        tables = self.warehouse.published if self.is_reused else self.warehouse.tables
+        relation = self.warehouse.relation(tables[table])
+        where = f"experiment_id = {self.warehouse.literal(self.name)}"
         return self.warehouse.query(f"select {columns} from {relation} where {where} {rest}")
 
     def _rows(self, kind: str, metric: str | None) -> pl.DataFrame:

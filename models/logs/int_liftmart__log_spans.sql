@@ -16,7 +16,7 @@ extents as (
         max(last_event_at) as last_event_at,
         count(delay_hours) > 0 as has_arrival_times,
         -- Many tools store a date as midnight, which no real clock hits a hundred times running.
-        sum(n_written_as_date) = sum(n_events) or (
+        sum(n_written_with_clock) = 0 or (
             sum(n_events) >= 100
             and count(
                 case

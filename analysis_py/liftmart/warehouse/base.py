@@ -1,0 +1,198 @@
+"""Reads of small tables, and the replacing of a published table's rows."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+
+import polars as pl
+
+from liftmart.warehouse.tables import Column, Table, literal, quoted
+
+_NUMERIC = re.compile(r"int|double|float|real|decimal|numeric", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Kept:
+    """Conditions on the rows that a table already has."""
+
+    rows: str  # those that stay
+    stale: str | None = None  # those among them to mark is_stale
+    with_own_columns: bool = True  # whether columns that the new rows lack stay too
+
+
+class Warehouse(ABC):
+    """One connection. `tables` are as this run builds them, and `published` as readers see them."""
+
+    types: ClassVar[Mapping[str, str]]  # the warehouse's own name for each declared type
+    reads_files: ClassVar[bool] = False
+
+    def __init__(self, database: str | None, schema: str) -> None:
+        self.database, self.schema = database, schema
+        self.tables: Mapping[str, Table] = {}
+        self.published: Mapping[str, Table] = {}
+
+    @abstractmethod
+    def query(self, sql: str) -> pl.DataFrame: ...
+
+    @abstractmethod
+    def execute(self, sql: str) -> None: ...
+
+    @abstractmethod
+    def columns(self, table: Table) -> list[Column]:
+        """Empty if there is no such table."""
+
+    @abstractmethod
+    def descriptions(self, schema: str) -> dict[str, str | None]:
+        """Of the schema's tables, by name. A view has none."""
+
+    @abstractmethod
+    def version(self) -> str: ...
+
+    @abstractmethod
+    def _hold(self, frame: pl.DataFrame, columns: list[Column]) -> str:
+        """A relation with the frame's rows, until the next call."""
+
+    def expose(self, files: list[Path], table: Table) -> None:
+        """Makes Parquet files readable as that relation, where dbt can't read them itself."""
+        raise NotImplementedError
+
+    def column_names(self, relation: str) -> list[str]:
+        return self.query(f"select * from {relation} as described limit 0").columns
+
+    def quoted(self, name: str) -> str:
+        return quoted(name)
+
+    def literal(self, text: object) -> str:
+        return literal(text)
+
+    def among(self, column: str, values: Collection[str]) -> str:
+        return (
+            f"{column} in ({', '.join(map(self.literal, sorted(values)))})" if values else "false"
+        )
+
+    def relation(self, table: Table) -> str:
+        return ".".join(map(self.quoted, filter(None, [table.database, table.schema, table.name])))
+
+    def mart(self, name: str) -> Table:
+        return Table(self.database, self.schema, name)
+
+    def read(self, name: str, where: str = "true") -> pl.DataFrame:
+        return self.query(f"select * from {self.relation(self.tables[name])} where {where}")
+
+    def read_published(self, name: str, where: str = "true") -> pl.DataFrame:
+        """A table that no run has published is a frame with no columns."""
+        table = self.published.get(name) or self.mart(name)
+        if not self.columns(table):
+            return pl.DataFrame()
+        rows = self.query(f"select * from {self.relation(table)} where {where}")
+        return rows.sort("row_order", maintain_order=True) if "row_order" in rows else rows
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self.execute("begin")
+        try:
+            yield
+        except BaseException:
+            self.execute("rollback")
+            raise
+        self.execute("commit")
+
+    def put(self, table: Table, rows: pl.DataFrame | Table | None, kept: Kept | None) -> None:
+        """Makes the table hold what is kept and the new rows. A table of rows is used up."""
+        old = self.columns(table)
+        if rows is None and not old:
+            return
+        kept = kept if old else None
+        if isinstance(rows, pl.DataFrame):
+            new = [replace(c, type=self.types[c.type]) for c in table.columns]
+            source = self._hold(rows, new) if rows.height else None
+        else:
+            new, source = (self.columns(rows), self.relation(rows)) if rows else (old, None)
+
+        if isinstance(rows, Table) and not kept:
+            self._swap(table, rows)
+        elif old == new and self._changes_in_place(kept):
+            self._change(table, source, kept)
+        else:
+            merged = table.named(f"liftmart_merged_{table.name}")
+            self.drop(merged)
+            columns = self._merged(old, new, kept)
+            self._create(merged, columns)
+            if kept:
+                self._insert(merged, columns, old, self.relation(table), kept)
+            if source:
+                self._insert(merged, columns, new, source, None)
+            self._swap(table, merged)
+
+    def drop(self, table: Table) -> None:
+        self.execute(f"drop table if exists {self.relation(table)}")
+
+    def clear(self, tables: Iterable[Table]) -> None:
+        """Drops what a run built and did not publish."""
+        for table in tables:
+            self.drop(table)
+
+    def _changes_in_place(self, kept: Kept | None) -> bool:
+        return True
+
+    def _change(self, table: Table, source: str | None, kept: Kept | None) -> None:
+        relation = self.relation(table)
+        if not kept or kept.rows != "true":
+            self.execute(f"delete from {relation} where not ({kept.rows if kept else 'false'})")
+        if kept and kept.stale:
+            self.execute(f"update {relation} set is_stale = true where {kept.stale}")
+        if source:
+            self.execute(f"insert into {relation} select * from {source}")
+
+    def _merged(self, old: list[Column], new: list[Column], kept: Kept | None) -> list[Column]:
+        if not kept or not kept.with_own_columns:
+            return new
+        earlier = {column.name.lower(): column for column in old}
+        columns = []
+        for column in new:
+            was = earlier.pop(column.name.lower(), column).type
+            is_numeric = _NUMERIC.search(was) and _NUMERIC.search(column.type)
+            wider = self.types["double" if is_numeric else "text"]
+            columns.append(column if was == column.type else replace(column, type=wider))
+        return columns + list(earlier.values())
+
+    def _insert(
+        self, table: Table, columns: list[Column], own: list[Column], source: str, kept: Kept | None
+    ) -> None:
+        values = {column.name.lower(): self.quoted(column.name) for column in own}
+        if kept and kept.stale:
+            values["is_stale"] = f"is_stale or {kept.stale}"
+        cells = ", ".join(
+            f"cast({values.get(c.name.lower(), 'null')} as {c.type})" for c in columns
+        )
+        names = ", ".join(self.quoted(column.name) for column in columns)
+        self.execute(
+            f"insert into {self.relation(table)} ({names}) "
+            f"select {cells} from {source} where {kept.rows if kept else 'true'}"
+        )
+
+    def _create(self, table: Table, columns: list[Column]) -> None:
+        relation = self.relation(table)
+        self._create_schema(table)
+        listed = ", ".join(f"{self.quoted(column.name)} {column.type}" for column in columns)
+        self.execute(f"create table {relation} ({listed})")
+        self._describe(table, columns)
+
+    def _create_schema(self, table: Table) -> None:
+        self.execute(f"create schema if not exists {self.relation(table.named(''))}")
+
+    def _describe(self, table: Table, columns: list[Column]) -> None:
+        relation = self.relation(table)
+        comments = [f"comment on table {relation} is {self.literal(table.description)}"] + [
+            f"comment on column {relation}.{self.quoted(c.name)} is {self.literal(c.description)}"
+            for c in columns
+        ]
+        self.execute("; ".join(comments))
+
+    def _swap(self, table: Table, built: Table) -> None:
+        self.drop(table)
+        self.execute(f"alter table {self.relation(built)} rename to {self.quoted(table.name)}")

@@ -1,0 +1,104 @@
+"""A DuckDB file."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import ClassVar
+
+import duckdb
+import polars as pl
+
+from liftmart.errors import InputError, WarehouseError
+from liftmart.warehouse.base import Warehouse
+from liftmart.warehouse.tables import Column, Table, literal, quoted
+
+WORKING_DATABASE = "liftmart_working"
+_GIB = 2**30
+
+
+class DuckDBFile(Warehouse):
+    types: ClassVar = {
+        "text": "VARCHAR",
+        **{name: name.upper() for name in ("bigint", "double", "boolean", "date", "timestamp")},
+    }
+    reads_files = True
+
+    def __init__(self, connection: duckdb.DuckDBPyConnection, path: Path, schema: str) -> None:
+        super().__init__(path.stem, schema)
+        self._connection = connection
+
+    def query(self, sql: str) -> pl.DataFrame:
+        with _plain_errors():
+            return pl.DataFrame(self._connection.sql(sql).pl())
+
+    def execute(self, sql: str) -> None:
+        with _plain_errors():
+            self._connection.execute(sql)
+
+    def columns(self, table: Table) -> list[Column]:
+        found = self.query(f"""
+            select column_name, data_type, coalesce(comment, '') from duckdb_columns()
+            where {self._is_in(table.schema)} and lower(table_name) = {literal(table.name.lower())}
+            order by column_index
+        """)
+        return [Column(*row) for row in found.rows()]
+
+    def column_names(self, relation: str) -> list[str]:
+        """Without a frame, which some of DuckDB's types would not fit."""
+        with _plain_errors():
+            return self._connection.sql(f"select * from {relation}").columns
+
+    def descriptions(self, schema: str) -> dict[str, str | None]:
+        found = self.query(f"""
+            select table_name, comment from duckdb_tables() where {self._is_in(schema)}
+            union all select view_name, null from duckdb_views() where {self._is_in(schema)}
+        """)
+        return dict(found.rows())
+
+    def version(self) -> str:
+        return duckdb.__version__
+
+    def make_room(self, has_own_limit: bool) -> None:
+        """Working tables stay out of the file. They live in memory, and spill with the rest."""
+        self.execute(f"attach ':memory:' as {WORKING_DATABASE}")
+        stated = os.environ.get("LIFTMART_MEMORY_LIMIT")
+        if has_own_limit and not stated:
+            return
+        # DuckDB's own limit is 80% of the machine's or the container's, and leaves Python too little.
+        size = literal(stated) if stated else "current_setting('memory_limit')"
+        try:
+            total = self.query(f"select parse_formatted_bytes({size})").item() / (
+                1 if stated else 0.8
+            )
+        except WarehouseError:
+            raise InputError(f"LIFTMART_MEMORY_LIMIT is {stated!r}. Write it like 4GiB.") from None
+        self.execute(f"set memory_limit = '{int(0.7 * max(total - _GIB, total / 4))}B'")
+
+    def _is_in(self, schema: str) -> str:
+        return f"database_name = {literal(self.database)} and schema_name = {literal(schema)}"
+
+    def _hold(self, frame: pl.DataFrame, columns: list[Column]) -> str:
+        self._connection.register("liftmart_new_rows", frame.to_arrow())
+        return "liftmart_new_rows"
+
+
+@contextmanager
+def peek(path: Path, schema: str) -> Iterator[DuckDBFile]:
+    """Sees the file at `path`, if there is one, and cannot change it."""
+    with duckdb.connect() as connection:
+        if path.exists():
+            try:
+                connection.execute(f"attach {literal(path)} as {quoted(path.stem)} (read_only)")
+            except duckdb.Error as error:
+                raise WarehouseError(f"{path} can't be opened: {error}") from error
+            connection.execute(f"use {quoted(path.stem)}")
+        yield DuckDBFile(connection, path, schema)
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except duckdb.Error as error:
+        raise WarehouseError(f"The warehouse failed: {error}") from error

@@ -1,0 +1,135 @@
+"""A Spark session. It has no transactions, so new tables are all written before any is renamed."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import ClassVar
+
+import polars as pl
+from py4j.protocol import Py4JError
+from pyspark.errors import AnalysisException, PySparkException
+from pyspark.sql import SparkSession
+
+from liftmart.errors import WarehouseError
+from liftmart.warehouse.base import Kept, Warehouse
+from liftmart.warehouse.tables import Column, Table
+
+
+class Spark(Warehouse):
+    types: ClassVar = {
+        **{name: name for name in ("bigint", "double", "boolean", "date")},
+        "text": "string",
+        "timestamp": "timestamp_ntz",
+    }
+
+    def __init__(self, settings: Mapping[str, str], schema: str) -> None:
+        """dbt finds this session, since it asks for one in the same way."""
+        super().__init__(None, schema)
+        self._swaps: list[tuple[Table, Table]] = []
+        with _plain_errors():
+            builder = SparkSession.builder.enableHiveSupport().config(map=dict(settings))
+            self._session = builder.getOrCreate()
+
+    def query(self, sql: str) -> pl.DataFrame:
+        with _plain_errors():
+            return pl.DataFrame(self._session.sql(sql).toArrow())
+
+    def execute(self, sql: str) -> None:
+        with _plain_errors():
+            self._session.sql(sql)
+
+    def columns(self, table: Table) -> list[Column]:
+        with _plain_errors():
+            try:
+                fields = self._session.table(self.relation(table)).schema.fields
+            except AnalysisException as error:
+                if error.getCondition() == "TABLE_OR_VIEW_NOT_FOUND":
+                    return []
+                raise
+        return [
+            Column(f.name, f.dataType.simpleString(), f.metadata.get("comment", "")) for f in fields
+        ]
+
+    def descriptions(self, schema: str) -> dict[str, str | None]:
+        with _plain_errors():
+            if not self._session.catalog.databaseExists(schema):
+                return {}
+        tables = self.query(f"show table extended in {self.quoted(schema)} like '*'")
+        comment = pl.col("information").str.extract(r"(?m)^Comment: (.+)$")
+        return dict(tables.filter(~pl.col("isTemporary")).select("tableName", comment).rows())
+
+    def version(self) -> str:
+        return str(self._session.version)
+
+    def quoted(self, name: str) -> str:
+        return "`" + name.replace("`", "``") + "`"
+
+    def literal(self, text: object) -> str:
+        # Spark would put a variable's value in place of ${name}, even inside quotes.
+        return "'" + re.sub(r"['\\]", r"\\\g<0>", str(text)).replace("${", "$\\u007b") + "'"
+
+    def expose(self, files: list[Path], table: Table) -> None:
+        """Executors read the files in place, so they must see them at the same paths."""
+        # Otherwise a column that only some files have would be missed.
+        self._session.conf.set("spark.sql.parquet.mergeSchema", "true")
+        paths = [re.sub(r"[\\*?\[\]{},]", r"\\\g<0>", str(file)[1:]) for file in files]
+        pattern = "file:/" + (paths[0] if len(paths) == 1 else "{" + ",".join(paths) + "}")
+        self._create_schema(table)
+        self.execute(
+            f"create or replace view {self.relation(table)} as select * from parquet.{self.quoted(pattern)}"
+        )
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        self._swaps = []
+        yield
+        # Every old table goes before any new one comes, so no reader sees the two mixed.
+        for table, _ in reversed(self._swaps):
+            self.drop(table)
+        for table, built in self._swaps:
+            self.execute(f"alter table {self.relation(built)} rename to {self.relation(table)}")
+
+    def clear(self, tables: Iterable[Table]) -> None:
+        tables = list(tables)
+        for schema in {
+            table.schema for table in tables if self._session.catalog.databaseExists(table.schema)
+        }:
+            views = set(self.query(f"show views in {self.quoted(schema)}")["viewName"])
+            for table in (table for table in tables if table.schema == schema):
+                kind = "view" if table.name in views else "table"
+                self.execute(f"drop {kind} if exists {self.relation(table)}")
+
+    def _changes_in_place(self, kept: Kept | None) -> bool:
+        return kept == Kept("true")
+
+    def _hold(self, frame: pl.DataFrame, columns: list[Column]) -> str:
+        listed = ", ".join(f"{self.quoted(column.name)} {column.type}" for column in columns)
+        with _plain_errors():
+            rows = self._session.createDataFrame(
+                frame.to_arrow(compat_level=pl.CompatLevel.oldest()), listed
+            )
+            rows.coalesce(1).createOrReplaceTempView("liftmart_new_rows")
+        return "liftmart_new_rows"
+
+    def _create(self, table: Table, columns: list[Column]) -> None:
+        self._create_schema(table)
+        listed = (
+            f"{self.quoted(c.name)} {c.type} comment {self.literal(c.description)}" for c in columns
+        )
+        self.execute(
+            f"create table {self.relation(table)} ({', '.join(listed)}) comment {self.literal(table.description)}"
+        )
+
+    def _swap(self, table: Table, built: Table) -> None:
+        self._swaps.append((table, built))
+
+
+@contextmanager
+def _plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except (PySparkException, Py4JError) as error:
+        raise WarehouseError(
+            f"The warehouse failed: {str(error).strip().splitlines()[0]}"
+        ) from error

@@ -1,0 +1,65 @@
+{% macro postgres__quoted(name) %}
+    {% if name.encode() | length > 63 %}
+        {% do liftmart.refuse('Postgres would cut the column name ' ~ name ~ ' to 63 bytes. Shorten it.') %}
+    {% endif %}
+    {{ return(liftmart.default__quoted(name)) }}
+{% endmacro %}
+
+{% macro postgres__literal(text) %}
+    {{ return(('E' if '\\' in text else '') ~ "'" ~ text | replace('\\', '\\\\') | replace("'", "''") ~ "'") }}
+{% endmacro %}
+
+{% macro postgres__matches(text, pattern) %}
+    {{ return('(' ~ text ~ ' ~ ' ~ pattern ~ ')') }}
+{% endmacro %}
+
+{% macro postgres__without(text, pattern) %}
+    {{ return('regexp_replace(' ~ text ~ ', ' ~ pattern ~ ", '', 'g')") }}
+{% endmacro %}
+
+{# A failed cast quotes its input. version() keeps the planner from trying the cast ahead of time. #}
+{% macro postgres__raise_error(message) %}
+    {{ return('cast(cast(' ~ message ~ ' || left(version(), 0) as bigint) as text)') }}
+{% endmacro %}
+
+
+{% macro postgres__instant_to_utc(instant) %}
+    {{ return("timezone('UTC', " ~ instant ~ ')') }}
+{% endmacro %}
+
+{% macro postgres__to_epoch(timestamp) %}
+    {{ return('cast(extract(epoch from ' ~ timestamp ~ ') * 1000000 as bigint)') }}
+{% endmacro %}
+
+{% macro postgres__from_epoch(microseconds) %}
+    {{ return("(timestamp '1970-01-01' + interval '1 microsecond' * " ~ microseconds ~ ')') }}
+{% endmacro %}
+
+{# to_timestamp() makes something of text that does not fit, so a pattern checks it first. #}
+{% macro postgres__parse_time(text, format) %}
+    {% set codes = {
+        'Y': 'YYYY', 'y': 'YY', 'm': 'MM', 'd': 'DD', 'b': 'Mon', 'B': 'Month',
+        'H': 'HH24', 'I': 'HH12', 'M': 'MI', 'S': 'SS', 'f': 'US', 'p': 'AM', 'z': 'TZH:TZM',
+    } %}
+    {% set patterns = {
+        'Y': '[0-9]{4}', 'm': '(0?[1-9]|1[0-2])', 'b': '[A-Za-z]{3}', 'B': '[A-Za-z]+',
+        'f': '[0-9]{1,6}', 'p': '[AaPp][Mm]', 'z': '[+-][0-9]{2}(:[0-9]{2})?',
+    } %}
+    {% set pattern = [] %}
+    {% for token in modules.re.findall('%-?.|.', format) %}
+        {% do pattern.append(patterns.get(token[-1], '[0-9]{1,2}') if token[0] == '%' else modules.re.escape(token)) %}
+    {% endfor %}
+    {% set zone = '' if '%z' in format else ' +00:00' %}
+    {% set stated = liftmart.literal(liftmart.translated_format(format ~ (' %z' if zone), codes, '"')) %}
+    {% set parsed = liftmart.instant_to_utc('to_timestamp(' ~ text ~ " || '" ~ zone ~ "', " ~ stated ~ ')') %}
+    {{ return('case when ' ~ liftmart.matches(text, pattern | join) ~ ' then ' ~ parsed ~ ' end') }}
+{% endmacro %}
+
+
+{% macro postgres__cast_or_null(text, kind) %}
+    {{ return(liftmart.cast(text, kind)) }}
+{% endmacro %}
+
+{% macro postgres__hash_of(values) %}
+    {{ return('hashtextextended(cast(row(' ~ values | join(', ') ~ ') as text), 0)') }}
+{% endmacro %}

@@ -1,0 +1,94 @@
+{# Work over many rows: hashing, finding repeats, counting and ranking. #}
+
+{# A 64-bit integer that changes with any of the values. #}
+{% macro hash_of(values) %}
+    {{ return(adapter.dispatch('hash_of', 'liftmart')(values)) }}
+{% endmacro %}
+
+{% macro default__hash_of(values) %}
+    {{ return('hash(' ~ values | join(', ') ~ ')') }}
+{% endmacro %}
+
+
+{# A fingerprint of a group of rows, in any order. Those of two groups add up to that of both. #}
+{% macro digest_of(values) %}
+    {{ return(liftmart.cast(adapter.dispatch('wide_sum', 'liftmart')(liftmart.hash_of(values)), 'digest')) }}
+{% endmacro %}
+
+{% macro default__wide_sum(integer) %}
+    {{ return('sum(' ~ liftmart.cast(integer, 'digest') ~ ')') }}
+{% endmacro %}
+
+
+{# The values of the column liftmart_key that a query has more than once. #}
+{% macro repeated_keys(query) %}
+    {{ return(adapter.dispatch('repeated_keys', 'liftmart')(query)) }}
+{% endmacro %}
+
+{% macro default__repeated_keys(query) -%}
+    select liftmart_key from ({{ query }}) as keyed group by liftmart_key having count(*) > 1
+{%- endmacro %}
+
+
+{# Numbers that differ from row to row, and rise in the order that rows are stored. #}
+{% macro row_order() %}
+    {{ return(adapter.dispatch('row_order', 'liftmart')()) }}
+{% endmacro %}
+
+{% macro default__row_order() %}
+    {{ return('row_number() over ()') }}
+{% endmacro %}
+
+
+{% macro row_count_so_far() %}
+    {{ return(adapter.dispatch('row_count_so_far', 'liftmart')()) }}
+{% endmacro %}
+
+{% macro default__row_count_so_far() %}
+    {{ return(liftmart.row_order()) }}
+{% endmacro %}
+
+
+{% macro count_distinct(value) %}
+    {{ return(adapter.dispatch('count_distinct', 'liftmart')(value)) }}
+{% endmacro %}
+
+{% macro default__count_distinct(value) %}
+    {{ return('count(distinct ' ~ value ~ ')') }}
+{% endmacro %}
+
+
+{# The same for whole numbers from 0 to 62, which fit the bits of one integer. #}
+{% macro count_distinct_small(value) %}
+    {{ return(adapter.dispatch('count_distinct_small', 'liftmart')(value)) }}
+{% endmacro %}
+
+{% macro default__count_distinct_small(value) %}
+    {{ return(liftmart.count_distinct(value)) }}
+{% endmacro %}
+
+
+{# One row per experiment. `columns` maps each name to a value and the quantile to take of it. #}
+{% macro quantiles_by_experiment(relation, columns) %}
+    {{ return(adapter.dispatch('quantiles_by_experiment', 'liftmart')(relation, columns)) }}
+{% endmacro %}
+
+{% macro default__quantiles_by_experiment(relation, columns) -%}
+    select
+        {% for name, (value, share) in columns.items() %}
+        percentile_cont({{ share }}) within group (order by {{ value }}) as {{ name }},
+        {% endfor %}
+        experiment_id
+    from {{ relation }}
+    group by experiment_id
+{%- endmacro %}
+
+
+{# Asks that a CTE be computed anew wherever it is read, so that each reader takes only its columns. #}
+{% macro not_materialized() %}
+    {{ return(adapter.dispatch('not_materialized', 'liftmart')()) }}
+{% endmacro %}
+
+{% macro default__not_materialized() %}
+    {{ return('') }}
+{% endmacro %}

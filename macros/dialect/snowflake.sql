@@ -1,0 +1,61 @@
+{# Written from Snowflake's reference. The SQL is parsed in its dialect, but was never run on the service. #}
+
+{# Unquoted names are upper case here, so this lets analysts leave the quotes off. #}
+{% macro snowflake__quoted(name) %}
+    {{ return(liftmart.default__quoted(name | upper)) }}
+{% endmacro %}
+
+{% macro snowflake__exact_name(name) %}
+    {{ return(liftmart.default__quoted(name)) }}
+{% endmacro %}
+
+{# A failed cast quotes its input. random() keeps the planner from trying the cast ahead of time. #}
+{% macro snowflake__raise_error(message) %}
+    {{ return('to_varchar(to_number(' ~ message ~ ' || left(to_varchar(random()), 0)))') }}
+{% endmacro %}
+
+
+{% macro snowflake__change_zone(timestamp, old, new) %}
+    {{ return('convert_timezone(' ~ old ~ ', ' ~ new ~ ', ' ~ timestamp ~ ')') }}
+{% endmacro %}
+
+{% macro snowflake__instant_to_utc(instant) %}
+    {{ return(liftmart.cast("convert_timezone('UTC', " ~ instant ~ ')', 'timestamp')) }}
+{% endmacro %}
+
+{% macro snowflake__add_seconds(timestamp, seconds) %}
+    {{ return('dateadd(second, ' ~ seconds ~ ', ' ~ timestamp ~ ')') }}
+{% endmacro %}
+
+{% macro snowflake__to_epoch(timestamp) %}
+    {{ return('date_part(epoch_microsecond, ' ~ timestamp ~ ')') }}
+{% endmacro %}
+
+{% macro snowflake__from_epoch(microseconds) %}
+    {{ return('to_timestamp_ntz(' ~ microseconds ~ ', 6)') }}
+{% endmacro %}
+
+{% macro snowflake__parse_time(text, format) %}
+    {% set stated = liftmart.literal(liftmart.translated_format(format, {
+        'Y': 'YYYY', 'y': 'YY', 'm': 'MM', 'd': 'DD', 'b': 'MON', 'B': 'MMMM',
+        'H': 'HH24', 'I': 'HH12', 'M': 'MI', 'S': 'SS', 'f': 'FF', 'p': 'AM', 'z': 'TZH:TZM',
+    }, '"')) %}
+    {% if '%z' in format %}
+        {{ return(liftmart.instant_to_utc('try_to_timestamp_tz(' ~ text ~ ', ' ~ stated ~ ')')) }}
+    {% endif %}
+    {{ return('try_to_timestamp_ntz(' ~ text ~ ', ' ~ stated ~ ')') }}
+{% endmacro %}
+
+
+{% macro snowflake__types() %}
+    {{ return(dict(liftmart.default__types(), timestamp='timestamp_ntz', instant='timestamp_tz')) }}
+{% endmacro %}
+
+{% macro snowflake__array_of(values, kind) %}
+    {{ return('array_construct(' ~ values | join(', ') ~ ')') }}
+{% endmacro %}
+
+
+{% macro snowflake__row_order() %}
+    {{ return('row_number() over (order by seq8())') }}
+{% endmacro %}

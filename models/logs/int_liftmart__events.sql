@@ -1,0 +1,3 @@
+{{ config(materialized='view') }}
+
+{{ liftmart.select_distinct_events() }}
