@@ -42,7 +42,11 @@ def test_names_stay_text_and_times_take_the_zone(project):
         ("[plays]", "[plays], secondary: [plays]", "'plays' is listed twice"),
         ("log: views", "log: view", "no log 'view'"),
         ("count", "sum", "metrics.plays: aggregate sum needs a value"),
-        ("count", "median", "metrics.plays.aggregate: should be 'count'"),
+        (
+            "count",
+            "median",
+            "metrics.plays.aggregate: there is no aggregate 'median'. Found: count",
+        ),
         ("count", "count, window: 7", "metrics.plays.window: '7' is not a duration"),
         ("count", "count, window: 0d", "longer than 0"),
         ("count", "count, at_least: nan", "finite"),

@@ -1,8 +1,9 @@
 """Runs rules on a small frame of counts through Great Expectations."""
 
 import os
-import warnings
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
@@ -29,8 +30,7 @@ class Rule:
 def apply_rules(suites: Sequence[tuple[Sequence[Rule], pl.DataFrame]]) -> list[Check]:
     """One check for each rule and row. Each frame names its rows in a `subject` column."""
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    # It imports PySpark wherever that is installed, which warns about pandas.
-    with warnings.catch_warnings(action="ignore", category=FutureWarning):
+    with _without_spark_connect():
         import great_expectations as gx
         from great_expectations.data_context.types import base
 
@@ -72,6 +72,18 @@ def apply_rules(suites: Sequence[tuple[Sequence[Rule], pl.DataFrame]]) -> list[C
                 _check(rule, row, index in broken) for index, row in enumerate(frame.to_dicts())
             ]
     return checks
+
+
+@contextmanager
+def _without_spark_connect() -> Iterator[None]:
+    """Great Expectations imports this if it can, and under `python -c` that import exits with 0."""
+    name = "pyspark.sql.connect"
+    sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        if sys.modules[name] is None:
+            del sys.modules[name]
 
 
 def _check(rule: Rule, row: Row, is_broken: bool) -> Check:

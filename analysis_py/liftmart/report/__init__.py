@@ -11,28 +11,37 @@ from liftmart.report import exports, kinds
 from liftmart.report.page import render
 from liftmart.warehouse import Warehouse
 
-_IN_OWN_ORDER = (
-    *("analysis_status", "experiment_results", "experiment_estimates", "experiment_checks"),
+_READS = (
+    *("experiment_results", "experiment_estimates", "experiment_checks"),
     *("experiment_recommendations", "segment_results", "results_over_time"),
-)
-_TO_SORT = (
-    "metric_coverage",
-    "experiment_enrolment",
-    "experiment_funnel",
-    "log_volume",
-    "log_outages",
+    *("metric_coverage", "experiment_enrolment", "experiment_funnel", "log_volume", "log_outages"),
 )
 
 
 def read_marts(warehouse: Warehouse) -> dict[str, pl.DataFrame]:
-    """A mart that no run has built is a frame with no columns."""
-    of_studies = [name for kind in STUDY_KINDS for name in kinds.module_of(kind).READS]
-    marts = {}
-    for name in (*_IN_OWN_ORDER, *of_studies, *_TO_SORT, "run_history"):
-        rows = warehouse.read_published(name).drop("row_order", strict=False)
-        keys = rows.columns if name in _TO_SORT else ["started_at"] * (name == "run_history")
-        marts[name] = rows.sort(keys, nulls_last=True) if keys and rows.width else rows
+    """In the config's order. A mart that no run has built is a frame with no columns."""
+    status = _in_order(warehouse.read_published("analysis_status"), [])
+    names = status["name"].unique(maintain_order=True).to_list() if status.height else []
+    runs = warehouse.read_published("run_history")
+    marts = {
+        "analysis_status": status,
+        "run_history": runs.sort("started_at") if runs.width else runs,
+    }
+    for mart in (*_READS, *(name for kind in STUDY_KINDS for name in kinds.module_of(kind).READS)):
+        marts[mart] = _in_order(warehouse.read_published(mart), names)
     return marts
+
+
+def _in_order(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    if "run_id" not in rows:
+        return rows.sort(rows.columns, nulls_last=True) if rows.width else rows
+    owners = [column for column in ("experiment_id", "study") if column in rows]
+    keys = [
+        pl.col(c).replace_strict(names, range(len(names)), default=None, return_dtype=pl.Int64)
+        for c in owners
+    ]
+    keys += [pl.col("row_order")] * ("row_order" in rows)
+    return (rows.sort(keys, maintain_order=True) if keys else rows).drop("row_order", strict=False)
 
 
 def write_report(

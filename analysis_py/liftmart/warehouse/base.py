@@ -88,8 +88,7 @@ class Warehouse(ABC):
         table = self.published.get(name) or self.mart(name)
         if not self.columns(table):
             return pl.DataFrame()
-        rows = self.query(f"select * from {self.relation(table)} where {where}")
-        return rows.sort("row_order", maintain_order=True) if "row_order" in rows else rows
+        return self.query(f"select * from {self.relation(table)} where {where}")
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
