@@ -1,13 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+.PHONY: demo test test-servers lint benchmark
 
 demo: .venv/installed
 	$(BIN)/liftmart demo liftmart-demo
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --dist loadfile
+
+test-servers: .venv/installed-test .venv/installed-postgres .venv/installed-spark
+	$(BIN)/pytest -m servers
+
+benchmark: .venv/installed-test
+	$(BIN)/python -m benchmarks.scale
 
 lint: .venv/installed-lint
 	$(BIN)/ruff check .

@@ -87,7 +87,8 @@
 {# Days count from 0 in each window. Dates count from the noon before, so a clock change cannot merge two. #}
 {% macro day_number(occurred_at, window, span) %}
     {% set lead = 43200 if span and span.is_date_only else window.opens % 86400 %}
-    {{ return('floor((' ~ liftmart.seconds_between('cohort.' ~ window.from, occurred_at) ~ ' + ' ~ lead ~ ') / 86400)') }}
+    {% set elapsed = liftmart.to_epoch(occurred_at) ~ ' - ' ~ liftmart.to_epoch('cohort.' ~ window.from) ~ ' + ' ~ lead * 1000000 %}
+    {{ return(liftmart.quotient('(' ~ elapsed ~ ')', 86400000000)) }}
 {% endmacro %}
 
 

@@ -19,7 +19,7 @@ METRICS: dict[str, dict[str, Any]] = {
     "series_seen": {"aggregate": "distinct", "value": "series_id"},
 }
 PLATFORMS = "tv", "web", "ios", "android"
-PROFILE_ID = "'u' || printf('%010x', hash({}, 'id') >> 24)"
+PROFILE_ID = "'u' || printf('%010x', {} * 679535556937 % 1099511627776)"  # scattered, and unique
 
 
 @dataclass(frozen=True)

@@ -63,6 +63,10 @@
     {{ return('try_' ~ liftmart.cast(text, kind)) }}
 {% endmacro %}
 
+{% macro duckdb__quotient(dividend, divisor) %}
+    {{ return('(' ~ dividend ~ ' // ' ~ divisor ~ ')') }}
+{% endmacro %}
+
 {% macro duckdb__column_types(relation) %}
     {% set described = run_query('describe select * from ' ~ relation) %}
     {{ return(zip(described.columns[0].values(), described.columns[1].values())) }}
@@ -108,6 +112,7 @@
     {{ return('cast(bit_count(bit_or(cast(1 as bigint) << cast(' ~ value ~ ' as bigint))) as bigint)') }}
 {% endmacro %}
 
-{% macro duckdb__not_materialized() %}
-    {{ return('not materialized') }}
-{% endmacro %}
+{# `not exists` would first gather every distinct key on the left. #}
+{% macro duckdb__where_not_in(relation, alias, column) -%}
+    anti join {{ relation }} as matched on matched.{{ column }} = {{ alias }}.{{ column }} where true
+{%- endmacro %}

@@ -84,11 +84,11 @@
 {%- endmacro %}
 
 
-{# Asks that a CTE be computed anew wherever it is read, so that each reader takes only its columns. #}
-{% macro not_materialized() %}
-    {{ return(adapter.dispatch('not_materialized', 'liftmart')()) }}
+{# Ends a from clause, and begins a where clause that leaves out the rows that match in `relation`. #}
+{% macro where_not_in(relation, alias, column) %}
+    {{ return(adapter.dispatch('where_not_in', 'liftmart')(relation, alias, column)) }}
 {% endmacro %}
 
-{% macro default__not_materialized() %}
-    {{ return('') }}
-{% endmacro %}
+{% macro default__where_not_in(relation, alias, column) -%}
+    where not exists (select 1 from {{ relation }} as matched where matched.{{ column }} = {{ alias }}.{{ column }})
+{%- endmacro %}

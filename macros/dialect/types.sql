@@ -51,6 +51,16 @@
 {% endmacro %}
 
 
+{# Of two integers that are not negative, rounded down. #}
+{% macro quotient(dividend, divisor) %}
+    {{ return(adapter.dispatch('quotient', 'liftmart')(dividend, divisor)) }}
+{% endmacro %}
+
+{% macro default__quotient(dividend, divisor) %}
+    {{ return('floor(' ~ liftmart.cast(dividend, 'number') ~ ' / ' ~ divisor ~ ')') }}
+{% endmacro %}
+
+
 {% macro is_nan(number) %}
     {{ return(adapter.dispatch('is_nan', 'liftmart')(liftmart.cast(number, 'number'))) }}
 {% endmacro %}

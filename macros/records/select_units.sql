@@ -5,7 +5,7 @@
         {% do terms.extend([record.outcome, record.denominator, record.exposure] + record.covariates) %}
     {% endfor %}
     {% set terms = terms | select | unique(attribute='alias') | list %}
-    terms_{{ design.number }} as {{ liftmart.not_materialized() if not design.has_layout }} (
+    terms_{{ design.number }} as (
         select
             measured.*,
             {% if design.has_layout %}

@@ -85,7 +85,7 @@
         {{ liftmart.is_written_as_date(source, occurred_at) if source else 'false' }} as liftmart_is_date
     {% if source %}
     from {{ source.relation }} as raw
-    where {{ liftmart.is_in_part(source, occurred_at, part) }}
+    where {{ liftmart.is_in_part(name, source, occurred_at, part) }}
     {% else %}
     from (select 1 as one) as no_rows
     where false
@@ -111,10 +111,14 @@
 
 
 {# On the source's own columns, so that it can skip files and partitions. Two days cover any zone. #}
-{% macro is_in_part(source, occurred_at, part) -%}
+{% macro is_in_part(name, source, occurred_at, part) -%}
     true
     {% if part.get('is_new') and 'new_files' in source %}
     and {{ 'raw.liftmart_file in (' ~ liftmart.literals(source.new_files) ~ ')' if source.new_files else 'false' }}
+    {% endif %}
+    {% if part.get('keys') %}
+    {% set event_id = liftmart.read_text(liftmart.key_column(source, 'event_id')) %}
+    and {{ liftmart.hash_of([liftmart.literal(name), event_id]) }} in (select wanted.liftmart_key from {{ part['keys'] }} as wanted)
     {% endif %}
     {% for bound, comparison, slack in [('since', '>=', -172800), ('until', '<=', 172800)]
         if part.get(bound) and occurred_at.kind in ['date', 'timestamp', 'instant'] %}

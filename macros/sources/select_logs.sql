@@ -3,12 +3,13 @@
 
     is_new         only the files that the last run had not seen
     since, until   at least the events between these times
+    keys           at least the events whose liftmart_key is in this relation
 #}
-{% macro select_logs(is_new=false, since=none, until=none) -%}
+{% macro select_logs(is_new=false, since=none, until=none, keys=none) -%}
     select * from {{ ref('stg_liftmart__parsed_events') }}
     {% for name, log in liftmart.setting('logs', {}).items() if not liftmart.is_all_text(log) %}
     union all
-    {{ liftmart.select_events(name, {'is_new': is_new, 'since': since, 'until': until}) }}
+    {{ liftmart.select_events(name, {'is_new': is_new, 'since': since, 'until': until, 'keys': keys}) }}
     {% endfor %}
 {%- endmacro %}
 
@@ -31,9 +32,7 @@
     ) | join(', ') -%}
     select {{ columns }}
     from ({{ liftmart.select_logs(since=since, until=until) }}) as events
-    where
-        {{ liftmart.is_visible() }}
-        and not exists (select 1 from {{ repeats }} as repeats where repeats.liftmart_key = events.liftmart_key)
+    {{ liftmart.where_not_in(repeats, 'events', 'liftmart_key') }} and {{ liftmart.is_visible() }}
 
     union all
 

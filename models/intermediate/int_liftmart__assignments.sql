@@ -14,10 +14,7 @@ with firsts as (
         1 as liftmart_n_rows,
         1 as liftmart_rank
     from {{ entries }} as entries
-    where not exists (
-        select 1 from {{ repeats }} as repeats
-        where repeats.liftmart_row = entries.liftmart_row
-    )
+    {{ liftmart.where_not_in(repeats, 'entries', 'liftmart_row') }}
 
     union all
 

@@ -1,6 +1,7 @@
 {{ config(tags='liftmart_kept') }}
 
 -- depends_on: {{ ref('int_liftmart__assignments') }} {{ ref('int_liftmart__log_spans') }}
+-- depends_on: {{ ref('int_liftmart__fingerprints') }}
 {% set profiles = ref('experiment_profiles') %}
 {% set cohort = ref('int_liftmart__cohort') %}
 {% set has_quantiles = liftmart.setting('metrics', {}).values() | selectattr('quantile') | list %}

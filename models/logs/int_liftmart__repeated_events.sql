@@ -12,7 +12,7 @@ select
     events.*,
     row_number() over (partition by log_name, event_id order by ingested_at nulls last) as copy_number,
     dense_rank() over (partition by log_name, event_id order by {{ facts | join(', ') }}) as version_number
-from ({{ liftmart.select_logs(since=since) }}) as events
+from ({{ liftmart.select_logs(since=since, keys=keys) }}) as events
 where
     {{ 'true' if found[0] else 'false' }}
     and {{ liftmart.is_visible() }}

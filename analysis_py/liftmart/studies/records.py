@@ -16,6 +16,21 @@ from liftmart.stats.quantiles import Distribution
 
 Sample = Moments | Distribution
 MAX_STRATA = 10_000
+_MOMENT_COLUMNS = (
+    *(
+        "place",
+        "arm",
+        "n",
+        "n_profiles",
+        "df",
+        "centre",
+        "means",
+        "covariances",
+        "lowest",
+        "highest",
+    ),
+    *("mean_square", "mean_cube", "n_zero", "n_at_floor", "n_at_ceiling"),
+)
 
 
 @dataclass(frozen=True)
@@ -76,8 +91,16 @@ class Record:
 
     def slices(self) -> Iterator[tuple[str, Sample]]:
         placed = self.layout.placed(self.rows).sort("slice", "place", "arm")
-        for (label,), rows in placed.group_by("slice", maintain_order=True):
-            yield label, self._distribution(rows) if self.quantile else self._moments(rows)
+        if self.quantile:
+            for (label,), rows in placed.group_by("slice", maintain_order=True):
+                yield label, self._distribution(rows)
+        elif placed.height:
+            # Converted once, since a record has a slice for every day.
+            columns = {name: _numbers(placed[name]) for name in _MOMENT_COLUMNS}
+            start = 0
+            for size, label in placed["slice"].rle().struct.unnest().rows():
+                yield label, self._moments({k: v[start : start + size] for k, v in columns.items()})
+                start += size
 
     def cumulative(self) -> Iterator[tuple[str, Sample]]:
         totals = itertools.accumulate(self.slices(), lambda a, b: (b[0], _merged(a[1], b[1])))
@@ -90,22 +113,19 @@ class Record:
     def weighted(self, sample: Sample) -> Sample:
         return replace(sample, unit_weights=self.layout.unit_weights(sample.n))
 
-    def _moments(self, rows: pl.DataFrame) -> Moments:
+    def _moments(self, rows: dict[str, Array]) -> Moments:
         roles = self.described("roles")
         size = len(roles)
 
         def spread(values: Array) -> Array:
             grid = np.zeros((self.layout.strata.height, len(self.layout.variants), values.shape[1]))
-            grid[rows["place"].to_numpy(), rows["arm"].to_numpy()] = np.nan_to_num(values)
+            grid[rows["place"], rows["arm"]] = values
             return grid
 
         def cells(*columns: str) -> Array:
-            return spread(rows.select(*columns).to_numpy())
+            return spread(np.column_stack([rows[column] for column in columns]))
 
-        def listed(column: str) -> Array:
-            return spread(rows[column].list.to_array(len(rows[column][0])).to_numpy())
-
-        mean, lower = listed("means"), listed("covariances")
+        mean, lower = spread(rows["means"]), spread(rows["covariances"])
         covariance = np.zeros((*mean.shape, size))
         below, beside = np.tril_indices(size)
         covariance[..., below, beside] = covariance[..., beside, below] = lower
@@ -125,7 +145,7 @@ class Record:
             powers=cells("mean_square", "mean_cube"),
             n_usual=cells("n_zero", "n_at_floor", "n_at_ceiling"),
             unit_weights=np.ones(len(n)),
-            centre=rows["centre"][0],
+            centre=float(rows["centre"][0]),
             has_denominator="denominator" in roles,
             has_exposure="exposure" in roles,
         )
@@ -142,6 +162,11 @@ class Record:
             unit_weights=np.ones(self.layout.strata.height),
             n_arms=len(self.layout.variants),
         )
+
+
+def _numbers(column: pl.Series) -> Array:
+    listed = column.list.to_array(len(column[0])) if column.dtype == pl.List else column
+    return np.nan_to_num(listed.to_numpy())
 
 
 def _merged(first: Any, second: Any) -> Sample:

@@ -1,0 +1,133 @@
+"""One project with what warehouses tend to do differently, and a comparison of two runs' marts."""
+
+import polars as pl
+from polars.testing import assert_frame_equal
+
+import liftmart
+
+# New York's clocks go back on 1 November, and show each time from 01:00 to 02:00 twice.
+AS_OF = "2026-11-22"
+ODD = "it's \\ ${odd} {{ 1 }}"
+CONFIG = f"""
+timezone: America/New_York
+ledger: {{path: ledger.csv}}
+profiles: {{path: profiles.parquet}}
+logs:
+  views:
+    path: views-*.parquet
+    completeness_by: [platform]
+    outages:
+      - {{from: 2026-10-20 03:00, until: 2026-10-20 09:00}}
+      - {{from: "2026-11-09T01:00+09:00", until: "2026-11-09T04:00+09:00", mask: true}}
+  orders: {{path: orders.csv, time_format: "%d/%m/%Y", decimal: ","}}
+metrics:
+  Plays: {{log: views, aggregate: count, where: "genre = 'it''s' or \\"Genre\\" = 'a\\\\b'"}}
+  seconds: {{log: views, aggregate: sum, value: seconds, cap: 0.9}}
+  days: {{log: views, aggregate: active_days, window: 3d, delay: 12h}}
+  series: {{log: views, aggregate: distinct, value: series}}
+  bought: {{log: orders, aggregate: sum, value: amount, at_least: 0.3}}
+  length: {{numerator: seconds, denominator: Plays}}
+  median: {{column: score, quantile: 0.5}}
+  huge: {{column: big}}
+  rare: {{column: is_rare}}
+experiments:
+  ? |-
+    {ODD}
+  : control: "007"
+    stopped: 2026-11-15
+    where: plan <> 'staff'
+    primary: [length]
+    secondary: [days, median]
+    covariates: [plan]
+    segments: [plan]
+  homes:
+    control: "007"
+    ends: 2026-11-05
+    cluster: home
+    strata: [region]
+    trigger: {{log: views, where: "platform = 'tv'", grace: 1d}}
+    exposure: bought
+    primary: [huge]
+    secondary: [rare]
+selection_bias:
+  answers: {{sample: {{experiment: homes}}, outcomes: [median], auxiliaries: [pre_seconds, region]}}
+"""
+MARTS = (
+    *("experiment_profiles", "metric_coverage", "experiment_enrolment", "experiment_funnel"),
+    *("experiment_moments", "experiment_results", "experiment_estimates", "experiment_checks"),
+    *("experiment_recommendations", "segment_results", "results_over_time", "analysis_status"),
+    *("selection_bias_results", "log_volume", "log_outages"),
+)
+
+
+def draw(salt, size, key="i"):
+    return f"(hash(md5({key} || '{salt}')) % {size})::int"
+
+
+def write(project):
+    """Times lie on a half-hour grid, so many events fall exactly on a window's edge."""
+    at = f"timestamp '2026-10-22' + to_minutes(30 * {draw('at', 48 * 20)})"
+    at = f"if(i % 50 = 0, timestamp '2026-11-01 01:30', {at})"
+    spellings = ["%Y-%m-%d %H:%M:%S", "%Y/%-m/%-d %-H:%M", "%Y-%m-%dT%H:%M:%S+05:30"]
+    spellings += ["%Y-%m-%d %H:%M:%S -0330", "%Y-%m-%dT%H:%M:%S.000Z", "%Y%m%d%H%M%S"]
+    spelt = ", ".join([*(f"strftime({at}, '{s}')" for s in spellings), f"epoch_ms({at})::text"])
+    project.configure(CONFIG).derive(
+        "ledger.csv",
+        f"""select name as experiment_id, if(i % 9 = 0, ' ', '') || printf('%04d', i) as profile_id,
+            case when i % 211 = 0 then 'NA' when i = 5 and copy = 1 then 'other'
+                else ['007', '7'][1 + {draw("arm", 2, "if(name = 'homes', i // 3, i) || name")}] end
+                .replace('other', '007') as variant,
+            [{spelt}][1 + i % 7] as assigned_at, i // 3 as home, 'r' || i // 3 % 2 as region,
+            if(i % 13 = 0, 'NA', ({draw("score", 400)} / 8 + copy)::text) as score,
+            1e9 + {draw("big", 7)} as big, i % 97 = 3 as is_rare
+        from (values ('{ODD.replace("'", "''")}'), ('homes')) e(name), range(900) t(i), range(2) c(copy)
+        where copy = 0 or i % 100 = 5 order by copy, i""",
+    ).derive(
+        "profiles.parquet",
+        f"""select printf('%04d', i) as profile_id, date '2026-10-01' + 31 * v::int as valid_from,
+            ['basic', 'Premium', 'éco', 'staff', null][1 + {draw("plan", 5, "i || v")}] as plan
+        from range(900) t(i), range(2) u(v)""",
+    ).derive(
+        "orders.csv",
+        f"""select printf('%04d', {draw("buyer", 900)}) as profile_id,
+            strftime(date '2026-10-10' + (i // 80)::int, '%d/%m/%Y') as occurred_at,
+            ['0,1', '0,2', '', '3'][1 + {draw("amount", 4)}] as amount
+        from range(80 * 45) t(i)""",
+    )
+    for part in (0, 1):
+        write_views(project, part)
+
+
+def write_views(project, part, seconds="1"):
+    project.derive(
+        f"views-{part}.parquet",
+        f"""select i::double as event_id, printf('%04d', {draw("viewer", 950)}) as profile_id,
+            timestamptz '2026-10-10 00:00+00' + to_minutes(30 * (i // 12)) as occurred_at,
+            occurred_at + to_minutes({draw("late", 100)} + 60 * copy) as ingested_at,
+            if(i % 41 = 0, 'NaN'::double, {seconds} * {draw("seconds", 1000)} / 10) as seconds,
+            ['it''s', 'a\\b', 'It''s.', null][1 + {draw("genre", 4)}] as "Genre",
+            ['01', '1', ' 1', ''][1 + {draw("series", 4)}] as series, ['tv', 'web'][1 + i % 2] as platform
+        from range(12 * 48 * 45) t(i), range(2) c(copy)
+        where (copy = 0 and i % 2 = {part}) or (copy = 1 and i % 500 = {1 - part})""",
+    )
+
+
+def marts_of(project, target=None):
+    return {name: liftmart.read_mart(name, project.config, target=target) for name in MARTS}
+
+
+def assert_same_marts(found, wanted):
+    for name, frame in wanted.items():
+        assert sorted(found[name].columns) == sorted(frame.columns), name
+        left, right = (_comparable(rows.select(frame.columns)) for rows in (found[name], frame))
+        try:
+            assert_frame_equal(left, right, check_dtypes=False, rel_tol=1e-9, abs_tol=1e-9)
+        except AssertionError as difference:
+            raise AssertionError(f"{name}: {difference}") from None
+
+
+def _comparable(rows):
+    rows = rows.drop("run_id", "as_of", strict=False)
+    keys = rows.select(pl.exclude(pl.Float64, pl.List(pl.Float64), pl.List(pl.String))).columns
+    rows = rows.sort(keys, nulls_last=True)
+    return rows.with_columns(pl.col(pl.List(pl.Float64)).list.eval(pl.element().fill_nan(None)))
