@@ -81,5 +81,5 @@
     {% if execute and not column %}
         {% do liftmart.refuse('neither the ledger nor profiles has a column ' ~ name ~ '.') %}
     {% endif %}
-    {{ return(column) }}
+    {{ return(column or {'name': name, 'kind': 'text', 'sql': name}) }}
 {% endmacro %}

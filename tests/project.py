@@ -47,3 +47,7 @@ class Project:
     def rows(self, sql):
         with duckdb.connect(self.database, read_only=True) as connection:
             return connection.sql(sql).fetchall()
+
+    def execute(self, sql):
+        with duckdb.connect(self.database) as connection:
+            connection.execute(sql)

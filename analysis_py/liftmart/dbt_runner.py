@@ -69,6 +69,9 @@ class Dbt:
                 model.alias = f"liftmart_next_{model.name}"
             elif self._host.file:
                 model.database = WORKING_DATABASE
+            is_plain = model.config.materialized in ("table", "view") and not model.config.post_hook
+            if self._host.file and model.schema != self._host.schema and is_plain:
+                model.config.materialized = f"liftmart_scratch_{model.config.materialized}"
         return self._tables()
 
     def working_tables(self) -> list[Table]:

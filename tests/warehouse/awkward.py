@@ -1,12 +1,13 @@
 """One project with what warehouses tend to do differently, and a comparison of two runs' marts."""
 
+import math
+
 import polars as pl
-from polars.testing import assert_frame_equal
 
 import liftmart
 
 # New York's clocks go back on 1 November, and show each time from 01:00 to 02:00 twice.
-AS_OF = "2026-11-22"
+AS_OF = "2026-11-17"
 ODD = "it's \\ ${odd} {{ 1 }}"
 CONFIG = f"""
 timezone: America/New_York
@@ -117,17 +118,29 @@ def marts_of(project, target=None):
 
 
 def assert_same_marts(found, wanted):
+    differences = []
     for name, frame in wanted.items():
         assert sorted(found[name].columns) == sorted(frame.columns), name
-        left, right = (_comparable(rows.select(frame.columns)) for rows in (found[name], frame))
-        try:
-            assert_frame_equal(left, right, check_dtypes=False, rel_tol=1e-9, abs_tol=1e-9)
-        except AssertionError as difference:
-            raise AssertionError(f"{name}: {difference}") from None
+        assert found[name].height == frame.height, name
+        left, right = (_sorted(rows.select(frame.columns)) for rows in (found[name], frame))
+        differences += [
+            (name, list(row.values())[:5], column, value, other[column])
+            for row, other in zip(left, right, strict=True)
+            for column, value in row.items()
+            if not _is_same(value, other[column])
+        ]
+    assert not differences, "\n".join(map(str, differences[:20]))
 
 
-def _comparable(rows):
+def _sorted(rows):
     rows = rows.drop("run_id", "as_of", strict=False)
     keys = rows.select(pl.exclude(pl.Float64, pl.List(pl.Float64), pl.List(pl.String))).columns
-    rows = rows.sort(keys, nulls_last=True)
-    return rows.with_columns(pl.col(pl.List(pl.Float64)).list.eval(pl.element().fill_nan(None)))
+    return rows.sort(keys, nulls_last=True).to_dicts()
+
+
+def _is_same(left, right):
+    if isinstance(left, list):
+        return len(left) == len(right) and all(map(_is_same, left, right))
+    if isinstance(left, float) and right is not None:
+        return math.isclose(left, right, rel_tol=1e-9, abs_tol=1e-9)
+    return left == right

@@ -30,7 +30,7 @@ def target(request):
     return request.getfixturevalue(request.param)
 
 
-def test_awkward_cases_agree_and_survive_a_failed_run(on_duckdb, target):
+def test_awkward_cases_agree(on_duckdb, target):
     project, wanted = on_duckdb
     project.run(as_of=awkward.AS_OF, target=target)
     awkward.assert_same_marts(awkward.marts_of(project, target), wanted)

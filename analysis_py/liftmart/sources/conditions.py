@@ -54,10 +54,12 @@ def _parsed(condition: str) -> Any:
 def _steady_functions() -> frozenset[str]:
     query = """
         select function_name from duckdb_functions() group by function_name
-        having bool_and(coalesce(stability = 'CONSISTENT', false)) and function_name <> 'age'
+        having bool_and(coalesce(stability = 'CONSISTENT', false))
     """
     with duckdb.connect() as connection:
-        return frozenset(["nullif", *(name for (name,) in connection.sql(query).fetchall())])
+        return frozenset(
+            ["+", "-", "if", "nullif", *(name for (name,) in connection.sql(query).fetchall())]
+        )
 
 
 def _nodes(node: Any) -> Iterator[dict[str, Any]]:

@@ -50,7 +50,10 @@ def compare(pair: Moments, fits: Sequence[Fit] = (), statistic: Statistic = leve
     gradient[:, :2] += np.concatenate([jacobian, -through_slopes], axis=2).swapaxes(0, 1)
     is_thin = pair.n[:, :2].min(axis=1) < 2
     sizes = (shares**2 * ~is_thin)[:, None] / np.maximum(pair.n, 1)
-    parts = sizes[..., None, None] * (gradient @ pair.covariance @ gradient.swapaxes(2, 3))
+    parts = gradient @ pair.covariance @ gradient.swapaxes(2, 3)
+    # Where a ratio is the same in every unit, its terms cancel, and only rounding is left.
+    rounding = 1e-13 * np.abs(gradient) @ np.abs(pair.covariance) @ np.abs(gradient).swapaxes(2, 3)
+    parts = sizes[..., None, None] * np.where(np.abs(parts) < rounding, 0, parts)
 
     df, extra = pair.df.copy(), np.zeros((2, 2))
     is_pooled = fits[0] is fits[1]

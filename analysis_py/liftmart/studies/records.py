@@ -166,7 +166,7 @@ class Record:
 
 def _numbers(column: pl.Series) -> Array:
     listed = column.list.to_array(len(column[0])) if column.dtype == pl.List else column
-    return np.nan_to_num(listed.to_numpy())
+    return np.asarray(np.nan_to_num(listed.to_numpy()))
 
 
 def _merged(first: Any, second: Any) -> Sample:

@@ -1,0 +1,3 @@
+packages:
+  # In your own project: {git: URL, revision: the version that you installed}
+  - local: ../..
