@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, model_validator
 
 from liftmart.config.experiments import Experiment
+from liftmart.config.impacts import Impact
 from liftmart.config.metrics import AGGREGATES, Metric
 from liftmart.config.selection import SelectionBias
 from liftmart.config.sources import Ledger, Log, Profiles, Source
@@ -17,7 +18,7 @@ from liftmart.config.studies import Side, StudyConfig
 from liftmart.config.values import Name, Section
 from liftmart.errors import InputError, suggest
 
-STUDY_KINDS: dict[str, type[StudyConfig]] = {"selection_bias": SelectionBias}
+STUDY_KINDS: dict[str, type[StudyConfig]] = {"selection_bias": SelectionBias, "impacts": Impact}
 
 
 class Config(Section):
@@ -30,6 +31,7 @@ class Config(Section):
     metrics: dict[Name, Metric] = Field(default_factory=dict, max_length=500)
     experiments: dict[Name, Experiment] = Field(default_factory=dict, max_length=500)
     selection_bias: dict[Name, SelectionBias] = Field(default_factory=dict, max_length=500)
+    impacts: dict[Name, Impact] = Field(default_factory=dict, max_length=500)
 
     @model_validator(mode="after")
     def _has_something_to_do(self) -> Self:
