@@ -1,0 +1,58 @@
+"""The prediction and the effect period by period, in bands that are widened as the average's is."""
+
+import numpy as np
+from scipy import special
+
+from liftmart.stats.impact.analysis import Estimate
+from liftmart.stats.impact.bsts import Posterior
+from liftmart.stats.impact.model import Series
+from liftmart.stats.moments import Array
+
+
+def bands(
+    series: Series, posterior: Posterior, estimate: Estimate, alpha: float
+) -> dict[str, Array]:
+    """An array over all the periods for each column. NaN stands for undefined."""
+    tails, start, trial = [alpha / 2, 1 - alpha / 2], series.start, estimate.trial
+    noise = posterior.variances[:, 0].mean() * np.nanvar(series.response[:start], ddof=1)
+    fit_sd = np.sqrt(posterior.fitted.var(axis=0) + noise)
+    forecast = posterior.paths.mean(axis=0)
+    predicted = np.concatenate([posterior.fitted.mean(axis=0), forecast])
+    predicted[np.isnan(series.controls).any(axis=1)] = np.nan
+    reach = np.hstack(
+        [
+            np.outer(special.ndtri(tails), fit_sd),
+            np.quantile(posterior.paths, tails, axis=0) - forecast,
+        ]
+    )
+    widened = reach.copy()
+    if trial.calibration:
+        widened[:, start:] *= max(trial.calibration.pointwise_scale, 1)
+    # A period's band holds the error that all the periods share.
+    limits = np.array([[estimate.published.high], [estimate.published.low]])
+    shared = estimate.forecast.effect - limits
+    widened[:, start:] = np.where(abs(shared) > abs(widened[:, start:]), shared, widened[:, start:])
+
+    is_known = ~np.isnan(series.after)
+    totals = (series.after - posterior.paths)[:, is_known].cumsum(axis=1)
+    total = totals.mean(axis=0)
+    total_reach = np.quantile(totals, tails, axis=0) - total
+    # Stretched so that it ends on the published interval.
+    total_reach *= -shared[::-1] * len(total) / total_reach[:, -1:]
+    cumulative = np.full((3, len(predicted)), np.nan)
+    cumulative[:, start + np.flatnonzero(is_known)] = [total, *(total + total_reach)]
+
+    low, high = predicted + widened
+    return {
+        "predicted": predicted,
+        "predicted_low": low,
+        "predicted_high": high,
+        "model_predicted_low": predicted + reach[0],
+        "model_predicted_high": predicted + reach[1],
+        "effect": series.response - predicted,
+        "effect_low": series.response - high,
+        "effect_high": series.response - low,
+        "cumulative_effect": cumulative[0],
+        "cumulative_low": cumulative[1],
+        "cumulative_high": cumulative[2],
+    }
