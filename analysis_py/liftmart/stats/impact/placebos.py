@@ -45,8 +45,8 @@ class Calibration:
 
 
 def periods_needed(model: Model) -> int:
-    """Before the launch: enough to fit a whole season, and then some to hold out."""
-    return max(MIN_FITTED, math.ceil(max(model.seasons, default=0)) + 4) + MIN_HELD_OUT
+    """Before the launch: enough to fit each season once, and then some to hold out."""
+    return max(MIN_FITTED, math.ceil(sum(model.seasons)) + 4) + MIN_HELD_OUT
 
 
 def in_time(series: Series, model: Model, forecaster: Forecaster) -> list[Placebo]:

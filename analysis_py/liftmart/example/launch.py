@@ -1,0 +1,22 @@
+"""A made-up campaign that reached everyone in one region, beside three that it left alone."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+
+_FIRST_DAY = date(2025, 6, 2)
+_DAYS_BEFORE, _DAYS_AFTER = 231, 28
+_SIZES = {"east": 900, "west": 700, "north": 400, "south": 550}
+_LIFT = 0.12
+
+
+def launch(seed: int) -> tuple[pl.DataFrame, float]:
+    """Sign-ups by day and region, and how many a day the campaign added in the east."""
+    rng, days = np.random.default_rng(seed), np.arange(_DAYS_BEFORE + _DAYS_AFTER)
+    demand = np.exp(rng.normal(0, 0.02, len(days)).cumsum()) * np.where(days % 7 >= 5, 1.3, 1)
+    signups = {region: rng.poisson(size * demand) for region, size in _SIZES.items()}
+    added = rng.poisson(_LIFT * _SIZES["east"] * demand[_DAYS_BEFORE:])
+    signups["east"][_DAYS_BEFORE:] += added
+    dates = [_FIRST_DAY + timedelta(days=int(day)) for day in days]
+    return pl.DataFrame({"date": dates} | signups), float(added.mean())

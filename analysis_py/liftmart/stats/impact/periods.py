@@ -1,0 +1,95 @@
+"""Finds the even grid that a series' times lie on, so that a missing period keeps its place."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Times = NDArray[np.int64]  # whole numbers, or days since 1970
+
+_THURSDAY = 3  # 1 January 1970, with Monday as 0
+_MONTHS_FROM = 26  # days between values
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Period i covers the times from `labels[i]` up to `ends[i]`."""
+
+    labels: Times
+    ends: Times
+    positions: Times  # of each time that was given
+    days_a_week: int = 7  # fewer, if some weekdays never occur
+
+    def season(self, length: float) -> float:
+        """Where weekdays are skipped, a week or a year given in days is meant in the days kept."""
+        is_in_days = length == 7 or 364 <= length <= 366
+        return length * self.days_a_week / 7 if is_in_days else length
+
+    def holds(self, times: Times) -> NDArray[np.bool_]:
+        """Whether each period covers any of those times."""
+        times = np.sort(times)
+        return np.searchsorted(times, self.labels) < np.searchsorted(times, self.ends)
+
+
+class NoGridError(ValueError):
+    """Its message follows the name of the time column."""
+
+
+def number_grid(times: Times, limit: int) -> Grid:
+    """`times` are sorted and distinct. 202612 is followed by 202701."""
+    years, parts = np.divmod(times, 100)
+    is_coded = 1900 <= years[0] < years[-1] <= 2100 and parts.min() >= 1 and parts.max() <= 53
+    if is_coded and parts.max() > 12:
+        raise NoGridError("seems to hold years and weeks, as in 202653. Give each week's date")
+    if not is_coded:
+        return _even(times, limit)
+    grid = _even(12 * years + parts - 1, limit)
+    labels, ends = (100 * (months // 12) + months % 12 + 1 for months in (grid.labels, grid.ends))
+    return Grid(labels, ends, grid.positions)
+
+
+def date_grid(days: Times, limit: int) -> Grid:
+    """`days` are sorted and distinct. They may step by days, working days, weeks or months."""
+    gaps = np.diff(days)
+    step, usual = (int(np.gcd.reduce(gaps)), np.median(gaps)) if len(gaps) else (1, 1)
+    if step % 7 == 0:
+        return _even(days, limit)
+    if usual >= _MONTHS_FROM and (grid := _by_calendar(days, "M", limit)):
+        return grid
+    if step == 1 and usual >= 6 and (grid := _by_calendar(days, "W", limit)):
+        return grid
+    if step == 1 and usual > 3:
+        raise NoGridError(f"is unevenly spaced: its dates are mostly {usual:g} days apart")
+    grid, weekdays = _even(days, limit), np.unique((days + _THURSDAY) % 7)
+    if step > 1 or len(grid.labels) < 21:
+        return grid
+    labels = grid.labels[np.isin((grid.labels + _THURSDAY) % 7, weekdays)]
+    return Grid(labels, labels + 1, np.searchsorted(labels, days), len(weekdays))
+
+
+def _even(times: Times, limit: int) -> Grid:
+    step = max(int(np.gcd.reduce(np.diff(times))), 1)
+    if (count := (times[-1] - times[0]) // step + 1) > limit:
+        raise NoGridError(f"spans {count:,} periods, over the limit of {limit:,}")
+    labels = times[0] + step * np.arange(count)
+    return Grid(labels, labels + step, (times - times[0]) // step)
+
+
+def _by_calendar(days: Times, unit: Literal["M", "W"], limit: int) -> Grid | None:
+    """For a value a week or a month, on whichever day of it. None if two fall in one."""
+    if unit == "M":
+        counted = days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64)
+    else:  # weeks are centred on the usual weekday, from which a holiday may move a value
+        usual = int(np.bincount(days % 7).argmax())
+        counted = (days - usual + 3) // 7
+    if not np.diff(counted).all():
+        return None
+    grid = _even(counted, limit)
+    edges = np.append(grid.labels, grid.ends[-1])
+    if unit == "W":
+        edges = 7 * edges + usual
+        edges[grid.positions] = days
+        return Grid(edges[:-1], edges[1:], grid.positions)
+    firsts = edges.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
+    return Grid(firsts[:-1], firsts[1:], grid.positions)
