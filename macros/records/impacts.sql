@@ -1,4 +1,156 @@
 {# What impact studies read from the logs. #}
 {% macro impact_readers() %}
-    {{ return([]) }}
+    {% set found = [] %}
+    {% for name, study in liftmart.setting('impacts', {}).items() if study.get('log') %}
+        {% do found.extend(liftmart.readers_of_impact(name, study)) %}
+    {% endfor %}
+    {{ return(found) }}
 {% endmacro %}
+
+
+{# The value that is aggregated, and then any label that splits it into series. #}
+{% macro readers_of_impact(name, study) %}
+    {% set found = [liftmart.event_reader('impacts.' ~ name, study)] %}
+    {% if study.get('by') %}
+        {% do found.append(liftmart.event_reader('impacts.' ~ name, dict(study, value=study.by), 'text')) %}
+    {% endif %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{% macro series_of_impact(study) %}
+    {{ return([study.get('response') or study.log] + study.get('controls', [])) }}
+{% endmacro %}
+
+
+{% macro select_each(values, name) -%}
+    {% for value in values %}
+    {{ 'union all' if not loop.first }} select {{ value }} as {{ name }}
+    {% endfor %}
+{%- endmacro %}
+
+
+{# A series' position in the study, from its label. NULL for a label that the study leaves out. #}
+{% macro series_number(study, label) -%}
+    case {{ label }}
+        {% for series in liftmart.series_of_impact(study) %}
+        when {{ liftmart.literal(series) }} then {{ loop.index0 }}
+        {% endfor %}
+    end
+{%- endmacro %}
+
+
+{# Days since 1970, of a time on the local clock. #}
+{% macro days_since_1970(clock) %}
+    {% set seconds = liftmart.seconds_between(liftmart.cast("'1970-01-01 00:00:00'", 'timestamp'), clock) %}
+    {{ return(liftmart.cast('floor(' ~ seconds ~ ' / 86400)', 'integer')) }}
+{% endmacro %}
+
+
+{# `starts` says whether the column holds whole numbers or dates. #}
+{% macro read_period(source, column, starts) %}
+    {% set text = liftmart.trimmed(column) %}
+    {% if modules.re.fullmatch('-?\\d+', starts | string) and not 19000101 <= starts | int <= 21001231 %}
+        {{ return(liftmart.or_refuse(
+            source, column, liftmart.try_cast(liftmart.without(text, '[.]0+$'), 'integer'), 'integer',
+            'is not a whole number, as starts is. Write both as dates, or both as whole numbers.'
+        )) }}
+    {% elif column.kind == 'text' and not source.get('time_format') %}
+        {% set day = 'case when ' ~ liftmart.matches(text, '[0-9]{4}-[0-9]{1,2}') ~ " then '-01' else '' end" %}
+        {% set column = dict(column, sql='(' ~ text ~ ' || ' ~ day ~ ')') %}
+    {% endif %}
+    {{ return(liftmart.days_since_1970(liftmart.utc_to_local(liftmart.read_time(source, column)))) }}
+{% endmacro %}
+
+
+{# A wide or a long source, as a row for each of its values. #}
+{% macro select_source_values(study, source) -%}
+    {%- set time = liftmart.read_period(source, liftmart.source_column(source, study.time), study.starts) -%}
+    {%- if study.get('by') -%}
+    {%- set series = liftmart.series_number(study, liftmart.read_text(liftmart.source_column(source, study.by))) -%}
+    select
+        {{ series }} as series_number,
+        {{ time }} as time_number,
+        {{ liftmart.read_number(source, liftmart.source_column(source, study.value)) }} as amount
+    from {{ source.relation }} as raw
+    where {{ series }} is not null
+    {%- else -%}
+    {%- set names = liftmart.series_of_impact(study) -%}
+    select
+        series.series_number,
+        wide.time_number,
+        case series.series_number
+            {% for name in names %}
+            when {{ loop.index0 }} then wide.amount_{{ loop.index0 }}
+            {% endfor %}
+        end as amount
+    from (
+        select
+            {% for name in names %}
+            {{ liftmart.read_number(source, liftmart.source_column(source, name)) }} as amount_{{ loop.index0 }},
+            {% endfor %}
+            {{ time }} as time_number
+        from {{ source.relation }} as raw
+    ) as wide
+    cross join ({{ liftmart.select_each(range(names | length), 'series_number') }}) as series
+    {%- endif -%}
+{%- endmacro %}
+
+
+{# The local days or weeks that a log's span touches. Weeks begin on the weekday of `starts`. #}
+{% macro select_log_periods(study, span, first_day, days) -%}
+    {%- set midnight = liftmart.cast("'1970-01-01 00:00:00'", 'timestamp') -%}
+    {%- set ends = liftmart.stated_time(study.get('ends')) -%}
+    select
+        time_number,
+        -- A mask blanks both arms of an experiment alike, but would be a dip in a series.
+        {{ liftmart.window_status('opens_at', 'closes_at', study.log, span, ends) }} = 'complete'
+            and not {{ liftmart.is_masked(study.log, 'opens_at', 'closes_at') }} as is_complete
+    from (
+        select
+            time_number,
+            {{ liftmart.local_to_utc(liftmart.add_seconds(midnight, 'time_number * 86400')) }} as opens_at,
+            {{ liftmart.local_to_utc(liftmart.add_seconds(midnight, '(time_number + ' ~ days ~ ') * 86400')) }} as closes_at
+        from (
+            -- As far either way as the longest series that a study accepts.
+            select {{ first_day }} + {{ days }} * (100 * hundreds.n + units.n - 5000) as time_number
+            from ({{ liftmart.select_each(range(100), 'n') }}) as hundreds
+            cross join ({{ liftmart.select_each(range(100), 'n') }}) as units
+        ) as numbered
+    ) as bounded
+    where closes_at > {{ span.complete_from }} and opens_at < {{ span.complete_until }}
+{%- endmacro %}
+
+
+{# Events are aggregated, then LEFT JOINed to the periods. Only a complete period is zero-filled. #}
+{% macro select_log_values(name, study, events, span) -%}
+    {%- set readers = liftmart.readers_of_impact(name, study) -%}
+    {%- set days = 7 if study.get('every') == 'week' else 1 -%}
+    {%- set first_day = liftmart.days_since_1970(liftmart.utc_to_local(liftmart.stated_time(study.starts))) -%}
+    {%- set day = liftmart.days_since_1970(liftmart.utc_to_local('occurred_at')) -%}
+    {%- set steps = 'floor(' ~ liftmart.cast(day ~ ' - ' ~ first_day, 'number') ~ ' / ' ~ days ~ ')' -%}
+    select
+        series.series_number,
+        periods.time_number,
+        case when periods.is_complete then coalesce(totals.amount, 0) end as amount,
+        coalesce(totals.n_rows, 0) as n_rows
+    from ({{ liftmart.select_log_periods(study, span, first_day, days) }}) as periods
+    cross join ({{ liftmart.select_each(range(liftmart.series_of_impact(study) | length), 'series_number') }}) as series
+    left join (
+        select
+            series_number,
+            time_number,
+            {{ liftmart.cast(liftmart.aggregate(study, 'amount', none), 'number') }} as amount,
+            count(*) as n_rows
+        from (
+            select
+                {{ liftmart.series_number(study, readers[1].input) if study.get('by') else 0 }} as series_number,
+                {{ first_day }} + {{ days }} * {{ liftmart.cast(steps, 'integer') }} as time_number,
+                {{ readers[0].input }} as amount
+            from {{ events }}
+            where {{ readers[0].input }} is not null
+        ) as counted
+        group by series_number, time_number
+    ) as totals
+        on series.series_number = totals.series_number and periods.time_number = totals.time_number
+{%- endmacro %}

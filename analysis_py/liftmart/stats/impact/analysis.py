@@ -18,6 +18,7 @@ SETTLED_R_HAT = 1.05
 MAX_R_HAT = 1.1
 LONGER = 4  # times the draws, for chains that have not settled
 PATHS_IN_TAILS = 50
+MAX_PATHS = 20_000
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,10 @@ class Estimate:
     published: Interval
     trial: Trial
 
+    @property
+    def widening(self) -> float:
+        return (self.published.high - self.published.low) / (self.own.high - self.own.low)
+
 
 @dataclass(frozen=True)
 class Fit:
@@ -49,7 +54,7 @@ class Fit:
 def fit_bsts(series: Series, model: Model, sampling: Sampling, alpha: float) -> Fit:
     rng, structure = np.random.default_rng([sampling.seed, 0]), Structure(series, model)
     starts = structure.scattered_starts(sampling.chains, rng)
-    paths = math.ceil(2 * PATHS_IN_TAILS / alpha)
+    paths = min(math.ceil(2 * PATHS_IN_TAILS / alpha), MAX_PATHS)
     for factor in 1, LONGER:
         each = factor * math.ceil(sampling.draws / sampling.chains)
         posterior = structure.sample(starts, Effort(max(60, each // 4), each, paths), rng)

@@ -8,6 +8,24 @@ from liftmart.stats.impact.bsts import Posterior
 from liftmart.stats.impact.model import Series
 from liftmart.stats.moments import Array
 
+COLUMNS = (
+    *(
+        "predicted",
+        "predicted_low",
+        "predicted_high",
+        "model_predicted_low",
+        "model_predicted_high",
+    ),
+    *(
+        "effect",
+        "effect_low",
+        "effect_high",
+        "cumulative_effect",
+        "cumulative_low",
+        "cumulative_high",
+    ),
+)
+
 
 def bands(
     series: Series, posterior: Posterior, estimate: Estimate, alpha: float
@@ -43,16 +61,11 @@ def bands(
     cumulative[:, start + np.flatnonzero(is_known)] = [total, *(total + total_reach)]
 
     low, high = predicted + widened
-    return {
-        "predicted": predicted,
-        "predicted_low": low,
-        "predicted_high": high,
-        "model_predicted_low": predicted + reach[0],
-        "model_predicted_high": predicted + reach[1],
-        "effect": series.response - predicted,
-        "effect_low": series.response - high,
-        "effect_high": series.response - low,
-        "cumulative_effect": cumulative[0],
-        "cumulative_low": cumulative[1],
-        "cumulative_high": cumulative[2],
-    }
+    effects = series.response - np.array([predicted, high, low])
+    return dict(
+        zip(
+            COLUMNS,
+            [predicted, low, high, *(predicted + reach), *effects, *cumulative],
+            strict=True,
+        )
+    )

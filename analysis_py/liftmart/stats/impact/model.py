@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from liftmart.stats.moments import Array
 
@@ -22,7 +23,7 @@ class Series:
     start: int  # the first treated period
 
     @property
-    def is_known(self) -> Array:
+    def is_known(self) -> NDArray[np.bool_]:
         return np.asarray(~np.isnan(self.response))
 
     @property
@@ -96,6 +97,6 @@ def harmonics(seasons: list[float], periods: int) -> tuple[Array, Array]:
     return np.hstack(columns), np.array(multiples, dtype=float)
 
 
-def varies(values: Array) -> Array:
+def varies(values: Array) -> NDArray[np.bool_]:
     """By column, and by more than rounding error."""
     return np.asarray(np.ptp(values, axis=0) > 1e-12 * np.abs(values).max(axis=0))

@@ -1,0 +1,69 @@
+"""The periods of a series, which are dates or whole numbers, and the holidays among them."""
+
+import re
+from datetime import date
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from pydantic import BeforeValidator, Discriminator, Field, Tag, WithJsonSchema
+
+from liftmart.config.values import Name, parse_time
+
+EPOCH = date(1970, 1, 1)
+
+
+def _period(value: object) -> str:
+    """A whole number, or a date in ISO form. 20260301 and 2026-03 are dates."""
+    text = str(value).strip()
+    if re.fullmatch(r"[+-]?\d{1,15}", text) and not 19000101 <= int(text) <= 21001231:
+        return str(int(text))
+    try:
+        moment = parse_time(
+            text + "-01" * bool(re.fullmatch(r"\d{4}[-/]\d\d?", text)), ZoneInfo("UTC")
+        )
+    except ValueError:
+        moment = None
+    if not moment or moment.hour or moment.minute:
+        raise ValueError(f"{value!r} is not a date or a whole number. Write it like 2026-03-01")
+    return moment.date().isoformat()
+
+
+def is_date(period: str) -> bool:
+    return "-" in period[1:]
+
+
+def time_number(period: str) -> int:
+    """As the warehouse numbers it: a date is its days since 1970."""
+    return (date.fromisoformat(period) - EPOCH).days if is_date(period) else int(period)
+
+
+def as_list(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Period = Annotated[str, BeforeValidator(_period), WithJsonSchema({"type": ["string", "integer"]})]
+Periods = Annotated[list[Period], BeforeValidator(as_list)]
+Holidays = Annotated[
+    Annotated[Name, Tag("country")]
+    | Annotated[Periods, Tag("list")]
+    | Annotated[dict[Name, Periods], Field(max_length=50), Tag("named")],
+    Discriminator(lambda value: {list: "list", dict: "named"}.get(type(value), "country")),
+]
+
+
+def country_holidays(code: str, years: list[int]) -> dict[str, list[str]]:
+    """The dates of each public holiday, for a country such as JP or a part of one such as US-IL."""
+    import holidays
+
+    country, _, part = code.upper().partition("-")
+    try:
+        calendar = holidays.country_holidays(country, part or None, years, language="en_US")
+    except NotImplementedError:
+        raise ValueError(
+            f"there is no calendar for {code!r}. Give an ISO code such as JP or US-IL, or a list of dates"
+        ) from None
+    found: dict[str, list[str]] = {}
+    for day in sorted(calendar):
+        for name in calendar.get_list(day):
+            found.setdefault(name, []).append(day.isoformat())
+    return found

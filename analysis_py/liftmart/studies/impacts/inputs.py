@@ -1,0 +1,176 @@
+"""Lays a study's values out period by period, and decides which periods and controls count."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+import polars as pl
+
+from liftmart.config.impacts import Impact
+from liftmart.config.periods import EPOCH, country_holidays, is_date, time_number
+from liftmart.errors import InputError
+from liftmart.stats.impact.model import Series, varies
+from liftmart.stats.impact.periods import Grid, NoGridError, date_grid, number_grid
+from liftmart.stats.moments import Array
+from liftmart.warehouse import Warehouse
+
+MAX_PERIODS = 5000
+GRACE_DAYS = 7
+MAX_HOLES = 0.2  # of a control's periods, before the launch or after it
+
+
+@dataclass(frozen=True)
+class Inputs:
+    series: Series
+    actual: Array  # the response, even in periods that `series` leaves out
+    periods: list[str]
+    controls: list[str]  # those in use
+    seasons: tuple[float, ...]
+    notes: list[str]
+    is_running: bool  # whether more treated periods are awaited before a verdict
+
+
+def read_values(place: str, name: str, study: Impact, warehouse: Warehouse) -> pl.DataFrame:
+    bounds = [(">=", study.since), ("<", study.ends)]
+    within = [f"time_number {sign} {time_number(period)}" for sign, period in bounds if period]
+    limit = (MAX_PERIODS + 1) * len(study.series)
+    values = warehouse.query(
+        f"select * from {warehouse.relation(warehouse.tables['int_liftmart__impact_values'])} "
+        f"where {warehouse.among('study', [name])} "
+        f"and (time_number is null or {' and '.join(within) or 'true'}) limit {limit + 1}"
+    )
+    if values.height > limit:
+        raise InputError(
+            f"{place} has more than the limit of {MAX_PERIODS:,} periods. Shorten it with since."
+        )
+    return values
+
+
+def lay_out(place: str, study: Impact, values: pl.DataFrame) -> Inputs:
+    values = _checked(place, study, values)
+    has_dates, starts, today = is_date(study.starts), time_number(study.starts), values["today"][0]
+    times = np.unique(values["time_number"].to_numpy()).astype(np.int64)
+    try:
+        grid = (date_grid if has_dates else number_grid)(times, MAX_PERIODS)
+    except NoGridError as error:
+        raise InputError(f"{place}: {study.time or 'the log'} {error}.") from None
+    labels = grid.labels.copy()
+    labels[grid.positions] = times
+    table = np.full((len(labels), len(study.series)), np.nan)
+    rows = grid.positions[np.searchsorted(times, values["time_number"].to_numpy())]
+    table[rows, values["series_number"].to_numpy()] = values["amount"].to_numpy()
+
+    # A period that had not ended at as_of may be only partly counted.
+    seen = int(np.searchsorted(grid.ends, today, "right")) if has_dates else len(labels)
+    known = np.flatnonzero(~np.isnan(table[:seen, 0]))
+    start = int(np.searchsorted(labels, starts))
+    has_begun = len(known) and known[-1] >= start
+    is_awaited = has_dates and (bool(study.log) or max(starts, grid.ends[-1] - 1) >= today)
+    if starts <= times[0] or not (has_begun or is_awaited):
+        span = " to ".join(
+            _spelt(study, time) for time in labels[known[[0, -1]] if len(known) else [0, -1]]
+        )
+        raise InputError(
+            f"{place}: starts is {study.starts}, but {study.series[0]} runs from {span}. "
+            "It needs values both before starts and from it on."
+        )
+    kept = slice(min(int(known[0]), start), int(known[-1]) + 1) if len(known) else slice(0, 0)
+    periods = [_spelt(study, label) for label in labels]
+
+    whole = Series(
+        table[kept, 0], table[kept, 1:], _holidays(study, grid, periods)[kept], start - kept.start
+    )
+    series, controls, notes = _without_holes(study, whole, periods[kept])
+    if grid.ends[start - 1] > starts and kept.start < start <= kept.stop:
+        series.response[series.start - 1] = np.nan
+        notes.append(
+            f"The period of {periods[start - 1]} is left out, since starts falls inside it."
+        )
+    ends = time_number(study.ends) if study.ends and has_dates else None
+    # The last period's values may arrive some days after it has ended.
+    is_running = not has_begun or bool(
+        ends and grid.ends[known[-1]] < ends and today < ends + GRACE_DAYS
+    )
+    return Inputs(
+        series,
+        table[kept, 0],
+        periods[kept],
+        controls,
+        tuple(dict.fromkeys(grid.season(length) for length in study.seasons)),
+        notes,
+        is_running,
+    )
+
+
+def _checked(place: str, study: Impact, values: pl.DataFrame) -> pl.DataFrame:
+    values = values.sort("time_number", "series_number")
+    if values.filter(pl.col("time_number").is_null())["amount"].is_not_null().any():
+        raise InputError(f"{place}: {study.time} is empty in a row that has values.")
+    values = values.drop_nulls("time_number")
+    for row in values.drop_nulls("other_amount").head(1).to_dicts():
+        raise InputError(
+            f"{place}: {study.time} {_spelt(study, row['time_number'])} is repeated, and its rows give "
+            f"{study.series[row['series_number']]} as both {row['amount']:.15g} and {row['other_amount']:.15g}. "
+            "Keep one row a period, or add them up with aggregate: sum."
+        )
+    if not values.height:
+        raise InputError(f"{place} has no rows of {study.series[0]} in the study's periods.")
+    present = set(values.filter(pl.col("n_rows") > 0)["series_number"])
+    for name in (name for i, name in enumerate(study.series) if i not in present):
+        cause = f"has {study.by} {name!r}" if study.by else "is counted"
+        raise InputError(f"{place}: no row in the study's periods {cause}. Check its spelling.")
+    if values.filter(series_number=0)["amount"].is_null().all() and not study.log:
+        raise InputError(f"{place}: {study.series[0]} is empty in every row.")
+    return values
+
+
+def _without_holes(
+    study: Impact, series: Series, periods: list[str]
+) -> tuple[Series, list[str], list[str]]:
+    """A hole in a control takes its period out. A control with many holes goes instead."""
+    is_before = np.arange(len(periods)) < series.start
+    sides = {"before": series.is_known & is_before, "after": series.is_known & ~is_before}
+    response, used, notes = series.response.copy(), [], []
+    if gaps := [period for period, value in zip(periods, response, strict=True) if np.isnan(value)]:
+        notes.append(f"{study.series[0]} is unknown in {_counted(gaps)}.")
+    for i, (name, control) in enumerate(zip(study.controls, series.controls.T, strict=True)):
+        holes = np.isnan(control) & series.is_known
+        fitted = control[sides["before"] & ~holes]
+        if side := next(
+            (s for s, own in sides.items() if holes[own].sum() > MAX_HOLES * own.sum()), None
+        ):
+            share = holes[sides[side]].mean()
+            notes.append(
+                f"{name} is not used: it is unknown in {share:.0%} of the periods {side} the launch."
+            )
+        elif len(fitted) and not varies(fitted):
+            notes.append(f"{name} is not used: it is constant before the launch.")
+        else:
+            used.append(i)
+            response[holes] = np.nan
+            if holes.any():
+                lost = _counted([periods[at] for at in np.flatnonzero(holes)])
+                notes.append(f"{name} is unknown in {lost}, left out for every series.")
+    usable = Series(response, series.controls[:, used], series.holidays, series.start)
+    return usable, [study.controls[i] for i in used], notes
+
+
+def _holidays(study: Impact, grid: Grid, periods: list[str]) -> Array:
+    """A column for each holiday that falls in some periods and not in others."""
+    calendar = study.listed_holidays
+    if isinstance(study.holidays, str):
+        years = range(int(periods[0][:4]), int(periods[-1][:4]) + 2)
+        calendar = country_holidays(study.holidays, list(years))
+    columns = [grid.holds(np.array(list(map(time_number, days)))) for days in calendar.values()]
+    columns = [column for column in columns if column.any() and not column.all()]
+    return np.array(columns, dtype=float).reshape(len(columns), len(periods)).T
+
+
+def _spelt(study: Impact, time: int) -> str:
+    return str(EPOCH + timedelta(days=int(time)) if is_date(study.starts) else time)
+
+
+def _counted(periods: list[str]) -> str:
+    if len(periods) == 1:
+        return f"1 period ({periods[0]})"
+    return f"{len(periods):,} periods (the first is {periods[0]})"
