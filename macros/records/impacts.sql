@@ -113,9 +113,10 @@
             {{ liftmart.local_to_utc(liftmart.add_seconds(midnight, '(time_number + ' ~ days ~ ') * 86400')) }} as closes_at
         from (
             -- As far either way as the longest series that a study accepts.
-            select {{ first_day }} + {{ days }} * (100 * hundreds.n + units.n - 5000) as time_number
-            from ({{ liftmart.select_each(range(100), 'n') }}) as hundreds
-            cross join ({{ liftmart.select_each(range(100), 'n') }}) as units
+            select {{ first_day }} + {{ days }} * (1000 * a.n + 100 * b.n + 10 * c.n + d.n - 5000) as time_number
+            from {% for digit in 'abcd' %}
+            {{ 'cross join' if not loop.first }} ({{ liftmart.select_each(range(10), 'n') }}) as {{ digit }}
+            {% endfor %}
         ) as numbered
     ) as bounded
     where closes_at > {{ span.complete_from }} and opens_at < {{ span.complete_until }}

@@ -9,7 +9,7 @@ from liftmart.example.parts import Part
 
 _FIRST_DAY = date(2025, 6, 2)
 _DAYS_BEFORE, _DAYS_AFTER = 231, 28
-_SIZES = {"east": 900, "west": 700, "north": 400, "south": 550}
+_SIZES = {"east": 600, "west": 800, "north": 450, "south": 550}
 _LIFT = 0.12
 _SETTINGS = """\
 impacts:

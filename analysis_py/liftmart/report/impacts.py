@@ -19,7 +19,7 @@ def summary(marts: Marts, status: Row) -> Summary:
     reasons = [f"{row['method']}: {row['reason']}" for row in results]
     notes = [first["reason"]] if first["effect"] is None else reasons
     return Summary(
-        f"{first['response']}, a period on average, with {100 * (1 - status['alpha']):g}% "
+        f"The mean of {first['response']} after the launch, with {100 * (1 - status['alpha']):g}% "
         "intervals checked on placebos",
         [_cells(row) for row in results],
         [*notes, first["note"]] if first["note"] else notes,

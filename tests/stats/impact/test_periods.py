@@ -52,6 +52,7 @@ def test_whole_numbers_step_by_what_divides_them(times, positions):
     [
         (number_grid, [1, 2, 10**12], "over the limit"),
         (number_grid, [202651, 202652, 202701], "years and weeks"),
+        (date_grid, [0, 14, 31, 45, 59, 73, 90, 104, 120], "unevenly spaced"),
         (date_grid, [0, 4, 9, 10, 15, 19], "unevenly spaced"),
     ],
 )

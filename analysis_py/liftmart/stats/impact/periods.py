@@ -53,11 +53,11 @@ def date_grid(days: Times, limit: int) -> Grid:
     """`days` are sorted and distinct. They may step by days, working days, weeks or months."""
     gaps = np.diff(days)
     step, usual = (int(np.gcd.reduce(gaps)), np.median(gaps)) if len(gaps) else (1, 1)
-    if step % 7 == 0:
+    if step >= 7:
         return _even(days, limit)
     if usual >= _MONTHS_FROM and (grid := _by_calendar(days, "M", limit)):
         return grid
-    if step == 1 and usual >= 6 and (grid := _by_calendar(days, "W", limit)):
+    if step == 1 and usual % 7 == 0 and (grid := _by_calendar(days, "W", limit)):
         return grid
     if step == 1 and usual > 3:
         raise NoGridError(f"is unevenly spaced: its dates are mostly {usual:g} days apart")

@@ -18,6 +18,8 @@ MIN_HELD_OUT = 4
 MIN_PLACEBOS = 3
 MAX_PLACEBOS = 20
 MAX_CONTROL_PLACEBOS = 10
+# Real forecast errors have heavy tails, which no number of calm placebos rules out.
+MAX_DF = 6
 
 
 @dataclass(frozen=True)
@@ -91,7 +93,7 @@ def calibrate(placebos: list[Placebo], periods: int, alpha: float) -> Calibratio
 
     errors = np.concatenate([np.abs(f.actual - f.predicted) / f.sd for f in forecasts])
     pointwise = np.quantile(errors, 1 - alpha) / special.ndtri(1 - alpha / 2)
-    return Calibration(scale, float(df), float(pointwise))
+    return Calibration(scale, min(float(df), MAX_DF), float(pointwise))
 
 
 def on_controls(

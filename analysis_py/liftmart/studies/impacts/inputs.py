@@ -65,7 +65,9 @@ def lay_out(place: str, study: Impact, values: pl.DataFrame) -> Inputs:
     known = np.flatnonzero(~np.isnan(table[:seen, 0]))
     start = int(np.searchsorted(labels, starts))
     has_begun = len(known) and known[-1] >= start
-    is_awaited = has_dates and (bool(study.log) or max(starts, grid.ends[-1] - 1) >= today)
+    # A series that is still being added to may yet reach its launch.
+    next_ends = 2 * grid.ends[-1] - grid.labels[-1]
+    is_awaited = has_dates and (bool(study.log) or today < next_ends + GRACE_DAYS)
     if starts <= times[0] or not (has_begun or is_awaited):
         span = " to ".join(
             _spelt(study, time) for time in labels[known[[0, -1]] if len(known) else [0, -1]]

@@ -1,0 +1,162 @@
+"""Awkward series and settings, without the warehouse."""
+
+import numpy as np
+import polars as pl
+import pytest
+from pydantic import ValidationError
+
+from liftmart import InputError
+from liftmart.config.impacts import Impact
+from liftmart.config.periods import time_number
+from liftmart.studies.impacts.inputs import lay_out
+from liftmart.studies.impacts.rows import impact_rows
+
+SETTINGS = {"data": {"path": "f.csv"}, "time": "day", "response": "y", "starts": "2026-02-10"}
+FIRST = time_number("2026-01-01")
+NOISE = np.random.default_rng(0).normal(10, 1, (3, 50))
+
+
+def laid_out(*series, step=1, today=1000, **settings):
+    study = Impact(
+        **SETTINGS
+        | {"controls": list("abc"[: len(series) - 1]), "draws": 400, "chains": 2}
+        | settings
+    )
+    rows = [
+        (i, FIRST + step * t, value)
+        for i, values in enumerate(series)
+        for t, value in enumerate(values)
+    ]
+    values = pl.DataFrame(
+        rows, {"series_number": int, "time_number": int, "amount": float}, orient="row"
+    )
+    values = values.fill_nan(None).with_columns(other_amount=None, n_rows=1, today=FIRST + today)
+    return study, lay_out("place", study, values)
+
+
+def results(*series, **settings):
+    return impact_rows("place", *laid_out(*series, **settings), 0.05)["impact_results"]
+
+
+def holed(values, at):
+    return np.where(np.isin(np.arange(len(values)), at), np.nan, values)
+
+
+def test_a_few_holes_take_their_periods_out_and_many_take_the_control_out():
+    _, inputs = laid_out(
+        NOISE[0], holed(NOISE[1], [3, 45]), holed(NOISE[2], range(20)), np.ones(50)
+    )
+    assert inputs.controls == ["a"]
+    assert list(np.flatnonzero(~inputs.series.is_known)) == [3, 45]
+    assert inputs.notes == [
+        "a is unknown in 2 periods (the first is 2026-01-04), left out for every series.",
+        "b is not used: it is unknown in 50% of the periods before the launch.",
+        "c is not used: it is constant before the launch.",
+    ]
+
+
+def test_the_week_that_a_launch_falls_inside_is_neither_before_nor_after():
+    _, inputs = laid_out(NOISE[0], step=7)
+    assert inputs.periods[inputs.series.start] == "2026-02-12"
+    assert list(np.flatnonzero(~inputs.series.is_known)) == [inputs.series.start - 1]
+
+
+def test_holidays_come_from_a_calendar_or_a_list():
+    def days(holidays):
+        return [
+            list(np.flatnonzero(column))
+            for column in laid_out(NOISE[0], holidays=holidays)[1].series.holidays.T
+        ]
+
+    assert days("JP") == [[0], [11], [41]]
+    assert days(["2026-01-03", "2026-02-01"]) == [[2, 31]]
+    assert days({"sale": "2026-01-03", "past": ["2020-01-01"]}) == [[2]]
+
+
+@pytest.mark.parametrize(
+    ("series", "settings", "verdict", "cause"),
+    [
+        (np.repeat([5.0, 9.0], [40, 10]), {}, "insufficient_data", "constant at 5"),
+        (NOISE[0], {"starts": "2026-01-06"}, "insufficient_data", "5 usable periods"),
+        (holed(NOISE[0], range(40)), {}, "insufficient_data", "0 usable periods"),
+        (NOISE[0], {"seasons": [52]}, "insufficient_data", "need 60 with these seasons"),
+        (NOISE[0], {"today": 40}, "pending", "No period from 2026-02-10"),
+        (NOISE[0][:20], {"today": 20}, "pending", "No period from 2026-02-10"),
+        (NOISE[0], {"today": 45, "ends": "2026-02-20"}, "pending", "planned look"),
+        (np.append(np.zeros(38), NOISE[0][:12]), {}, "untrusted", "no placebos"),
+    ],
+)
+def test_a_series_that_allows_no_verdict_says_why(series, settings, verdict, cause):
+    [row] = results(series, **settings)
+    assert row["verdict"] == verdict
+    assert cause in row["reason"]
+
+
+def test_only_did_is_untrusted_when_the_gap_was_already_growing():
+    control = NOISE[1] + np.arange(50)
+    bsts, did = results(2 * control + NOISE[0] + 40 * (np.arange(50) >= 40), control)
+    assert (bsts["verdict"], did["verdict"]) == ("better", "untrusted")
+    assert did["pre_trend"] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"starts": "2026-01-01"}, "y runs from 2026-01-01 to 2026-02-19"),
+        ({"starts": "2036-06-01"}, "y runs from 2026-01-01 to 2026-02-19"),
+    ],
+)
+def test_a_launch_outside_the_series_is_refused(settings, cause):
+    with pytest.raises(InputError, match=cause):
+        laid_out(NOISE[0], **settings)
+
+
+@pytest.mark.parametrize(
+    ("row", "settings", "cause"),
+    [
+        ((FIRST, 1, 2), {}, "day 2026-01-01 is repeated, and its rows give y as both 1 and 2"),
+        ((None, 1, None), {}, "day is empty"),
+        ((FIRST, None, None), {}, "y is empty in every row"),
+        (
+            (FIRST, 1, None),
+            {"by": "region", "value": "n", "controls": ["wset"]},
+            "has region 'wset'",
+        ),
+    ],
+)
+def test_rows_that_make_no_series_are_refused(row, settings, cause):
+    values = pl.DataFrame(
+        [row], {"time_number": int, "amount": float, "other_amount": float}, orient="row"
+    )
+    with pytest.raises(InputError, match=cause):
+        lay_out(
+            "place",
+            Impact(**SETTINGS | settings),
+            values.with_columns(series_number=0, n_rows=1, today=FIRST),
+        )
+
+
+def test_a_model_past_the_limit_on_work_is_refused():
+    series = np.random.default_rng(0).normal(size=(4, 1100))
+    with pytest.raises(InputError, match="limit on work"):
+        results(*series, starts="2028-12-01", today=2000, seasons=[30, 7], coefficients="dynamic")
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"log": "views"}, "either data"),
+        ({"by": "region"}, "value is required"),
+        ({"every": "week"}, "every does not apply"),
+        ({"controls": ["Y"]}, "listed twice"),
+        ({"ends": "2026-02-10"}, "in that order"),
+        ({"ends": "90"}, "both be dates"),
+        ({"starts": "soon"}, "not a date or a whole number"),
+        ({"holidays": "Narnia"}, "no calendar"),
+        ({"priors": {"level": 1}}, "Did you mean 'level_sd'"),
+        ({"data": None, "time": None, "log": "views", "aggregate": "sum"}, "value is required"),
+    ],
+)
+def test_settings_that_clash_are_refused(settings, cause):
+    with pytest.raises(ValidationError, match=cause):
+        Impact(**SETTINGS | settings)
