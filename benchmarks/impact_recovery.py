@@ -63,7 +63,7 @@ def ranks_of_truth(runs: int, draws: int) -> dict[str, tuple[Array, float]]:
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 500
+    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     for name, (ranks, correlation) in ranks_of_truth(runs, 300).items():
         print(
             f"{name}: the 90% interval covers {np.mean(abs(ranks - 0.5) < 0.45):.1%}; "

@@ -150,6 +150,6 @@ if __name__ == "__main__":
     if asked.what == "stations":
         stations(Path(asked.words[0]), int([*asked.words, 300][1]), asked.peer)
     elif asked.what == "simulated":
-        simulated(int([*asked.words, 200][0]))
+        simulated(int([*asked.words, 100][0]))
     else:
         speed(asked.peer)
