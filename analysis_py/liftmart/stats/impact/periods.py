@@ -57,7 +57,7 @@ def date_grid(days: Times, limit: int) -> Grid:
         return _even(days, limit)
     if usual >= _MONTHS_FROM and (grid := _by_calendar(days, "M", limit)):
         return grid
-    if step == 1 and usual % 7 == 0 and (grid := _by_calendar(days, "W", limit)):
+    if step == 1 and np.mean(gaps % 7 == 0) >= 0.7 and (grid := _by_calendar(days, "W", limit)):
         return grid
     if step == 1 and usual > 3:
         raise NoGridError(f"is unevenly spaced: its dates are mostly {usual:g} days apart")

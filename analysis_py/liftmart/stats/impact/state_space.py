@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 
 from liftmart.stats.moments import Array
@@ -37,7 +38,10 @@ class StateSpace:
     """Each component's first `order` values are independent, with mean 0 and `initial_variance`."""
 
     def __init__(
-        self, components: Sequence[Component], is_known: Array, initial_variance: float = 1
+        self,
+        components: Sequence[Component],
+        is_known: NDArray[np.bool_],
+        initial_variance: float = 1,
     ) -> None:
         periods, count = len(is_known), len(components)
         orders = np.array([component.order for component in components])
