@@ -52,12 +52,14 @@ experiments:
     secondary: [rare]
 selection_bias:
   answers: {{sample: {{experiment: homes}}, outcomes: [median], auxiliaries: [pre_seconds, region]}}
+impacts:
+  orders: {{log: orders, aggregate: sum, value: amount, starts: 2026-11-10}}
 """
 MARTS = (
     *("experiment_profiles", "metric_coverage", "experiment_enrolment", "experiment_funnel"),
     *("experiment_moments", "experiment_results", "experiment_estimates", "experiment_checks"),
     *("experiment_recommendations", "segment_results", "results_over_time", "analysis_status"),
-    *("selection_bias_results", "log_volume", "log_outages"),
+    *("selection_bias_results", "impact_results", "impact_series", "log_volume", "log_outages"),
 )
 
 

@@ -22,7 +22,7 @@ from tests.marts.test_dbt_project import copy_project
 from tests.warehouse import awkward
 
 # Functions in the warehouses' references that SQLGlot has no class for.
-DOCUMENTED = {"bigquery": {"error"}, "snowflake": set()}
+DOCUMENTED = {"bigquery": {"error"}, "snowflake": {"hash"}}
 
 
 def check(sql, dialect):

@@ -6,17 +6,17 @@ from liftmart.warehouse import Row
 
 Spec = dict[str, Any]
 
-_TONES = {"good": "#17794a", "bad": "#b3261e", "plain": "#2d5b9a", "muted": "#8b919a"}
-_COLOUR = {
+TONES = {"good": "#17794a", "bad": "#b3261e", "plain": "#2d5b9a", "muted": "#8b919a"}
+COLOUR = {
     "field": "tone",
     "type": "nominal",
-    "scale": {"domain": list(_TONES), "range": list(_TONES.values())},
+    "scale": {"domain": list(TONES), "range": list(TONES.values())},
     "legend": None,
 }
-_RULE = {"type": "rule", "color": "#4a5059", "strokeDash": [3, 3]}
+RULE = {"type": "rule", "color": "#4a5059", "strokeDash": [3, 3]}
 
 
-def _chart(rows: list[Row], height: object, layers: list[Spec]) -> Spec:
+def layered(rows: list[Row], height: object, layers: list[Spec]) -> Spec:
     return {
         "width": "container",
         "height": height,
@@ -39,7 +39,7 @@ def _chart(rows: list[Row], height: object, layers: list[Spec]) -> Spec:
     }
 
 
-def _number(
+def number_axis(
     field: str, title: str | None = None, number_format: str = ",~f", **more: object
 ) -> Spec:
     return {
@@ -50,7 +50,7 @@ def _number(
     }
 
 
-def _time(field: str) -> Spec:
+def time_axis(field: str) -> Spec:
     """Times are given as the local clock with a Z, so that no reader's browser moves them."""
     return {
         "field": field,
@@ -71,20 +71,20 @@ def forest(rows: list[Row], title: str, number_format: str, reach: float = 0) ->
             "sort": None,
             "axis": {"title": None, "labelLimit": 130, "ticks": False, "domain": False},
         },
-        "color": _COLOUR,
+        "color": COLOUR,
         "tooltip": [{"field": "label", "title": " "}, {"field": "text", "title": "estimate"}],
     }
     unseen = {
         "mark": {"type": "point", "opacity": 0},
         "data": {"values": [{"value": -reach}, {"value": reach}]},
     }
-    value = _number("value", title, number_format, scale={"padding": 12})
-    return _chart(
+    value = number_axis("value", title, number_format, scale={"padding": 12})
+    return layered(
         rows,
         28 * len(rows),
         [
             unseen | {"encoding": {"x": value}},
-            {"mark": _RULE, "encoding": {"x": {"datum": 0}}, "data": {"values": [{}]}},
+            {"mark": RULE, "encoding": {"x": {"datum": 0}}, "data": {"values": [{}]}},
             {
                 "mark": {"type": "rule", "strokeWidth": 2.5},
                 "encoding": shared | {"x": value | {"field": "low"}, "x2": {"field": "high"}},
@@ -103,19 +103,19 @@ def band(
     """Rows have an x, value, low and high. Without a title, x is a day."""
     if len(rows) < 2:
         return None
-    x = _number("x", x_title) if x_title else _time("x")
-    y = _number("value", None, number_format, scale={"zero": False})
-    return _chart(
+    x = number_axis("x", x_title) if x_title else time_axis("x")
+    y = number_axis("value", None, number_format, scale={"zero": False})
+    return layered(
         rows,
         170,
         [
             {
-                "mark": {"type": "area", "opacity": 0.16, "color": _TONES[tone]},
+                "mark": {"type": "area", "opacity": 0.16, "color": TONES[tone]},
                 "encoding": {"x": x, "y": y | {"field": "low"}, "y2": {"field": "high"}},
             },
-            {"mark": {"type": "line", "color": _TONES[tone]}, "encoding": {"x": x, "y": y}},
+            {"mark": {"type": "line", "color": TONES[tone]}, "encoding": {"x": x, "y": y}},
             *(
-                {"mark": _RULE, "encoding": {"y": {"datum": at}}, "data": {"values": [{}]}}
+                {"mark": RULE, "encoding": {"y": {"datum": at}}, "data": {"values": [{}]}}
                 for at in rules
             ),
         ],
@@ -127,15 +127,15 @@ def volume(rows: list[Row], outages: list[Row], title: str) -> Spec:
     events = {
         "mark": {
             "type": "area",
-            "color": _TONES["plain"],
+            "color": TONES["plain"],
             "opacity": 0.6,
             "interpolate": "step-after",
         },
-        "encoding": {"x": _time("x"), "y": _number("value", title, "~s")},
+        "encoding": {"x": time_axis("x"), "y": number_axis("value", title, "~s")},
     }
     shading = {
         "data": {"values": outages},
-        "mark": {"type": "rect", "color": _TONES["bad"], "stroke": _TONES["bad"], "opacity": 0.45},
-        "encoding": {"x": _time("start"), "x2": {"field": "end"}},
+        "mark": {"type": "rect", "color": TONES["bad"], "stroke": TONES["bad"], "opacity": 0.45},
+        "encoding": {"x": time_axis("start"), "x2": {"field": "end"}},
     }
-    return _chart(rows, 130, [events, shading] if outages else [events])
+    return layered(rows, 130, [events, shading] if outages else [events])

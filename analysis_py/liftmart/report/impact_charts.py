@@ -5,7 +5,7 @@ from statistics import NormalDist
 import polars as pl
 
 from liftmart.report import charts, wording
-from liftmart.report.charts import _RULE, _TONES, Spec, _chart, _number, _time
+from liftmart.report.charts import RULE, TONES, Spec, layered, number_axis, time_axis
 from liftmart.warehouse import Row
 
 # Each panel's line, and the two ends of its band.
@@ -24,7 +24,7 @@ def panels(series: pl.DataFrame, is_estimated: bool) -> dict[str, Spec]:
     x = pl.col("period") + "T00:00:00Z" if has_dates else pl.col("period").cast(pl.Int64)
     reach = max(_SHOWN_BEFORE, 3 * int((series["period_number"] >= 0).sum()))
     shown = series.filter(pl.col("period_number") >= -reach).with_columns(x=x)
-    axis = _time("x") if has_dates else _number("x", None, "d")
+    axis = time_axis("x") if has_dates else number_axis("x", None, "d")
     axis["scale"] = axis.get("scale", {"zero": False}) | {"nice": False}
     if (
         has_dates
@@ -36,28 +36,28 @@ def panels(series: pl.DataFrame, is_estimated: bool) -> dict[str, Spec]:
     marks = [
         {"mark": mark, "data": {"values": rows.select("x").to_dicts()}, "encoding": {"x": axis}}
         for mark, rows in (
-            (_RULE, shown.filter(period_number=0)),
-            (_RULE | {"opacity": 0}, shown[[0, -1]]),
+            (RULE, shown.filter(period_number=0)),
+            (RULE | {"opacity": 0}, shown[[0, -1]]),
         )
     ]
     found = {}
     for title, columns in _PANELS.items():
         is_first = columns[0] == "predicted"
         rows = shown.select("x", *columns, *["actual"] * is_first).to_dicts()
-        found[title] = _chart(rows, 170, [*_layers(axis, columns, is_first), *marks])
+        found[title] = layered(rows, 170, [*_layers(axis, columns, is_first), *marks])
     return found if is_estimated else {"Actual": next(iter(found.values()))}
 
 
 def _layers(x: Spec, columns: tuple[str, str, str], has_actual: bool) -> list[Spec]:
     value, low, high = columns
-    y = _number(value, scale={"zero": not has_actual})
-    line = {"type": "line", "color": _TONES["plain"], "strokeWidth": 1.5}
+    y = number_axis(value, scale={"zero": not has_actual})
+    line = {"type": "line", "color": TONES["plain"], "strokeWidth": 1.5}
     band = {
-        "mark": {"type": "area", "opacity": 0.16, "color": _TONES["plain"]},
+        "mark": {"type": "area", "opacity": 0.16, "color": TONES["plain"]},
         "encoding": {"x": x, "y": y | {"field": low}, "y2": {"field": high}},
     }
     if not has_actual:
-        zero = {"mark": _RULE, "encoding": {"y": {"datum": 0}}, "data": {"values": [{}]}}
+        zero = {"mark": RULE, "encoding": {"y": {"datum": 0}}, "data": {"values": [{}]}}
         return [band, {"mark": line, "encoding": {"x": x, "y": y}}, zero]
     return [
         band,
