@@ -43,8 +43,11 @@
 
 
 {% macro outcome_windows(name) %}
-    {% set parts = liftmart.log_metrics() | selectattr('name', 'in', liftmart.parts_of(name)) %}
-    {{ return(parts | map(attribute='measures.0.window') | list) }}
+    {% set metrics, found = liftmart.setting('metrics'), [] %}
+    {% for part in liftmart.parts_of(name) | unique(case_sensitive=true) if metrics[part].get('log') %}
+        {% do found.append(liftmart.windows_of(metrics[part])[0]) %}
+    {% endfor %}
+    {{ return(found) }}
 {% endmacro %}
 
 

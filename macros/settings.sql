@@ -45,18 +45,24 @@
 
 
 {# Each log metric is measured twice: as the outcome, and before assignment as its covariate. #}
+{% macro windows_of(metric) %}
+    {% set delay = liftmart.seconds(metric.get('delay', '0d')) %}
+    {% set length = liftmart.seconds(metric.get('window', '7d')) %}
+    {{ return([liftmart.window_of(metric.log, delay, delay + length), liftmart.window_of(metric.log, -length, 0)]) }}
+{% endmacro %}
+
+
 {% macro log_metrics() %}
     {% set found = [] %}
     {% for name, metric in liftmart.setting('metrics', {}).items() if metric.get('log') %}
-        {% set delay = liftmart.seconds(metric.get('delay', '0d')) %}
-        {% set length = liftmart.seconds(metric.get('window', '7d')) %}
+        {% set outcome, past = liftmart.windows_of(metric) %}
         {% do found.append(dict(
             metric,
             name=name,
             input=liftmart.event_reader(name, metric).input,
             measures=[
-                {'column': liftmart.quoted(name), 'window': liftmart.window_of(metric.log, delay, delay + length)},
-                {'column': liftmart.quoted('pre_' ~ name), 'window': liftmart.window_of(metric.log, -length, 0)},
+                {'column': liftmart.quoted(name), 'window': outcome},
+                {'column': liftmart.quoted('pre_' ~ name), 'window': past},
             ],
         )) %}
     {% endfor %}
@@ -129,10 +135,11 @@
 
 
 {% macro windows() %}
-    {{ return(
-        liftmart.log_metrics() | sum(attribute='measures', start=[])
-        | map(attribute='window') | unique(attribute='status') | list
-    ) }}
+    {% set found = [] %}
+    {% for metric in liftmart.setting('metrics', {}).values() if metric.get('log') %}
+        {% do found.extend(liftmart.windows_of(metric)) %}
+    {% endfor %}
+    {{ return(found | unique(attribute='status') | list) }}
 {% endmacro %}
 
 

@@ -68,7 +68,7 @@
 {# Outcomes are measured from the trigger, if there is one. Covariates always end at assignment. #}
 {% macro anchor(window, relation) %}
     {% set assigned_at = relation ~ '.assigned_at' %}
-    {% if window.opens < 0 or not liftmart.triggers() %}
+    {% if window.opens < 0 or not liftmart.setting('experiments', {}).values() | selectattr('trigger') | list %}
         {{ return(assigned_at) }}
     {% endif %}
     {{ return('coalesce(' ~ relation ~ '.triggered_at, ' ~ assigned_at ~ ')') }}

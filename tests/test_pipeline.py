@@ -111,6 +111,38 @@ def test_a_broken_log_stops_only_what_depends_on_it_until_it_is_mended(published
     assert published.rows("select count(*), min(n) from mine, notes t(n)") == [(2, 7)]
 
 
+def test_a_study_of_a_view_on_the_mart_reads_this_runs_rows(published):
+    published.execute(
+        "create view cohort as from experiment_profiles where experiment_id = 'checkout'"
+    )
+    mine = "{sample: {relation: cohort}, population: {relation: cohort}, outcomes: [spend], auxiliaries: [pre_spend]}"
+    published.configure(f"{CONFIG}  mine: {mine}\n")
+    run = published.derive(
+        "orders.parquet", f"select * replace (3 * amount as amount) from ({EVENTS})"
+    ).run()
+    [(mean,)] = published.rows("select avg(spend) from cohort")
+    assert run.selection_bias["sample_mean"].to_list() == pytest.approx([mean] * 42)
+
+
+def test_a_warehouse_of_the_first_release_keeps_its_rows_and_history(published, first_run):
+    """That release had no row_order, no fingerprints, and no marts of later kinds of study."""
+    tables = published.rows(
+        "select table_name from duckdb_columns() where column_name = 'row_order'"
+    )
+    published.execute("drop schema main_liftmart cascade")
+    for (table,) in tables:
+        is_later = table.startswith(("impact", "observational", "uplift"))
+        published.execute(
+            f"drop table {table}" if is_later else f"alter table {table} drop row_order"
+        )
+    assert "checkout" in liftmart.rebuild_report(published.config).read_text()
+    run = published.run(only="shelf")
+    assert run.results.filter(experiment_id="checkout").equals(
+        first_run[1].results.filter(experiment_id="checkout")
+    )
+    assert published.rows("select count(*), count(distinct run_id) from result_history") == [(3, 2)]
+
+
 def test_only_rebuilds_one_experiment_and_as_of_repeats_its_numbers(published, first_run):
     # The other log is not even read, and an event that arrived later stays hidden.
     run = published.write("orders.parquet", "broken").run(as_of="2026-01-25", only="shelf")

@@ -1,7 +1,7 @@
 """The steps that a run and a rehearsal share: load, guard, and build the dbt models."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,8 +17,10 @@ from liftmart.dbt_runner import Dbt
 from liftmart.errors import InputError, LiftmartError, WarehouseError
 from liftmart.guards.guard import guard
 from liftmart.sources import REHEARSAL_LEDGER, Resolved, resolve_sources
+from liftmart.sources.resolve import relation_columns
 from liftmart.studies.study import Study
 from liftmart.warehouse import Table
+from liftmart.warehouse.duckdb_file import DuckDBFile
 
 Progress = Callable[[str], None]
 
@@ -62,7 +64,8 @@ class Builder:
     ) -> Built:
         """`config` may be a part of the whole, whose other experiments then count only as overlaps."""
         self._progress("Reading the sources")
-        sources = self._read_sources(config, full_refresh)
+        later = self._may_read_profiles(config)
+        sources = self._read_sources(config, later, full_refresh)
         var = self._var(sources, as_of, reuse)
         before_guard = ["+tag:liftmart_quality"] if config.experiments else []
         before_guard += ["tag:liftmart_logs"] if config.logs_in_use else []
@@ -78,11 +81,21 @@ class Builder:
         self._progress("Building the marts")
         rest = ["tag:liftmart_studies", *["log_volume", "log_outages"] * bool(config.logs_in_use)]
         select = "package:liftmart" if config.experiments else _own(rest)
-        checks += self._dbt.build(var, select, _own(before_guard + unused))
+        waiting = ["tag:liftmart_studies"] if later else []
+        checks += self._dbt.build(var, select, _own(before_guard + unused + waiting))
         if not config.experiments:
             return Built({}, checks)
         has_times = sources.has("ledger", "assigned_at")
-        reused = self._warehouse.read("int_liftmart__fingerprints", "is_reused")["experiment_id"]
+        reused = set(
+            self._warehouse.read("int_liftmart__fingerprints", "is_reused")["experiment_id"]
+        )
+        if later:
+            with self._new_profiles_in_view(
+                reused | self._whole.experiments.keys() - config.experiments
+            ):
+                for label, relation in later.items():
+                    relation_columns(config, label, relation, self._warehouse)
+                self._dbt.build(var, _own(waiting), _own(unused))
         studies = {
             name: Study(config, name, self._warehouse, as_of, has_times, name in reused)
             for name in config.experiments
@@ -110,7 +123,30 @@ class Builder:
             with suppress(WarehouseError):  # the next run replaces them
                 warehouse.clear([*self._dbt.working_tables(), *loaded])
 
-    def _read_sources(self, config: Config, full_refresh: bool) -> Resolved:
+    def _may_read_profiles(self, config: Config) -> dict[str, str]:
+        """Studies' relations, which may be experiment_profiles or a view of it, so they wait for it."""
+        relations = {
+            ".".join(keys): source.relation
+            for keys, source in config.sources_by_keys.items()
+            if keys[0] in STUDY_KINDS and source.relation and config.experiments
+        }
+        if isinstance(self._warehouse, DuckDBFile):
+            return relations
+        for label in (
+            label for label, sql in relations.items() if "experiment_profiles" in sql.lower()
+        ):
+            raise InputError(
+                f"{label}: that relation holds the last run's rows. Use experiment: NAME."
+            )
+        return {}
+
+    def _new_profiles_in_view(self, kept: set[str]) -> AbstractContextManager[None]:
+        warehouse, name = self._warehouse, "experiment_profiles"
+        assert isinstance(warehouse, DuckDBFile)
+        where = warehouse.among("experiment_id", kept)
+        return warehouse.previewing(warehouse.published[name], warehouse.tables[name], where)
+
+    def _read_sources(self, config: Config, later: Collection[str], full_refresh: bool) -> Resolved:
         for label, source in config.sources.items():
             if source.ref in self._refs:
                 try:
@@ -120,7 +156,7 @@ class Builder:
                     raise type(error)(f"{label} ({source.ref}): {error}") from None
         warehouse = self._warehouse
         sources = resolve_sources(
-            config, self._folder, warehouse, self._scratch, self._dbt.relation_of
+            config, self._folder, warehouse, self._scratch, self._dbt.relation_of, later
         )
         return sources if warehouse.reads_files else sources.exposed(warehouse, self._loaded)
 

@@ -55,12 +55,8 @@ class Dbt:
 
     @property
     def has_downstream_models(self) -> bool:
-        return any(
-            parent.split(".")[1] == "liftmart"
-            for node in self._manifest.nodes.values()
-            if node.package_name != "liftmart"
-            for parent in node.depends_on_nodes
-        )
+        nodes = self._manifest.nodes.values()
+        return any(self._reads_liftmart(node) for node in nodes if node.package_name != "liftmart")
 
     def build_aside(self) -> dict[str, Table]:
         """From now on, a model whose table outlasts the run is built under another name."""
@@ -85,12 +81,16 @@ class Dbt:
             model.database, model.alias = table.database, table.name
 
     def relation_of(self, ref: str) -> str:
-        relations = {n.name: n.relation_name for n in self._manifest.nodes.values() if n.is_refable}
-        if not relations.get(ref):
+        nodes = {
+            n.name: n for n in self._manifest.nodes.values() if n.is_refable and n.relation_name
+        }
+        if ref not in nodes:
+            raise InputError(f"The dbt project has no table or view {ref!r}. {suggest(ref, nodes)}")
+        if self._reads_liftmart(nodes[ref]):
             raise InputError(
-                f"The dbt project has no table or view {ref!r}. {suggest(ref, relations)}"
+                f"{ref} reads liftmart's marts, so it is built last and can't be a source."
             )
-        return str(relations[ref])
+        return str(nodes[ref].relation_name)
 
     def build(
         self, var: dict[str, Any], select: str, exclude: str = "", full_refresh: bool = False
@@ -104,6 +104,15 @@ class Dbt:
             for r in sorted(results, key=lambda result: result.node.name)
             if r.node.resource_type == "test" and r.node.package_name == "liftmart"
         ]
+
+    def _reads_liftmart(self, node: Any) -> bool:
+        """Directly, or through other models."""
+        seen, waiting = set(), list(node.depends_on_nodes)
+        while waiting:
+            if (parent := waiting.pop()) not in seen:
+                seen.add(parent)
+                waiting += getattr(self._manifest.nodes.get(parent), "depends_on_nodes", [])
+        return any(parent.split(".")[1] == "liftmart" for parent in seen)
 
     def _own(self, nodes: dict[str, Any]) -> list[Any]:
         return [n for n in nodes.values() if n.package_name == "liftmart" and n.relation_name]

@@ -1,6 +1,8 @@
 {# dbt.type_float() is four bytes on DuckDB, so the types are named here. #}
-{% macro type_of(kind) %}
-    {{ return(adapter.dispatch('types', 'liftmart')()[kind]) }}
+{% macro cast(value, kind) %}
+    {# A model casts thousands of times, and dispatch is slow. #}
+    {% set types = model.get('liftmart_types') or model.setdefault('liftmart_types', adapter.dispatch('types', 'liftmart')()) %}
+    {{ return('cast(' ~ value ~ ' as ' ~ types[kind] ~ ')') }}
 {% endmacro %}
 
 {% macro default__types() %}
@@ -14,11 +16,6 @@
         'timestamp': 'timestamp',
         'instant': 'timestamptz',
     }) }}
-{% endmacro %}
-
-
-{% macro cast(value, kind) %}
-    {{ return('cast(' ~ value ~ ' as ' ~ liftmart.type_of(kind) ~ ')') }}
 {% endmacro %}
 
 

@@ -35,8 +35,9 @@
         {% endfor %}
 
         {% set checked = [] + shared %}
+        {% set partly_unknown = liftmart.unknown_pasts(profiles, name) %}
         {% for metric in liftmart.listed_metrics(experiment) %}
-            {% set record = liftmart.outcome_record(metric, shared, spans) %}
+            {% set record = liftmart.outcome_record(metric, shared, spans, partly_unknown) %}
             {% do checked.extend(record.covariates + [liftmart.term(
                 metric, none, 'case when ' ~ record.outcome.sql ~ ' is null then 1 else 0 end'
             )]) %}
@@ -53,11 +54,11 @@
 {% endmacro %}
 
 
-{% macro outcome_record(name, shared, spans) %}
+{% macro outcome_record(name, shared, spans, partly_unknown) %}
     {% set metrics = liftmart.setting('metrics') %}
     {% set own = [] %}
     {% for part in liftmart.parts_of(name) if liftmart.has_own_covariate(metrics[part]) %}
-        {% do own.extend(liftmart.number_terms('pre_' ~ part, liftmart.quoted('pre_' ~ part), true)) %}
+        {% do own.extend(liftmart.number_terms('pre_' ~ part, liftmart.quoted('pre_' ~ part), part in partly_unknown)) %}
     {% endfor %}
     {% set is_ratio = metrics[name].get('numerator') %}
     {% set closes = [] %}

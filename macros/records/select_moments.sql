@@ -7,8 +7,11 @@
 #}
 {% macro select_moments(design, record) %}
     {% set terms, _ = liftmart.unit_terms(design, record) %}
+    {% set unread = liftmart.cast('null', 'number') %}
     {% set has_leverage = design.sums and record.kind != 'profiles' %}
-    {% set cell = 'variant, stratum, phase, slice_by, slice' %}
+    {# Grouping by constants would take as long as the moments do. #}
+    {% set keys = ['variant'] + (['stratum', 'phase'] if design.has_layout else []) + (['slice_by'] if record.kind == 'overlap' else []) %}
+    {% set cell = (keys + ['slice']) | join(', ') %}
     {% set names, roles, covariates, means, covariances = [], [], [], [], [] %}
     {% for term in terms %}
         {% set row = 't' ~ loop.index0 %}
@@ -20,7 +23,7 @@
             {% set column = 't' ~ position %}
             {# The checks read only variances, and the rest would grow with the square of the metrics. #}
             {% do covariances.append(
-                liftmart.cast('null', 'number') if record.kind == 'everyone' and column != row else
+                unread if record.kind == 'everyone' and column != row else
                 'avg((' ~ row ~ ' - ' ~ row ~ '_mean) * (' ~ column ~ ' - ' ~ column ~ '_mean) / nullif(1 - h, 0))'
                 if has_leverage else 'covar_samp(' ~ row ~ ', ' ~ column ~ ')'
             ) %}
@@ -32,9 +35,8 @@
         '{{ record.kind }}' as record,
         {{ liftmart.literal(record.metric) }} as metric,
         variant,
-        stratum,
-        phase,
-        slice_by,
+        {{ 'stratum, phase' if design.has_layout else "'' as stratum, 0 as phase" }},
+        {{ 'slice_by' if record.kind == 'overlap' else liftmart.literal(record.slice_by or '') }} as slice_by,
         coalesce({{ liftmart.cast('slice', 'text') }}, '') as slice,
         count(*) as n,
         {{ liftmart.cast('sum(n_profiles)', 'integer') }} as n_profiles,
@@ -67,5 +69,5 @@
             {% endif %}
         from ({{ liftmart.select_units(design, record) }}) as units
     ) as units
-    group by variant, stratum, phase, slice_by, units.slice
+    group by {{ keys | join(', ') }}, units.slice
 {% endmacro %}

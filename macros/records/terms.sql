@@ -58,3 +58,19 @@
     {% endif %}
     {{ return(liftmart.number_terms(covariate, sql, counts[0] > 0)) }}
 {% endmacro %}
+
+
+{# The metrics whose past is unknown for some of an experiment's profiles. #}
+{% macro unknown_pasts(profiles, experiment) %}
+    {% set names, counts, found = [], [], [] %}
+    {% for name, metric in liftmart.setting('metrics').items() if liftmart.has_own_covariate(metric) %}
+        {% do names.append(name) %}
+        {% do counts.append('count(*) - count(' ~ liftmart.quoted('pre_' ~ name) ~ ') as n_' ~ loop.index) %}
+    {% endfor %}
+    {% for n_unknown in (run_query(
+        'select ' ~ counts | join(', ') ~ ' from ' ~ profiles ~ ' where experiment_id = ' ~ liftmart.literal(experiment)
+    )[0] if names else []) %}
+        {% do found.extend([names[loop.index0]] if n_unknown else []) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}

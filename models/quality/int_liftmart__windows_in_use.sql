@@ -45,11 +45,9 @@
 {% endfor %}
 
 -- The guard looks again at the windows of experiments that are not rebuilt.
-{% if liftmart.previous('int_liftmart__fingerprints') %}
+{% set reused = liftmart.setting('experiments', {}) | reject('in', to_build) | list %}
+{% if reused %}
     union all
     select * from {{ liftmart.previous('int_liftmart__windows_in_use') }}
-    where experiment_id in (
-        select fingerprints.experiment_id from {{ ref('int_liftmart__fingerprints') }} as fingerprints
-        where fingerprints.is_reused
-    )
+    where experiment_id in ({{ liftmart.literals(reused) }})
 {% endif %}

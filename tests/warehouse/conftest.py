@@ -60,8 +60,6 @@ def spark(tmp_path_factory):
         # The data is small, so compiling each query would take longer than running it.
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
-        # The driver may receive only what is far smaller than the rows.
-        "spark.driver.maxResultSize": "2m",
     }
     (folder / "spark-defaults.conf").write_text("".join(f"{k} {v}\n" for k, v in settings.items()))
     # Workers write beneath Spark's home, so they get one that only points at the installed files.

@@ -1,8 +1,9 @@
 """The same project gives the same marts on DuckDB, Postgres and Spark."""
 
+import importlib
+
 import pytest
 
-import liftmart
 from liftmart import InputError
 from tests.project import SIMPLE, Project
 from tests.warehouse import awkward
@@ -30,11 +31,30 @@ def target(request):
     return request.getfixturevalue(request.param)
 
 
-def test_awkward_cases_agree(on_duckdb, target):
+def test_awkward_cases_agree(on_duckdb, target, monkeypatch):
     project, wanted = on_duckdb
-    project.run(as_of=awkward.AS_OF, target=target)
+    module = importlib.import_module(f"liftmart.warehouse.{target}")
+    kind = getattr(module, target.title())
+    query, fetched = kind.query, set()
+
+    def watched(warehouse, sql):
+        rows = query(warehouse, sql)
+        fetched.update(rows.columns)
+        return rows
+
+    with monkeypatch.context() as patch:
+        patch.setattr(kind, "query", watched)
+        # A source's columns are looked at with a query for no rows.
+        patch.setattr(
+            kind, "column_names", lambda self, r: query(self, f"select * from {r} limit 0").columns
+        )
+        project.run(as_of=awkward.AS_OF, target=target)
+    assert "covariances" in fetched
+    assert not fetched & {"profile_id", "event_id", "unit_id"}
     awkward.assert_same_marts(awkward.marts_of(project, target), wanted)
-    assert "homes" in liftmart.rebuild_report(project.config, target=target).read_text()
+    if target == "spark":
+        status = module.SparkSession.getActiveSession().sparkContext._jsc.sc().statusTracker()
+        assert len(status.getExecutorInfos()) == 1 + 2
 
 
 def test_a_bad_value_is_named(project, target, monkeypatch):

@@ -5,7 +5,7 @@ import glob
 import itertools
 import operator
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from datetime import datetime
 from pathlib import Path
@@ -73,8 +73,9 @@ def resolve_sources(
     warehouse: Warehouse,
     scratch: Path,
     relation_of: Callable[[str], str],
+    later: Collection[str] = (),
 ) -> Resolved:
-    """Checks every source's columns. Text files are tidied into `scratch` on the way."""
+    """Checks the columns of every source but the `later` ones. Text files are tidied into `scratch`."""
     columns: dict[str, list[str]] = {}
     overrides: dict[str, dict[str, Any]] = {}
     parquet, types = {}, {}
@@ -99,20 +100,25 @@ def resolve_sources(
             overrides[label] = overrides.get(label, {}) | {"path": paths}
         elif source.ref == REHEARSAL_LEDGER:
             columns[label] = ["profile_id", "variant", "assigned_at"]
-        else:
+        elif label not in later:
             relation = source.relation or relation_of(source.ref or "")
-            place = f"{label} ({source.relation or source.ref})"
-            try:
-                columns[label] = warehouse.column_names(relation)
-            except WarehouseError as error:
-                cause = str(error.__cause__).strip().splitlines()[0]
-                raise InputError(f"{place} can't be read: {cause}") from None
-            needs.check(place, columns[label])
+            columns[label] = relation_columns(config, label, relation, warehouse)
     resolved = Resolved(config, columns, overrides, parquet, types)
     if config.experiments:
         _check_attributes(resolved)
         _check_times(resolved)
     return resolved
+
+
+def relation_columns(config: Config, label: str, relation: str, warehouse: Warehouse) -> list[str]:
+    place = f"{label} ({config.sources[label].origin})"
+    try:
+        columns = warehouse.column_names(relation)
+    except WarehouseError as error:
+        cause = str(error.__cause__).strip().splitlines()[0]
+        raise InputError(f"{place} can't be read: {cause}") from None
+    needs_of(config, label).check(place, columns)
+    return columns
 
 
 def find_files(label: str, pattern: str, folder: Path) -> list[Path]:

@@ -75,6 +75,22 @@ class DuckDBFile(Warehouse):
             raise InputError(f"LIFTMART_MEMORY_LIMIT is {stated!r}. Write it like 4GiB.") from None
         self.execute(f"set memory_limit = '{int(0.7 * max(total - _GIB, total / 4))}B'")
 
+    @contextmanager
+    def previewing(self, table: Table, built: Table, kept: str) -> Iterator[None]:
+        """Shows a published table as it will be. The file is a private copy, so no reader sees it."""
+        last, exists = table.named(f"liftmart_last_{table.name}"), bool(self.columns(table))
+        rows = f"from {self.relation(built)}"
+        if exists:
+            self.execute(f"alter table {self.relation(table)} rename to {quoted(last.name)}")
+            rows += f" union all by name from {self.relation(last)} where {kept}"
+        self.execute(f"create view {self.relation(table)} as {rows}")
+        try:
+            yield
+        finally:
+            self.execute(f"drop view {self.relation(table)}")
+            if exists:
+                self.execute(f"alter table {self.relation(last)} rename to {quoted(table.name)}")
+
     def _is_in(self, schema: str) -> str:
         return f"database_name = {literal(self.database)} and schema_name = {literal(schema)}"
 

@@ -1,0 +1,54 @@
+"""Every warehouse keeps, marks and replaces rows alike."""
+
+import pytest
+
+from liftmart.config import read_config
+from liftmart.connections import working
+from liftmart.dbt_host import find_host
+from liftmart.warehouse import Column, Table
+from liftmart.warehouse.base import Kept
+from tests.project import SIMPLE
+
+ODD = 'it\'s "\\" ${odd}\n会員'
+ON_SERVERS = [pytest.param(name, marks=pytest.mark.servers) for name in ("postgres", "spark")]
+
+
+@pytest.mark.parametrize("target", ["duckdb", *ON_SERVERS])
+def test_kept_rows_survive_a_change_of_columns(project, target, request, monkeypatch):
+    if target != "duckdb":
+        request.getfixturevalue(target)
+    monkeypatch.setenv("LIFTMART_SCHEMA", "put")
+    host = find_host(read_config(project.configure(SIMPLE).config), project.config, target)
+    with working(host) as workspace:
+        warehouse = workspace.warehouse
+
+        def put(columns, rows, kept):
+            declared = [Column(name, kind, ODD) for name, kind in columns.items()]
+            table = Table(warehouse.database, warehouse.schema, "m", "Mine.", declared)
+            with warehouse.transaction():
+                warehouse.put(
+                    table, table.frame([dict(zip(columns, row, strict=True)) for row in rows]), kept
+                )
+            found = warehouse.read_published("m").sort("id")
+            return found.select(sorted(found.columns)).rows()
+
+        first = {"id": "text", "is_stale": "boolean", "x": "bigint"}
+        assert put(first, [(ODD, False, 1), ("", False, None)], None) == [
+            ("", False, None),
+            (ODD, False, 1),
+        ]
+        assert len(put(first, [("z", False, 3)], Kept("true"))) == 3
+        odd = warehouse.among("id", [ODD])
+        assert put(first, [("a", False, 4)], Kept(odd, stale=odd)) == [
+            ("a", False, 4),
+            (ODD, True, 1),
+        ]
+        assert put({"id": "text", "x": "double", "y": "text"}, [("b", 0.1, "new")], Kept(odd)) == [
+            ("b", None, 0.1, "new"),
+            (ODD, True, 1.0, None),
+        ]
+        assert put({"id": "text", "x": "double"}, [], Kept(odd, with_own_columns=False)) == [
+            (ODD, 1.0)
+        ]
+        assert {column.description for column in warehouse.columns(warehouse.mart("m"))} == {ODD}
+        assert warehouse.descriptions(warehouse.schema) == {"m": "Mine."}
