@@ -111,7 +111,7 @@ def test_a_broken_log_stops_only_what_depends_on_it_until_it_is_mended(published
     assert published.rows("select count(*), min(n) from mine, notes t(n)") == [(2, 7)]
 
 
-def test_a_study_of_a_view_on_the_mart_reads_this_runs_rows(published):
+def test_a_study_of_a_view_on_the_mart_reads_this_runs_rows(published, first_run):
     published.execute(
         "create view cohort as from experiment_profiles where experiment_id = 'checkout'"
     )
@@ -119,8 +119,9 @@ def test_a_study_of_a_view_on_the_mart_reads_this_runs_rows(published):
     published.configure(f"{CONFIG}  mine: {mine}\n")
     run = published.derive(
         "orders.parquet", f"select * replace (3 * amount as amount) from ({EVENTS})"
-    ).run()
+    ).run(as_of="2026-01-25")
     [(mean,)] = published.rows("select avg(spend) from cohort")
+    assert mean > 2 * first_run[1].selection_bias["sample_mean"][0]
     assert run.selection_bias["sample_mean"].to_list() == pytest.approx([mean] * 42)
 
 

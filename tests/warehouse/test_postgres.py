@@ -12,6 +12,7 @@ from tests.marts.world import World
 from tests.test_pipeline import CONFIG, EVENTS, LEDGER
 
 pytestmark = pytest.mark.servers
+OPTIONS = {"target": "postgres", "as_of": "2026-01-25"}
 
 
 @pytest.fixture
@@ -44,7 +45,7 @@ def test_runs_reuse_keep_and_replace_rows_under_a_users_view(project, sql, monke
     monkeypatch.setenv("LIFTMART_SCHEMA", "daily")
     project.configure(CONFIG).derive("ledger.parquet", LEDGER)
     project.derive("views.parquet", EVENTS).derive("orders.parquet", EVENTS)
-    first = project.run(target="postgres")
+    first = project.run(**OPTIONS)
     sql(
         "create view mine as select experiment_id, sum(spend) from daily.experiment_profiles group by 1 order by 1"
     )
@@ -54,13 +55,13 @@ def test_runs_reuse_keep_and_replace_rows_under_a_users_view(project, sql, monke
         "ledger.parquet", f"from ({LEDGER}) where profile_id > 0 or experiment_id = 'shelf'"
     )
     # The overlap check of shelf reads checkout's rows, so only an unchanged run reuses it.
-    assert project.run(target="postgres").reused == []
-    assert project.run(target="postgres").reused == ["shelf", "checkout"]
+    assert project.run(**OPTIONS).reused == []
+    assert project.run(**OPTIONS).reused == ["shelf", "checkout"]
     after = sql("select * from mine")
     assert (after[0] < before[0], after[1]) == (True, before[1])
 
     with pytest.raises(GuardError) as stop:
-        project.derive("orders.parquet", f"{EVENTS} limit 0").run(target="postgres")
+        project.derive("orders.parquet", f"{EVENTS} limit 0").run(**OPTIONS)
     assert stop.value.run.results.select("experiment_id", "is_stale").rows() == [
         ("shelf", False),
         ("checkout", True),
@@ -71,7 +72,7 @@ def test_runs_reuse_keep_and_replace_rows_under_a_users_view(project, sql, monke
     project.derive("orders.parquet", f"select * replace (2 * amount as amount) from ({EVENTS})")
     with monkeypatch.context() as patch, pytest.raises(WarehouseError, match="division by zero"):
         patch.setattr(Store, "append", lambda store, *_: store.warehouse.execute("select 1 / 0"))
-        project.run(target="postgres")
+        project.run(**OPTIONS)
     assert sql("select * from mine")[0] == after[0]
     assert sql("select count(*) from daily.experiment_results where is_stale") == [(1,)]
     left = sql(
@@ -90,4 +91,4 @@ def test_a_run_on_another_machine_is_waited_for(project, sql, monkeypatch):
     monkeypatch.setenv("LIFTMART_SCHEMA", "busy")
     sql("select pg_advisory_lock(hashtext('liftmart busy'))")
     with pytest.raises(WarehouseError, match="Another run is writing the schema busy"):
-        project.configure(CONFIG).run(target="postgres")
+        project.configure(CONFIG).run(**OPTIONS)
