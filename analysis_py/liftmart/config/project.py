@@ -11,13 +11,17 @@ from pydantic import Field, model_validator
 
 from liftmart.config.experiments import Experiment
 from liftmart.config.metrics import AGGREGATES, Metric
+from liftmart.config.observational import Observational
 from liftmart.config.selection import SelectionBias
 from liftmart.config.sources import Ledger, Log, Profiles, Source
 from liftmart.config.studies import Side, StudyConfig
 from liftmart.config.values import Name, Section
 from liftmart.errors import InputError, suggest
 
-STUDY_KINDS: dict[str, type[StudyConfig]] = {"selection_bias": SelectionBias}
+STUDY_KINDS: dict[str, type[StudyConfig]] = {
+    "selection_bias": SelectionBias,
+    "observational": Observational,
+}
 
 
 class Config(Section):
@@ -30,6 +34,7 @@ class Config(Section):
     metrics: dict[Name, Metric] = Field(default_factory=dict, max_length=500)
     experiments: dict[Name, Experiment] = Field(default_factory=dict, max_length=500)
     selection_bias: dict[Name, SelectionBias] = Field(default_factory=dict, max_length=500)
+    observational: dict[Name, Observational] = Field(default_factory=dict, max_length=500)
 
     @model_validator(mode="after")
     def _has_something_to_do(self) -> Self:

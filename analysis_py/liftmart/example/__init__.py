@@ -8,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from liftmart.errors import InputError
+from liftmart.example.campaign import campaign
 from liftmart.example.parts import Part
 from liftmart.example.service import simulate
 from liftmart.example.survey import survey
@@ -33,7 +34,7 @@ def demo(
     progress("Making up a streaming service")
     service = simulate(seed=2026)
     answers, satisfaction = survey(service.profiles, seed=2026)
-    parts: list[Part] = []
+    parts: list[Part] = [campaign(seed=2026)]
     template = resources.files(__name__).joinpath("liftmart.yml").read_text()
     template = "\n".join([template, *(part.settings for part in parts)])
     writers: dict[str, Callable[[Path], object]] = {
