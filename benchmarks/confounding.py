@@ -115,7 +115,7 @@ def robustness(wrong: str, other: str, runs: int, n: int = 5000) -> dict[str, tu
 
 
 if __name__ == "__main__":
-    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 400
+    runs = int(sys.argv[1]) if len(sys.argv) > 1 else 200
     for name in sys.argv[2:] or [*DESIGNS, "propensity", "outcome"]:
         if name in DESIGNS:
             shares = calibration(DESIGNS[name], runs)

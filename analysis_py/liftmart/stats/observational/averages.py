@@ -45,6 +45,9 @@ class Estimate:
         se = math.sqrt((errors**2).mean() + between)
         return cls(float(effects.mean()), se, float(dfs.mean()), math.sqrt(between))
 
+    def times(self, factor: float) -> Self:
+        return type(self)(self.effect * factor, self.se * factor, self.df)
+
     def interval(self, alpha: float) -> tuple[float, float]:
         reach = critical_value(self.df, alpha) * self.se
         return self.effect - reach, self.effect + reach
@@ -63,9 +66,8 @@ def weights(sample: Sample, propensity: Array, estimand: Estimand) -> Array:
     """Inverse propensity weights. They sum to 1 among the treated, and to −1 among the rest."""
     e = bounded(sample, propensity)
     raw: Array = (e if estimand == "att" else 1) / np.where(sample.treated, e, 1 - e)
-    return np.where(
-        sample.treated, raw / raw[sample.treated].sum(), -raw / raw[~sample.treated].sum()
-    )
+    totals = raw[sample.treated].sum(), -raw[~sample.treated].sum()
+    return np.asarray(raw / np.where(sample.treated, *totals))
 
 
 def weighted_difference(sample: Sample, values: Array, signed: Array) -> tuple[float, Array]:

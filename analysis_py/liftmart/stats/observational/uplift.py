@@ -100,10 +100,10 @@ class Uplift:
         """For a new population: the mean of the folds' models."""
         return Scores(*np.mean([model.score(x) for model in self.models], axis=0))
 
-    def propensity(self, x: Array) -> Array | None:
-        """For a new population. None where the design fixed it."""
+    def propensity(self, x: Array) -> Array:
+        """For a new population. NaN where the design fixed it."""
         fitted = [model.propensity.predict(x) for model in self.models if model.propensity]
-        return np.mean(fitted, axis=0) if fitted else None
+        return np.mean(fitted, axis=0) if fitted else np.full(len(x), np.nan)
 
     def contributions(self, x: Array, fold: Indices) -> Array:
         """SHAP values of held-out scores: LightGBM's own for trees, and exact ones for lines."""
