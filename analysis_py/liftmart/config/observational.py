@@ -4,8 +4,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from liftmart.config.selection import Side
 from liftmart.config.sources import Source
+from liftmart.config.studies import Side, StudyConfig
 from liftmart.config.values import Name, Names, Section
 from liftmart.errors import suggest
 
@@ -14,7 +14,6 @@ MAX_COVARIATES = 200
 
 class Targeting(Section):
     top: Annotated[float, Field(gt=0)] = 0.2
-    population: Source | None = None
 
     @model_validator(mode="after")
     def _is_a_count_or_a_share(self) -> Self:
@@ -27,7 +26,15 @@ class Targeting(Section):
         return min(n, max(1, round(self.top * n if self.top < 1 else self.top)))
 
 
-class Observational(Section):
+class Observational(StudyConfig):
+    marts = (
+        *("observational_results", "observational_checks", "observational_balance"),
+        *("observational_overlap", "observational_sensitivity", "uplift_results", "uplift_scores"),
+        *("uplift_population_scores", "uplift_targeting", "uplift_curve", "uplift_calibration"),
+        *("uplift_groups", "uplift_importance", "uplift_shap"),
+    )
+    history = "observational_history"
+
     data: Side
     id: Name | None = None
     treatment: Name | None = None
@@ -40,19 +47,26 @@ class Observational(Section):
     cluster: Name | None = None
     better: Literal["higher", "lower"] | None = None
     randomised: bool = False
-    seed: int = Field(default=0, ge=0)
+    seed: int = Field(default=0, ge=0, lt=2**32)
     uplift: Targeting | None = None
+    population: Source | None = None
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if not self.data.experiment and not self.treatment:
             raise ValueError("give treatment: the column that says who was treated")
+        if self.population and not self.uplift:
+            raise ValueError("population is scored for uplift, so add uplift: {top: ...}")
+        if self.is_designed and (self.treated or self.control):
+            raise ValueError(
+                "an experiment has its own control. Name the treated arm in data, as variant"
+            )
         if self.control and self.control == self.treated:
             raise ValueError("treated and control are the same value")
         roles: dict[str, str] = {}
         for role, names in (
             ("the id", [self.id]),
-            ("the treatment", [self.treatment]),
+            ("the treatment", ["variant" if self.is_designed else self.treatment]),
             ("an outcome", self.outcomes),
             ("a placebo", self.placebos),
             ("a covariate", self.covariates),
@@ -67,3 +81,21 @@ class Observational(Section):
                 f"categories lists {name!r}, which is not in covariates. {suggest(name, self.covariates)}"
             )
         return self
+
+    @property
+    def is_designed(self) -> bool:
+        """Whether the treatment is an experiment's own variant, whose chances are known."""
+        return bool(self.data.experiment) and (self.treatment or "variant").lower() == "variant"
+
+    @property
+    def sides(self) -> dict[str, Source]:
+        return {"data": self.data} | ({"population": self.population} if self.population else {})
+
+    def columns_of(self, side: str) -> list[str]:
+        if side == "population":
+            return [
+                *filter(None, [self.id or (self.data.experiment and "profile_id")]),
+                *self.covariates,
+            ]
+        named = filter(None, [self.id, self.treatment, self.cluster])
+        return [*named, *self.outcomes, *self.placebos, *self.covariates]

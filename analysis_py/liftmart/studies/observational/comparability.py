@@ -27,7 +27,9 @@ def grade(*, fails: object = False, warns: object = False) -> Status:
     return "fail" if fails else "warn" if warns else "pass"
 
 
-def giveaway_checks(sample: Sample, estimand: Estimand, covariates: Sequence[Covariate]) -> Iterator[Check]:
+def giveaway_checks(
+    sample: Sample, estimand: Estimand, covariates: Sequence[Covariate]
+) -> Iterator[Check]:
     """Only covariates that come near to it get a row."""
     rows = target(sample, estimand)
     for j, covariate in enumerate(covariates):
@@ -49,11 +51,16 @@ def overlap_checks(sample: Sample, propensity: Array, estimand: Estimand) -> Ite
     yield Check(
         "overlap",
         "",
-        grade(fails=found.scarce > MAX_SCARCE or found.alone > MAX_ALONE, warns=found.scarce > MAX_ALONE),
+        grade(
+            fails=found.scarce > MAX_SCARCE or found.alone > MAX_ALONE,
+            warns=found.scarce > MAX_ALONE,
+        ),
         f"{found.scarce:.1%} of these units have few counterparts in the other arm, and {found.alone:.1%} have none.",
         found.scarce,
     )
-    message = f"The covariates tell the arms apart with an AUC of {separation:.2f}, where 0.5 is chance."
+    message = (
+        f"The covariates tell the arms apart with an AUC of {separation:.2f}, where 0.5 is chance."
+    )
     yield Check("propensity_auc", "", grade(warns=separation > HIGH_AUC), message, separation)
 
 
@@ -99,4 +106,8 @@ def balance_checks(
 def level_of(balance: Balance, covariates: Sequence[Covariate]) -> str | None:
     if balance.level is None:
         return None
-    return "(unknown)" if math.isnan(balance.level) else covariates[balance.covariate].spell(balance.level)
+    return (
+        "(unknown)"
+        if math.isnan(balance.level)
+        else covariates[balance.covariate].spell(balance.level)
+    )

@@ -20,7 +20,11 @@ _STRENGTH_STEPS = 20
 
 def interval_of(estimate: Estimate, alpha: float, prefix: str = "") -> Row:
     low, high = estimate.interval(alpha)
-    return {prefix.rstrip("_") or "effect": estimate.effect, f"{prefix}ci_low": low, f"{prefix}ci_high": high}
+    return {
+        prefix.rstrip("_") or "effect": estimate.effect,
+        f"{prefix}ci_low": low,
+        f"{prefix}ci_high": high,
+    }
 
 
 def result_rows(effects: Effects, signs: dict[str, int], alpha: float) -> Iterator[Row]:
@@ -73,7 +77,9 @@ def overlap_rows(effects: Effects) -> Iterator[Row]:
         if estimand == "att" or not effect.fit.repeats:
             continue
         propensity, treated = effect.fit.fitted.propensity, effect.fit.sample.treated
-        counts = [np.histogram(propensity[arm], _PROPENSITY_EDGES)[0] for arm in (treated, ~treated)]
+        counts = [
+            np.histogram(propensity[arm], _PROPENSITY_EDGES)[0] for arm in (treated, ~treated)
+        ]
         for i in np.flatnonzero(counts[0] + counts[1]):
             yield {
                 "outcome": outcome,

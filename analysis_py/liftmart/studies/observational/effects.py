@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from liftmart.checks import Check
-from liftmart.stats.observational.averages import METHODS, Estimand, Estimate, average_effects, naive, weights
+from liftmart.stats.observational.averages import (
+    METHODS,
+    Estimand,
+    Estimate,
+    average_effects,
+    naive,
+    weights,
+)
 from liftmart.stats.observational.balance import Balance, balance
 from liftmart.stats.observational.overlap import overlapping
 from liftmart.stats.observational.sensitivity import Sensitivity, covariate_strengths
@@ -35,7 +42,9 @@ class Effect:
 
     @property
     def robustness(self) -> float:
-        return self.sensitivity.robustness(abs(self.headline.effect)) if self.sensitivity else math.nan
+        return (
+            self.sensitivity.robustness(abs(self.headline.effect)) if self.sensitivity else math.nan
+        )
 
     @property
     def lacks_overlap(self) -> bool:
@@ -52,14 +61,18 @@ class Effect:
             return "untrusted", self.distrust
         if self.caveat:
             return "insufficient_data", self.caveat
-        if method == "naive" and self.fit.sample.propensity is None:
+        design = self.fit.sample.propensity
+        if method == "naive" and (design is None or np.ptp(design)):
             return "untrusted", "It does not adjust for who came to be treated."
         if not p < alpha:
             return "inconclusive", "No effect is shown, and any inside the interval is possible."
         for check in (c for c in self.checks if c.status == "fail"):
-            return "inconclusive", f"The effect is too small to tell from confounding. {check.message}"
+            return (
+                "inconclusive",
+                f"The effect is too small to tell from confounding. {check.message}",
+            )
         verdict = "better" if sign * self.estimates[method].effect > 0 else "worse"
-        proviso = ", if the covariates hold every confounder" * (self.fit.sample.propensity is None)
+        proviso = ", if the covariates hold every confounder" * (design is None)
         return verdict, f"The adjusted p-value is below {alpha:g}{proviso}."
 
 
@@ -76,7 +89,9 @@ class Assessor:
             shared += falsification.leak_checks(fit.sample, self.units.covariates)
             shared += falsification.missing_checks(self.units, outcome)
         estimands: tuple[Estimand, ...] = "ate", "att"
-        found: dict[str, Effect] = {e: self._assess(fit, e, self.placebos, shared) for e in estimands}
+        found: dict[str, Effect] = {
+            e: self._assess(fit, e, self.placebos, shared) for e in estimands
+        }
         if fit.sample.propensity is None and any(e.lacks_overlap for e in found.values()):
             part = fit.among(overlapping(fit.sample, fit.fitted.propensity))
             placebos = {
@@ -89,11 +104,15 @@ class Assessor:
             found[OVERLAPPING] = self._assess(part, "ate", placebos, shared)
         return found
 
-    def _assess(self, fit: Fit, estimand: Estimand, placebos: dict[str, Fit], shared: list[Check]) -> Effect:
+    def _assess(
+        self, fit: Fit, estimand: Estimand, placebos: dict[str, Fit], shared: list[Check]
+    ) -> Effect:
         sample = fit.sample
         if not fit.repeats:
             raw = {"naive": naive(sample)} if 0 < sample.treated.sum() < sample.n else {}
-            return Effect(fit, dict.fromkeys(METHODS, Estimate()) | raw, fit.shortfall, list(shared))
+            return Effect(
+                fit, dict.fromkeys(METHODS, Estimate()) | raw, fit.shortfall, list(shared)
+            )
         signed = weights(sample, fit.fitted.propensity, estimand)
         effect = Effect(
             fit,
@@ -107,10 +126,12 @@ class Assessor:
         effect.checks.extend(falsification.placebo_checks(placebos, estimand, self.alpha))
         if not math.isnan(effect.robustness):
             strengths = covariate_strengths(sample)
-            strongest = self.units.covariates[np.argmax(strengths)].name
+            strongest = self.units.covariates[int(strengths.argmax())].name
             is_clear = effect.headline.p_value < self.alpha
             effect.checks.append(
-                falsification.sensitivity_check(effect.robustness, is_clear, strongest, float(strengths.max()))
+                falsification.sensitivity_check(
+                    effect.robustness, is_clear, strongest, float(strengths.max())
+                )
             )
         return effect
 

@@ -20,7 +20,9 @@ COPY = 0.9999
 def caveat(fit: Fit, estimand: Estimand) -> str | None:
     """Why there is too little data to rely on the interval."""
     return fit.shortfall or shortfall(
-        fit.sample, fit.fitted.residuals(fit.sample), weights(fit.sample, fit.fitted.propensity, estimand)
+        fit.sample,
+        fit.fitted.residuals(fit.sample),
+        weights(fit.sample, fit.fitted.propensity, estimand),
     )
 
 
@@ -32,12 +34,15 @@ def _tested(fit: Fit, estimand: Estimand) -> Estimate:
 
 def placebo_checks(placebos: dict[str, Fit], estimand: Estimand, alpha: float) -> Iterator[Check]:
     found = {name: _tested(fit, estimand) for name, fit in placebos.items()}
-    for (name, estimate), p in zip(found.items(), holm([e.p_value for e in found.values()]), strict=True):
+    for (name, estimate), p in zip(
+        found.items(), holm([e.p_value for e in found.values()]), strict=True
+    ):
         if np.isnan(p):
             yield Check("placebo", name, "warn", f"The placebo {name} has too little data to test.")
             continue
         low, high = estimate.interval(alpha)
-        message = f"The treatment can't affect {name}, and seems to move it by {estimate.effect:.3g} ({low:.3g} to {high:.3g})."
+        shift = f"{estimate.effect:.3g} ({low:.3g} to {high:.3g})"
+        message = f"The treatment can't affect {name}, and its estimated effect on it is {shift}."
         message += " So the covariates miss a confounder." * (p < alpha)
         yield Check("placebo", name, grade(fails=p < alpha), message, estimate.effect, p)
 
@@ -51,7 +56,14 @@ def missing_checks(units: Units, outcome: str) -> Iterator[Check]:
     message = f"{outcome} is unknown for {n:,} units, and its effects are for the rest."
     if shift.p_value < ALARM:
         message += f" Treatment changes the chance of that by {100 * shift.effect:+.1f} points, which can bias them."
-    yield Check("missing_outcome", outcome, grade(fails=shift.p_value < ALARM, warns=True), message, n, shift.p_value)
+    yield Check(
+        "missing_outcome",
+        outcome,
+        grade(fails=shift.p_value < ALARM, warns=True),
+        message,
+        n,
+        shift.p_value,
+    )
 
 
 def leak_checks(sample: Sample, covariates: Sequence[Covariate]) -> Iterator[Check]:
@@ -59,7 +71,8 @@ def leak_checks(sample: Sample, covariates: Sequence[Covariate]) -> Iterator[Che
     for j, _, values in columns(sample):
         if (r := abs(float(np.corrcoef(values, sample.y)[0, 1]))) > 0.99:
             name = covariates[j].name
-            message = f"{name} is all but a copy of the outcome (r = {r:.4f}). If it was measured after the treatment, leave it out."
+            message = f"{name} is all but a copy of the outcome (r = {r:.4f}). "
+            message += "If it was measured after the treatment, leave it out."
             yield Check("outcome_leak", name, grade(fails=r > COPY, warns=True), message, r)
             return
 

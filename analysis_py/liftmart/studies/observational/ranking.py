@@ -47,7 +47,10 @@ class Ranking:
         """None if there is too little to learn from."""
         whole, basis = effects["ate"].fit, basis_of(effects)
         sample = basis.fit.sample
-        if not basis.fit.repeats or min(map(sample.count, (sample.treated, ~sample.treated))) < MIN_UNITS:
+        if (
+            not basis.fit.repeats
+            or min(map(sample.count, (sample.treated, ~sample.treated))) < MIN_UNITS
+        ):
             return None
         model = Uplift.fit(whole.sample, units.learners, units.seed)
         return cls(units, whole, basis, model, settings, sign, alpha)
@@ -61,17 +64,22 @@ class Ranking:
         if len(others):
             new = self.model.score(others)
             values[:, ~known] = new.cate, new.untreated, new.treated
-        propensity[known], propensity[~known] = self.whole.fitted.propensity, self.model.propensity(others)
-        return self._ranked(Scores(*values), propensity if self.units.design is None else self.units.design)
+        propensity[known], propensity[~known] = (
+            self.whole.fitted.propensity,
+            self.model.propensity(others),
+        )
+        return self._ranked(
+            Scores(*values), propensity if self.units.design is None else self.units.design
+        )
 
-    def score(self, x: Array) -> Scored:
-        return self._ranked(self.model.score(x), self.model.propensity(x))
+    def score(self, x: Array, is_familiar: Mask) -> Scored:
+        return self._ranked(self.model.score(x), self.model.propensity(x), is_familiar)
 
-    def _ranked(self, scores: Scores, propensity: Array) -> Scored:
-        has_overlap = np.ones(len(propensity), bool)
+    def _ranked(self, scores: Scores, propensity: Array, is_familiar: Mask | None = None) -> Scored:
+        has_overlap = np.ones(len(propensity), bool) if is_familiar is None else is_familiar
         if self.basis.fit is not self.whole:
             judged = self.basis.fit.fitted.propensity
-            has_overlap = (propensity >= judged.min()) & (propensity <= judged.max())
+            has_overlap = has_overlap & (propensity >= judged.min()) & (propensity <= judged.max())
         rank = ranks(self.sign * scores.cate, self.units.seed, has_overlap)
         top = has_overlap & (rank <= self.settings.count(len(rank)))
         return Scored(scores, propensity, has_overlap, rank, top)
@@ -110,4 +118,6 @@ class Ranking:
 
 def basis_of(effects: dict[str, Effect]) -> Effect:
     """Where some units lack counterparts, only the rest are judged and targeted."""
-    return effects.get(OVERLAPPING, effects["ate"]) if effects["ate"].lacks_overlap else effects["ate"]
+    return (
+        effects.get(OVERLAPPING, effects["ate"]) if effects["ate"].lacks_overlap else effects["ate"]
+    )

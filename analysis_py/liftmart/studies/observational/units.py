@@ -42,7 +42,9 @@ class Fit:
         rows, sample = self.rows.copy(), self.sample.take(kept)
         rows[rows] = kept
         shortfall = unfit(sample)
-        return Fit(rows, sample, [] if shortfall else [r.take(kept) for r in self.repeats], shortfall)
+        return Fit(
+            rows, sample, [] if shortfall else [r.take(kept) for r in self.repeats], shortfall
+        )
 
 
 @dataclass(frozen=True)

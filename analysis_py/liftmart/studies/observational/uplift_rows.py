@@ -19,7 +19,11 @@ _CURVE_STEPS = 20
 
 
 def unranked_row(basis: Effect) -> Row:
-    reason = basis.distrust or basis.caveat or f"A ranking needs {MIN_UNITS} independent units in each arm."
+    reason = (
+        basis.distrust
+        or basis.caveat
+        or f"A ranking needs {MIN_UNITS} independent units in each arm."
+    )
     verdict = "untrusted" if basis.distrust else "insufficient_data"
     return {"n_scored": 0, "n_targeted": 0, "p_value": None, "verdict": verdict, "reason": reason}
 
@@ -45,7 +49,9 @@ def _orders(ranking: Ranking) -> dict[str, Indices]:
 
 def _is_measurable(ranking: Ranking, picked: Mask) -> bool:
     sample = ranking.basis.fit.sample
-    return min(sample.count(picked & arm) for arm in (sample.treated, ~sample.treated)) >= MIN_PICKED
+    return (
+        min(sample.count(picked & arm) for arm in (sample.treated, ~sample.treated)) >= MIN_PICKED
+    )
 
 
 def _effect_on(ranking: Ranking, picked: Mask) -> Estimate:
@@ -60,7 +66,9 @@ def policy_rows(ranking: Ranking) -> Iterator[Row]:
     # A random pick's expected effect is everyone's.
     for policy, picked in (picks | {"random": np.ones(judged.sum(), bool)}).items():
         each, advantage = _effect_on(ranking, picked), Estimate()
-        if policy != "uplift" and all(_is_measurable(ranking, p) for p in (picks["uplift"], picked)):
+        if policy != "uplift" and all(
+            _is_measurable(ranking, p) for p in (picks["uplift"], picked)
+        ):
             advantage = ranking.evaluation.advantage(picks["uplift"], picked)
         row = interval_of(each, alpha) | interval_of(advantage, alpha, "advantage_")
         yield row | interval_of(each.times(k), alpha, "total_") | {"policy": policy, "n_picked": k}

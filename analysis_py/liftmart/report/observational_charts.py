@@ -1,0 +1,135 @@
+"""Vega-Lite specifications for observational studies and uplift."""
+
+import polars as pl
+
+from liftmart.report.charts import _RULE, _TONES, Spec, _chart, _number
+
+POLICIES = {"uplift": "uplift", "responders": "likeliest responders", "random": "random"}
+_MAX_BARS = 15
+_LABELS = {
+    "field": "label",
+    "type": "nominal",
+    "sort": None,
+    "axis": {"title": None, "labelLimit": 170, "ticks": False, "domain": False},
+}
+
+
+def _legend(tones: dict[str, str]) -> Spec:
+    return {
+        "field": "series",
+        "type": "nominal",
+        "scale": {"domain": list(tones), "range": [_TONES[tone] for tone in tones.values()]},
+        "legend": {"title": None, "orient": "top", "labelFontSize": 12, "symbolOpacity": 1},
+    }
+
+
+def overlap(bins: pl.DataFrame) -> Spec | None:
+    """A design's one propensity needs no picture."""
+    if bins.height < 2:
+        return None
+    shares = bins.select(
+        low="propensity_low",
+        high="propensity_high",
+        treated=pl.col("n_treated") / pl.sum("n_treated"),
+        untreated=pl.col("n_untreated") / pl.sum("n_untreated"),
+    ).unpivot(index=["low", "high"], variable_name="series")
+    encoding = {
+        "x": _number("low", "propensity", "~%", scale={"domain": [0, 1]}),
+        "x2": {"field": "high"},
+        "y": _number("value", "share of the arm", "~%"),
+        "y2": {"datum": 0},
+        "color": _legend({"treated": "plain", "untreated": "muted"}),
+    }
+    return _chart(
+        shares.to_dicts(), 170, [{"mark": {"type": "rect", "opacity": 0.55}, "encoding": encoding}]
+    )
+
+
+def balance(rows: pl.DataFrame) -> Spec | None:
+    if rows.is_empty():
+        return None
+    gaps = rows.select(
+        label=pl.concat_str("covariate", "level", separator=" = ", ignore_nulls=True),
+        before=pl.col("difference_before").abs(),
+        after=pl.col("difference_after").abs(),
+    )
+    widest = gaps.sort(
+        pl.max_horizontal("before", "after"), descending=True, maintain_order=True
+    ).head(_MAX_BARS)
+    encoding = {
+        "x": _number("value", "gap between arms, in standard deviations"),
+        "y": _LABELS,
+        "color": _legend({"before": "muted", "after": "plain"}),
+    }
+    layers = [
+        {
+            "mark": {"type": "point", "filled": True, "size": 70, "opacity": 0.9},
+            "encoding": encoding,
+        },
+        {"mark": _RULE, "encoding": {"x": {"datum": 0.1}}, "data": {"values": [{}]}},
+    ]
+    return _chart(
+        widest.unpivot(index="label", variable_name="series").to_dicts(), 22 * widest.height, layers
+    )
+
+
+def qini(rows: pl.DataFrame) -> Spec | None:
+    if rows.is_empty():
+        return None
+    points = rows.drop_nulls("total").select(
+        "share",
+        "total",
+        series=pl.col("policy").replace(POLICIES),
+        low="total_ci_low",
+        high="total_ci_high",
+    )
+    origins = [
+        {"share": 0, "total": 0, "series": name, "low": 0, "high": 0} for name in POLICIES.values()
+    ]
+    x, y = _number("share", "share treated", "~%"), _number("total")
+    colour = _legend(dict(zip(POLICIES.values(), ["plain", "good", "muted"], strict=True)))
+    band = {
+        "transform": [{"filter": {"field": "series", "equal": "uplift"}}],
+        "mark": {"type": "area", "opacity": 0.16, "color": _TONES["plain"]},
+        "encoding": {"x": x, "y": y | {"field": "low"}, "y2": {"field": "high"}},
+    }
+    lines = {"mark": "line", "encoding": {"x": x, "y": y, "color": colour}}
+    return _chart(origins + points.to_dicts(), 190, [band, lines])
+
+
+def calibration(rows: pl.DataFrame, number_format: str) -> Spec | None:
+    points = rows.select("predicted", "effect", "ci_low", "ci_high").drop_nulls().to_dicts()
+    if not points:
+        return None
+    scale = {"zero": False, "padding": 12}
+    x = _number("predicted", "predicted effect", number_format, scale=scale)
+    y, colour = _number("effect", "measured", number_format, scale=scale), _TONES["plain"]
+    return _chart(
+        points,
+        190,
+        [
+            {
+                "mark": _RULE | {"type": "line"},
+                "encoding": {"x": x, "y": y | {"field": "predicted"}},
+            },
+            {
+                "mark": {"type": "rule", "color": colour},
+                "encoding": {"x": x, "y": y | {"field": "ci_low"}, "y2": {"field": "ci_high"}},
+            },
+            {
+                "mark": {"type": "point", "filled": True, "size": 60, "color": colour},
+                "encoding": {"x": x, "y": y},
+            },
+        ],
+    )
+
+
+def importance(rows: pl.DataFrame, number_format: str) -> Spec:
+    label = pl.concat_str("covariate", "favours", separator=": ", ignore_nulls=True)
+    bars = rows.head(_MAX_BARS).select(label=label, value="mean_abs_shap")
+    encoding = {"x": _number("value", "mean absolute SHAP value", number_format), "y": _LABELS}
+    return _chart(
+        bars.to_dicts(),
+        22 * bars.height,
+        [{"mark": {"type": "bar", "color": _TONES["plain"]}, "encoding": encoding}],
+    )

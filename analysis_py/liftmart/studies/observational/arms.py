@@ -1,0 +1,137 @@
+"""Who was treated and, where a design says so, with what chance."""
+
+from dataclasses import dataclass
+from datetime import UTC
+
+import numpy as np
+import polars as pl
+
+from liftmart.checks import Check
+from liftmart.config import Config, Experiment
+from liftmart.config.observational import Observational
+from liftmart.errors import InputError, suggest
+from liftmart.stats.moments import Array
+from liftmart.studies.enrolment_checks import enrolment_checks
+from liftmart.studies.outcome_checks import likeness_checks
+from liftmart.studies.study import Study
+from liftmart.warehouse import Warehouse
+
+_YES = "1", "true", "t", "yes", "y", "treated", "treatment"
+_NO = "0", "false", "f", "no", "n", "untreated", "control"
+
+
+@dataclass(frozen=True)
+class Assignment:
+    treatment: Array  # 1, 0, or NaN for a unit in neither arm
+    design: Array | None
+    checks: list[Check]
+
+
+def read_assignment(
+    config: Config, study: Observational, place: str, rows: pl.DataFrame, warehouse: Warehouse
+) -> Assignment:
+    if study.data.experiment:
+        _refuse_later_covariates(config, study, place)
+    if study.data.experiment and study.is_designed:
+        experiment = config.experiments[study.data.experiment]
+        treatment, design = _by_design(experiment, study.data.variant, place, rows)
+        failed = _failed_checks(config, study.data.experiment, warehouse)
+        return Assignment(treatment, design, failed + _left_out(treatment))
+    treatment = _by_value(study, f"{place}, column {study.treatment}", rows["treatment"])
+    share = np.full(len(treatment), np.nanmean(treatment))
+    return Assignment(treatment, share if study.randomised else None, _left_out(treatment))
+
+
+def _by_value(study: Observational, place: str, column: pl.Series) -> Array:
+    column = column.str.replace(r"^(\d+)\.0+$", "$1")
+    found = column.drop_nulls().unique().sort().to_list()
+    shown = ", ".join(repr(value[:40]) for value in found[:6]) + ", …" * (len(found) > 6)
+    sides = []
+    for key, stated, usual in ("treated", study.treated, _YES), ("control", study.control, _NO):
+        if stated and stated not in found:
+            raise InputError(
+                f"{place}: no row has {stated!r}, which {key} names. {suggest(stated, found)}"
+            )
+        guessed = [] if study.treated or study.control else [v for v in found if v.lower() in usual]
+        sides.append([stated] if stated else guessed)
+    treated, control = sides
+    others = [value for value in found if value not in treated + control]
+    if (study.treated or study.control) and len(others) == 1 and not (treated and control):
+        treated, control = treated or others, control or others
+    elif others and not (study.treated and study.control):
+        raise InputError(
+            f"{place}: its values are {shown}. A treatment is 0/1 or true/false. For any other, name "
+            "the two values to compare, as treated and control."
+        )
+    if not (treated and control):
+        raise InputError(
+            f"{place}: it needs treated and untreated rows, and has {f'only {shown}' if found else 'no values'}."
+        )
+    return _flags(column, treated, control)
+
+
+def _flags(column: pl.Series, treated: list[str], control: list[str]) -> Array:
+    flags = dict.fromkeys(treated, 1.0) | dict.fromkeys(control, 0.0)
+    return column.replace_strict(flags, default=None, return_dtype=pl.Float64).to_numpy(
+        writable=True
+    )
+
+
+def _by_design(
+    experiment: Experiment, variant: str | None, place: str, rows: pl.DataFrame
+) -> tuple[Array, Array]:
+    control = experiment.control
+    variants = [v for v in rows["treatment"].drop_nulls().unique().sort() if v != control]
+    if variant is None and len(variants) != 1:
+        raise InputError(
+            f"{place}: name the variant to compare with {control}. {suggest('', variants)}"
+        )
+    if variant is not None and variant not in variants:
+        raise InputError(
+            f"{place}: {variant!r} is not a treated variant that has profiles. {suggest(variant, variants)}"
+        )
+    variant = variant or variants[0]
+    treatment = _flags(rows["treatment"], [variant], [control])
+    design = np.full(len(treatment), 0.5)
+    for phase, weights in experiment.allocations.items():
+        pair = weights.get(variant, 0), weights.get(control, 0)
+        design[rows["phase"].to_numpy() == phase] = pair[0] / sum(pair) if sum(pair) else np.nan
+    if experiment.allocation == "by_stratum":
+        # The stratum's own share of its randomised units, which are clusters where there are any.
+        flagged = rows.with_columns(
+            flag=pl.Series(treatment, nan_to_null=True), unit=pl.coalesce("cluster_id", "unit_id")
+        )
+        share = pl.col("flag").filter(pl.col("unit").is_first_distinct()).mean().over("stratum")
+        design = flagged.select(share).to_series().to_numpy()
+    # A phase or stratum with one arm compares nothing.
+    treatment[~((design > 0) & (design < 1))] = np.nan
+    return treatment, design
+
+
+def _refuse_later_covariates(config: Config, study: Observational, place: str) -> None:
+    metrics = {name.lower() for name in config.metrics}
+    for name in (
+        name for name in study.covariates if study.is_designed and name.lower() in metrics
+    ):
+        hint = f" Use pre_{name}." if f"pre_{name}" in config.own_covariates else ""
+        raise InputError(
+            f"{place}: the covariate {name} is a metric, which the treatment may have changed.{hint}"
+        )
+
+
+def _failed_checks(config: Config, name: str, warehouse: Warehouse) -> list[Check]:
+    """A design that failed its own checks has no known propensity."""
+    where = warehouse.among("experiment_id", [name])
+    as_of = warehouse.read("stg_liftmart__experiments", where)["as_of"].item().replace(tzinfo=UTC)
+    is_reused = warehouse.read("int_liftmart__fingerprints", where)["is_reused"].item()
+    enrolment = Study(config, name, warehouse, as_of, False, is_reused).enrolment
+    study = Study(config, name, warehouse, as_of, enrolment["assigned_on"].count() > 0, is_reused)
+    checks = [*enrolment_checks(study), *likeness_checks(study)]
+    return [c for c in checks if c.status == "fail" and c.check_name != "unknown_outcomes"]
+
+
+def _left_out(treatment: Array) -> list[Check]:
+    if not (n := int(np.isnan(treatment).sum())):
+        return []
+    message = f"{n:,} units have no treatment, another one, or no chance of both, and are left out of the estimates."
+    return [Check("left_out", "", "warn", message, n)]

@@ -1,0 +1,163 @@
+"""Reads a study's typed rows into arrays, and refuses those that would mislead."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from liftmart.checks import Check
+from liftmart.config import Config
+from liftmart.config.observational import Observational
+from liftmart.errors import InputError
+from liftmart.stats.moments import Array
+from liftmart.stats.observational.sample import Mask, Sample
+from liftmart.stats.observational.twins import find_twins
+from liftmart.studies.observational import arms
+from liftmart.studies.observational.units import Covariate, Units
+from liftmart.warehouse import Warehouse
+
+MAX_LEVELS = 1000
+
+
+@dataclass(frozen=True)
+class Population:
+    ids: pl.Series
+    x: Array
+    is_familiar: Mask  # the study's data has each of the unit's levels
+
+
+@dataclass(frozen=True)
+class Inputs:
+    ids: pl.Series
+    units: Units
+    checks: list[Check]
+    population: Population | None
+
+
+def read_inputs(config: Config, name: str, warehouse: Warehouse) -> Inputs:
+    study = config.observational[name]
+    place, rows = _read(study, name, "data", warehouse)
+    columns = list(_covariate_columns(rows))
+    covariates = [
+        Covariate(
+            key,
+            _levels(place, key, column, key in study.categories)
+            if column.dtype == pl.String
+            else None,
+        )
+        for key, column in zip(study.covariates, columns, strict=True)
+    ]
+    assigned = arms.read_assignment(config, study, place, rows, warehouse)
+    outcomes = enumerate([*study.outcomes, *study.placebos])
+    units = Units(
+        covariates,
+        _coded(columns, covariates),
+        assigned.treatment,
+        {outcome: rows["outcomes"].list.get(i).to_numpy() for i, outcome in outcomes},
+        study.seed,
+        None
+        if rows["cluster_id"].has_nulls()
+        else rows["cluster_id"].rank("dense").to_numpy().astype(np.intp),
+        assigned.design,
+    )
+    checks = assigned.checks + [
+        Check(
+            "unknown_covariate",
+            key,
+            "warn",
+            f"{key} is empty on every row, so nothing is adjusted for it.",
+        )
+        for key, column in zip(study.covariates, columns, strict=True)
+        if column.is_null().all()
+    ]
+    if units.cluster is None and not study.is_designed:
+        units = _with_twins_clustered(units, checks)
+    population = _read_population(study, name, covariates, warehouse) if study.population else None
+    return Inputs(rows["unit_id"], units, checks, population)
+
+
+def _read(
+    study: Observational, name: str, side: str, warehouse: Warehouse
+) -> tuple[str, pl.DataFrame]:
+    """The side as messages give it, and its rows in an order that their storage can't change."""
+    origin = study.sides[side].origin or study.data.experiment
+    place = f"observational.{name}.{side} ({origin})"
+    where = f"{warehouse.among('study', [name])} and {warehouse.among('side', [side])}"
+    rows = warehouse.read("int_liftmart__observational_units", where)
+    if rows.is_empty():
+        raise InputError(f"{place} has no rows.")
+    content = (
+        []
+        if study.id or study.data.experiment
+        else ["numbers", "labels", "treatment", "outcomes", "cluster_id"]
+    )
+    return place, rows.sort([*content, "unit_id"])
+
+
+def _covariate_columns(rows: pl.DataFrame) -> Iterator[pl.Series]:
+    is_category = [kind == "c" for kind in rows["kinds"][0]]
+    for j, is_own in enumerate(is_category):
+        yield rows["labels" if is_own else "numbers"].list.get(is_category[:j].count(is_own))
+
+
+def _levels(place: str, name: str, column: pl.Series, is_declared: bool) -> list[str]:
+    counts = column.rename("level").drop_nulls().value_counts()
+    levels = counts.sort(["count", "level"], descending=[True, False])["level"]
+    words = levels.filter(~levels.cast(pl.Float64, strict=False).is_finite().fill_null(False))
+    if not is_declared and len(levels) > 20 and 0 < len(words) < len(levels) / 5:
+        raise InputError(
+            f"{place}, column {name}: {words[0][:60]!r} is not a finite number, though the rest are. "
+            "Correct it, leave it empty, or list the column under categories."
+        )
+    if len(levels) > (limit := min(MAX_LEVELS, max(len(column) // 3, 50))):
+        raise InputError(
+            f"{place}, column {name}: it is a category with {len(levels):,} levels, such as "
+            f"{levels[0][:60]!r}, and {len(column):,} rows allow {limit:,}. Group them or, if they "
+            "should be numbers, correct how they are written."
+        )
+    return levels.to_list()
+
+
+def _coded(columns: Sequence[pl.Series], covariates: Sequence[Covariate]) -> Array:
+    """A level that the study's data lacks gets the code after the last."""
+    x = np.empty((len(columns[0]), len(columns)))
+    for j, (column, covariate) in enumerate(zip(columns, covariates, strict=True)):
+        if (levels := covariate.levels) is not None:
+            codes = column.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Float64)
+            x[:, j] = np.where(column.is_null(), np.nan, codes.fill_null(len(levels)))
+        else:
+            x[:, j] = column.to_numpy()
+    return x
+
+
+def _with_twins_clustered(units: Units, checks: list[Check]) -> Units:
+    twins = find_twins(Sample(units.x, units.is_category, units.treatment == 1, units.treatment))
+    if twins is None:
+        return units
+    n = int(twins.max()) + 1
+    message = (
+        f"The {len(twins):,} rows repeat {n:,} units: twins match on every covariate and share a "
+        "treatment. Each set counts as one cluster, which widens the intervals."
+    )
+    checks.append(Check("repeated_units", "", "warn", message, n))
+    return replace(units, cluster=twins)
+
+
+def _read_population(
+    study: Observational, name: str, covariates: Sequence[Covariate], warehouse: Warehouse
+) -> Population:
+    place, rows = _read(study, name, "population", warehouse)
+    columns = list(_covariate_columns(rows))
+    x, is_familiar = _coded(columns, covariates), np.ones(rows.height, bool)
+    for j, covariate in enumerate(covariates):
+        if covariate.levels is None:
+            continue
+        is_new = x[:, j] == len(covariate.levels)
+        if is_new.mean() > 0.5:
+            raise InputError(
+                f"{place}, column {covariate.name}: most rows have a level that the study's data "
+                f"lacks, such as {columns[j].filter(is_new)[0][:60]!r}. Spell them alike."
+            )
+        is_familiar &= ~is_new
+    return Population(rows["unit_id"], x, is_familiar)
