@@ -24,7 +24,9 @@ def people(seed, n=N):
             "age": age,
             "region": region,
             "joined": np.datetime64("2025-01-01") + rng.integers(300, size=n),
-            "patchy": pl.Series(np.where(rng.random(n) < 0.3, np.nan, rng.normal(size=n)), nan_to_null=True),
+            "patchy": pl.Series(
+                np.where(rng.random(n) < 0.3, np.nan, rng.normal(size=n)), nan_to_null=True
+            ),
             "treated": treated,
             "effect": effect,
             "y": 2 * age + effect * treated + noise,
@@ -52,7 +54,12 @@ def trial():
 
 
 def study(path="people.csv", **settings):
-    return {"data": {"path": path}, "treatment": "treated", "outcomes": ["even"], "covariates": ["age"]} | settings
+    return {
+        "data": {"path": path},
+        "treatment": "treated",
+        "outcomes": ["even"],
+        "covariates": ["age"],
+    } | settings
 
 
 @pytest.fixture(scope="module")
@@ -65,10 +72,14 @@ def project(tmp_path_factory):
             y=pl.when(~pl.col("id").str.ends_with("00")).then("y"),
             treated=pl.when(pl.col("treated")).then(pl.lit("sent")).otherwise(pl.lit("held")),
         ),
-        "new.csv": people(1, 300).with_columns(region=pl.when(place > 0).then("region").otherwise(pl.lit("west"))),
+        "new.csv": people(1, 300).with_columns(
+            region=pl.when(place > 0).then("region").otherwise(pl.lit("west"))
+        ),
         "cut.csv": rows.filter(~pl.col("treated") | (pl.col("region") != "NA")),
         "tiny.csv": rows.head(12),
-        "ledger.csv": pl.concat([trial().with_columns(experiment_id=pl.lit(name)) for name in ("ramp", "lopsided")]),
+        "ledger.csv": pl.concat(
+            [trial().with_columns(experiment_id=pl.lit(name)) for name in ("ramp", "lopsided")]
+        ),
     }
     for name, frame in files.items():
         frame.write_csv(project.folder / name)
@@ -113,7 +124,9 @@ def project(tmp_path_factory):
 
 
 def mart(project, name, study, columns, where="true"):
-    return project.rows(f"select {columns} from {name} where study = '{study}' and {where} order by row_order")
+    return project.rows(
+        f"select {columns} from {name} where study = '{study}' and {where} order by row_order"
+    )
 
 
 def headline(project, study, columns, estimand="ate"):
@@ -122,19 +135,32 @@ def headline(project, study, columns, estimand="ate"):
 
 
 def test_adjusting_finds_the_effect_that_the_naive_difference_misses(project):
-    rows = mart(project, "observational_results", "even", "method, ci_low < 1 and 1 < ci_high, verdict")
+    rows = mart(
+        project, "observational_results", "even", "method, ci_low < 1 and 1 < ci_high, verdict"
+    )
     adjusted = [(method, True, "worse") for method in ("regression", "ipw", "doubly_robust")]
     assert rows == [("naive", False, "untrusted"), *adjusted] * 2
     assert mart(project, "observational_checks", "even", "check_name", "status = 'fail'") == []
 
 
 def test_repeats_count_once_and_unknowns_drop_only_their_own_outcome(project):
-    n, low, high, verdict = headline(project, "messy", "n_treated + n_untreated, ci_low, ci_high, verdict")
+    n, low, high, verdict = headline(
+        project, "messy", "n_treated + n_untreated, ci_low, ci_high, verdict"
+    )
     assert (n, verdict) == (N - 8, "better")
     assert low < people(0)["effect"].mean() < high
-    assert mart(project, "observational_checks", "messy", "value", "check_name = 'missing_outcome'")[0] == (8,)
-    levels = mart(project, "observational_balance", "messy", "covariate, level", "level is not null")
-    assert set(levels) == {("region", "north"), ("region", "NA"), ("region", ODD), ("patchy", "(unknown)")}
+    assert mart(
+        project, "observational_checks", "messy", "value", "check_name = 'missing_outcome'"
+    )[0] == (8,)
+    levels = mart(
+        project, "observational_balance", "messy", "covariate, level", "level is not null"
+    )
+    assert set(levels) == {
+        ("region", "north"),
+        ("region", "NA"),
+        ("region", ODD),
+        ("patchy", "(unknown)"),
+    }
 
 
 def test_those_who_gain_are_targeted_in_the_data_and_in_a_new_population(project):
@@ -144,22 +170,35 @@ def test_those_who_gain_are_targeted_in_the_data_and_in_a_new_population(project
         assert [rank for _, rank, _ in rows] == list(range(1, truth.height + 1))
         assert [targeted for *_, targeted in rows] == [True] * 100 + [False] * (truth.height - 100)
         assert np.mean([effects[unit] for unit, *_ in rows[:100]]) > 2.7
-    assert mart(project, "uplift_population_scores", "messy", "unit_id", "not has_overlap") == [("0000",)]
-    assert mart(project, "uplift_importance", "messy", "covariate, favours")[0] == ("region", "north")
+    assert mart(project, "uplift_population_scores", "messy", "unit_id", "not has_overlap") == [
+        ("0000",)
+    ]
+    assert mart(project, "uplift_importance", "messy", "covariate, favours")[0] == (
+        "region",
+        "north",
+    )
 
 
 def test_the_ranking_beats_random_and_the_likeliest_responders(project):
-    rows = mart(project, "uplift_targeting", "messy", "policy, ci_low < 3 and 3 < ci_high, advantage > 0")
+    rows = mart(
+        project, "uplift_targeting", "messy", "policy, ci_low < 3 and 3 < ci_high, advantage > 0"
+    )
     assert rows[0] == ("uplift", True, None) and rows[2] == ("random", False, True)
     assert rows[1][0] == "responders"
     ends = mart(project, "uplift_curve", "messy", "total", "share = 1")
-    assert [total for (total,) in ends] == pytest.approx([N * headline(project, "messy", "effect")[0]] * 3)
-    bins = mart(project, "uplift_calibration", "messy", "ci_low < predicted and predicted < ci_high")
+    assert [total for (total,) in ends] == pytest.approx(
+        [N * headline(project, "messy", "effect")[0]] * 3
+    )
+    bins = mart(
+        project, "uplift_calibration", "messy", "ci_low < predicted and predicted < ci_high"
+    )
     assert sum(holds for (holds,) in bins) >= 4
 
 
 def test_nobody_is_targeted_where_effects_do_not_differ(project):
-    assert mart(project, "uplift_results", "even", "verdict, n_scored, n_targeted") == [("no_evidence", N, 0)]
+    assert mart(project, "uplift_results", "even", "verdict, n_scored, n_targeted") == [
+        ("no_evidence", N, 0)
+    ]
     assert mart(project, "uplift_scores", "even", "unit_id", "targeted") == []
 
 
@@ -172,13 +211,18 @@ def test_without_overlap_the_ate_is_untrusted_and_the_overlap_has_its_own_name(p
     verdict, reason = headline(project, "cut", "verdict, reason")
     assert verdict == "untrusted" and reason.startswith("region alone gives the treatment away")
     for estimand in "att", "ate_overlap":
-        assert headline(project, "cut", "verdict, ci_low < 1 and 1 < ci_high", estimand) == ("better", True)
+        assert headline(project, "cut", "verdict, ci_low < 1 and 1 < ci_high", estimand) == (
+            "better",
+            True,
+        )
     assert mart(project, "observational_results", "even", "1", "estimand = 'ate_overlap'") == []
 
 
 def test_a_covariate_that_is_the_treatment_leaves_nothing_to_trust(project):
     assert set(mart(project, "observational_results", "leaky", "verdict")) == {("untrusted",)}
-    assert set(mart(project, "observational_checks", "leaky", "subject", "check_name = 'giveaway'")) == {("clicked",)}
+    assert set(
+        mart(project, "observational_checks", "leaky", "subject", "check_name = 'giveaway'")
+    ) == {("clicked",)}
     assert mart(project, "uplift_results", "leaky", "verdict, n_targeted") == [("untrusted", 0)]
 
 
@@ -188,13 +232,21 @@ def test_too_few_rows_give_no_adjusted_number(project):
 
 
 def test_a_claim_of_randomising_is_checked(project):
-    assert headline(project, "not_random", "verdict, reason like '%differ most in age%'") == ("untrusted", True)
+    assert headline(project, "not_random", "verdict, reason like '%differ most in age%'") == (
+        "untrusted",
+        True,
+    )
     assert headline(project, "lopsided", "verdict") == ("untrusted",)
-    assert ("sample_ratio",) in mart(project, "observational_checks", "lopsided", "check_name", "status = 'fail'")
+    assert ("sample_ratio",) in mart(
+        project, "observational_checks", "lopsided", "check_name", "status = 'fail'"
+    )
 
 
 def test_an_experiment_gives_its_propensities_and_its_metrics_direction(project):
-    assert headline(project, "ramp", "verdict, ci_low < -0.3 and -0.3 < ci_high") == ("better", True)
+    assert headline(project, "ramp", "verdict, ci_low < -0.3 and -0.3 < ci_high") == (
+        "better",
+        True,
+    )
     found = project.rows("""
         select distinct assigned_at > '2026-01-15', propensity, is_new, likeliest_group
         from uplift_scores join experiment_profiles on unit_id = profile_id and study = experiment_id
@@ -202,18 +254,29 @@ def test_an_experiment_gives_its_propensities_and_its_metrics_direction(project)
     """)
     groups = [(False, "sure_thing"), (True, "persuadable")]
     assert found == [(*phase, *group) for phase in [(False, 0.25), (True, 0.5)] for group in groups]
-    ((low, high),) = mart(project, "uplift_groups", "ramp", "low, high", "unit_group = 'persuadable'")
+    ((low, high),) = mart(
+        project, "uplift_groups", "ramp", "low, high", "unit_group = 'persuadable'"
+    )
     assert (low, high) == pytest.approx((0.3, 0.475), abs=0.05)
 
 
 def test_an_id_with_rows_that_disagree_stops_only_its_own_study(project):
     assert "observational.repeated.data, people.csv, column region" in project.error
-    assert project.rows("select name from analysis_status where status <> 'current'") == [("repeated",)]
+    assert project.rows("select name from analysis_status where status <> 'current'") == [
+        ("repeated",)
+    ]
 
 
 def test_the_report_draws_the_study_and_keeps_its_text_as_text(project):
     page = (project.folder / "report" / "index.html").read_text()
-    for caption in "Overlap: each arm", "Balance, for the treated", "Qini curve", "What drives the effect":
+    for caption in (
+        "Overlap: each arm",
+        "Balance, for the treated",
+        "Qini curve",
+        "What drives the effect",
+    ):
         assert caption in page
     assert ODD not in page
-    assert "no evidence that effects differ" in (project.folder / "report" / "results.md").read_text()
+    assert (
+        "no evidence that effects differ" in (project.folder / "report" / "results.md").read_text()
+    )

@@ -27,7 +27,13 @@ def summary(marts: Marts, status: Row) -> Summary:
     advice = list(uplift.findings(marts))
     warnings = marts["observational_checks"].filter(
         pl.col("check_name").is_in(
-            ["repeated_units", "missing_outcome", "left_out", "unknown_covariate"]
+            [
+                "repeated_units",
+                "missing_outcome",
+                "left_out",
+                "unknown_covariate",
+                "overlapping_population",
+            ]
         ),
         status="warn",
     )
@@ -35,8 +41,7 @@ def summary(marts: Marts, status: Row) -> Summary:
         f"{_subject(row)}: {row['reason']}"
         for row in headlines
         if row["verdict"] in _UNSETTLED
-        or (row["verdict"] == "inconclusive"
-        and row["p_adjusted"] < status["alpha"])
+        or (row["verdict"] == "inconclusive" and row["p_adjusted"] < status["alpha"])
     ]
     return Summary(
         f"Doubly robust effects, with {100 * (1 - status['alpha']):g}% intervals",

@@ -28,7 +28,9 @@ class Balance:
 def balance(sample: Sample, signed: Array) -> Iterator[Balance]:
     arms = ~sample.treated, sample.treated
     for covariate, level, values in columns(sample):
-        sd = math.sqrt(sum(values[arm].var() for arm in arms) / 2) or float(values.std())
+        sd = math.sqrt(sum(values[arm].var() for arm in arms) / 2)
+        if not any(np.ptp(values[arm]) for arm in arms):
+            sd = float(values.std())  # it is the treatment under another name
         before = values[arms[1]].mean() - values[arms[0]].mean()
         after = Estimate.of(*weighted_difference(sample, values, signed), sample)
         # A rare level that one small arm lacks has no variance there, so the pooled one is a floor.

@@ -66,7 +66,7 @@ def effective_size(sample: Sample, weights: Array) -> float:
 
 
 def given_away(sample: Sample, covariate: int) -> tuple[Mask, float]:
-    """The rows whose arm this covariate alone all but fixes, and its leave-one-out AUC."""
+    """The rows whose arm this covariate alone all but fixes, and its AUC on held-out rows."""
     bins = _bins(sample.x[:, covariate], bool(sample.is_category[covariate]))
     share = float(sample.treated.mean())
     size, treated = np.bincount(bins), np.bincount(bins, sample.treated)
@@ -77,8 +77,10 @@ def given_away(sample: Sample, covariate: int) -> tuple[Mask, float]:
         units = np.bincount(np.unique(sample.cluster * len(size) + bins) % len(size))
     expected = units * np.where(rate < share, share, 1 - share)
     is_telling = is_scarce(rate, share) & (expected >= np.clip(units.sum() / 8, 4, _MIN_EXPECTED))
-    others = (treated[bins] - sample.treated + share) / size[bins]
-    return is_telling[bins], max(auc(others, sample.treated), 0.5)
+    cell = 2 * bins + np.arange(sample.n) % 2
+    hits, counts = (np.bincount(cell, of, 2 * len(size)) for of in (sample.treated, None))
+    other_half = ((hits + share) / (counts + 1))[cell ^ 1]
+    return is_telling[bins], auc(other_half, sample.treated)
 
 
 def _bins(column: Array, is_category: bool) -> Indices:

@@ -34,15 +34,15 @@ def read_assignment(
         _refuse_later_covariates(config, study, place)
     if study.data.experiment and study.is_designed:
         experiment = config.experiments[study.data.experiment]
-        treatment, design = _by_design(experiment, study.data.variant, place, rows)
+        treatment, design = arms_by_design(experiment, study.data.variant, place, rows)
         failed = _failed_checks(config, study.data.experiment, warehouse)
         return Assignment(treatment, design, failed + _left_out(treatment))
-    treatment = _by_value(study, f"{place}, column {study.treatment}", rows["treatment"])
+    treatment = arms_by_value(study, f"{place}, column {study.treatment}", rows["treatment"])
     share = np.full(len(treatment), np.nanmean(treatment))
     return Assignment(treatment, share if study.randomised else None, _left_out(treatment))
 
 
-def _by_value(study: Observational, place: str, column: pl.Series) -> Array:
+def arms_by_value(study: Observational, place: str, column: pl.Series) -> Array:
     column = column.str.replace(r"^(\d+)\.0+$", "$1")
     found = column.drop_nulls().unique().sort().to_list()
     shown = ", ".join(repr(value[:40]) for value in found[:6]) + ", …" * (len(found) > 6)
@@ -77,7 +77,7 @@ def _flags(column: pl.Series, treated: list[str], control: list[str]) -> Array:
     )
 
 
-def _by_design(
+def arms_by_design(
     experiment: Experiment, variant: str | None, place: str, rows: pl.DataFrame
 ) -> tuple[Array, Array]:
     control = experiment.control

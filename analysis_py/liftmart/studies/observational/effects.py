@@ -53,7 +53,7 @@ class Effect:
     @property
     def distrust(self) -> str:
         failed = [c for c in self.checks if c.status == "fail" and c.check_name != "sensitivity"]
-        return " ".join(check.message for check in failed[:3])
+        return " ".join(check.message for check in failed[:2])
 
     def judge(self, method: str, p: float, alpha: float, sign: int) -> tuple[str, str]:
         """The verdict and its reason. `sign` is −1 where lower is better."""
@@ -93,16 +93,22 @@ class Assessor:
             e: self._assess(fit, e, self.placebos, shared) for e in estimands
         }
         if fit.sample.propensity is None and any(e.lacks_overlap for e in found.values()):
-            part = fit.among(overlapping(fit.sample, fit.fitted.propensity))
-            placebos = {
-                name: whole.among(part.rows[whole.rows]) if whole.repeats else whole
-                for name, whole in self.placebos.items()
-            }
-            if not part.repeats:
-                message = f"Only {part.sample.n:,} units have counterparts in the other arm."
-                shared.append(Check("overlap", "", "fail", message, part.sample.n))
-            found[OVERLAPPING] = self._assess(part, "ate", placebos, shared)
+            found[OVERLAPPING] = self._assess_overlap(fit, found["ate"], shared)
         return found
+
+    def _assess_overlap(self, fit: Fit, whole: Effect, shared: list[Check]) -> Effect:
+        part = fit.among(overlapping(fit.sample, fit.fitted.propensity))
+        placebos = {
+            name: placebo.among(part.rows[placebo.rows]) if placebo.repeats else placebo
+            for name, placebo in self.placebos.items()
+        }
+        names = ", ".join(c.subject for c in whole.checks if c.check_name == "giveaway")
+        message = f"{part.sample.n:,} of {fit.sample.n:,} units have counterparts in the other arm."
+        if names:
+            message += f" The rest are set apart by {names}, which must have been measured before the treatment."
+        status = comparability.grade(fails=not part.repeats, warns=True)
+        check = Check("overlapping_population", names, status, message, part.sample.n)
+        return self._assess(part, "ate", placebos, [*shared, check])
 
     def _assess(
         self, fit: Fit, estimand: Estimand, placebos: dict[str, Fit], shared: list[Check]

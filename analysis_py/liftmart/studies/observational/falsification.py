@@ -6,7 +6,7 @@ import numpy as np
 
 from liftmart.checks import Check
 from liftmart.stats.inference import holm
-from liftmart.stats.observational.adequacy import shortfall
+from liftmart.stats.observational.adequacy import MIN_EXPECTED_EVENTS, shortfall
 from liftmart.stats.observational.averages import Estimand, Estimate, doubly_robust, weights
 from liftmart.stats.observational.balance import columns
 from liftmart.stats.observational.sample import Sample
@@ -52,7 +52,8 @@ def missing_checks(units: Units, outcome: str) -> Iterator[Check]:
     is_missing = np.isnan(units.outcomes[outcome])
     if not (n := int(is_missing[~np.isnan(units.treatment)].sum())):
         return
-    shift = _tested(units.fit(is_missing.astype(float)), "ate")
+    is_testable = n >= 2 * MIN_EXPECTED_EVENTS
+    shift = _tested(units.fit(is_missing.astype(float)), "ate") if is_testable else Estimate()
     message = f"{outcome} is unknown for {n:,} units, and its effects are for the rest."
     if shift.p_value < ALARM:
         message += f" Treatment changes the chance of that by {100 * shift.effect:+.1f} points, which can bias them."

@@ -42,7 +42,7 @@ def read_inputs(config: Config, name: str, warehouse: Warehouse) -> Inputs:
     covariates = [
         Covariate(
             key,
-            _levels(place, key, column, key in study.categories)
+            levels_of(place, key, column, key in study.categories)
             if column.dtype == pl.String
             else None,
         )
@@ -101,7 +101,7 @@ def _covariate_columns(rows: pl.DataFrame) -> Iterator[pl.Series]:
         yield rows["labels" if is_own else "numbers"].list.get(is_category[:j].count(is_own))
 
 
-def _levels(place: str, name: str, column: pl.Series, is_declared: bool) -> list[str]:
+def levels_of(place: str, name: str, column: pl.Series, is_declared: bool) -> list[str]:
     counts = column.rename("level").drop_nulls().value_counts()
     levels = counts.sort(["count", "level"], descending=[True, False])["level"]
     words = levels.filter(~levels.cast(pl.Float64, strict=False).is_finite().fill_null(False))
