@@ -64,6 +64,7 @@ class Design:
 DESIGNS = {
     "small": Design(400),
     "curved": Design(2000, is_curved=True, spread=0.5),
+    "curved_even": Design(2000, is_curved=True),
     "skewed": Design(1000, outcome="skewed"),
     "binary": Design(2000, outcome="0/1", is_randomised=True),
 }

@@ -140,8 +140,8 @@ def econml_cate(sample: Sample, learners: Sequence[Learner], seed: int) -> Array
 def data_sets(folder: Path | None) -> Iterator[tuple[str, list[Case]]]:
     rng = np.random.default_rng(3)
     for design, runs in (
-        (Design(2000, is_curved=True, spread=0.5), 18),
-        (Design(20_000, is_curved=True, spread=0.5), 2),
+        (Design(2000, is_curved=True, spread=0.5), 15),
+        (Design(10_000, is_curved=True, spread=0.5), 2),
     ):
         yield f"{design.n:,} simulated rows", [design.draw(rng) for _ in range(runs)]
     if folder:

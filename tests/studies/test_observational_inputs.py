@@ -69,8 +69,8 @@ def test_a_stratums_propensity_is_its_own_share_of_the_two_arms():
     )
     rows = rows.with_columns(phase=0, cluster_id=pl.lit(None, pl.String))
     treatment, design = arms_by_design(experiment, "b", "here", rows)
-    np.testing.assert_array_equal(treatment, [0, 0, 0, 1, np.nan, 0, 1, np.nan, np.nan])
-    assert design[:7].tolist() == [0.25] * 5 + [0.5] * 2
+    np.testing.assert_array_equal(treatment, [0, 0, 0, 1, np.nan, 0, 1, 0, 0])
+    assert design.tolist() == [0.25] * 5 + [0.5] * 2 + [0] * 2
     with pytest.raises(InputError, match="name the variant"):
         arms_by_design(experiment, None, "here", rows)
 

@@ -15,7 +15,7 @@ observational:
     treatment: got_offer
     outcomes: [renewed]
     covariates: [idle_days, tenure_days, plan]
-    placebos: [watched_last_month]   # the offer came later, so it can't have changed this
+    placebos: [earlier_plays]     # the offer came later, so it can't have changed this
     uplift: {top: 1000}
 """
 
@@ -35,7 +35,7 @@ def campaign(seed: int) -> Part:
             "plan": np.where(is_basic, "basic", "premium"),
             "tenure_days": tenure_days,
             "idle_days": idle_days,
-            "watched_last_month": rng.random(_MEMBERS) < special.expit(loyalty),
+            "earlier_plays": rng.poisson(6 * special.expit(loyalty)),
             "got_offer": got_offer,
             "renewed": rng.random(_MEMBERS) < chance,
         }

@@ -33,6 +33,8 @@ def summary(marts: Marts, status: Row) -> Summary:
                 "left_out",
                 "unknown_covariate",
                 "overlapping_population",
+                "placebo",
+                "outcome_leak",
             ]
         ),
         status="warn",

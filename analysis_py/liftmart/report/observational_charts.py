@@ -10,7 +10,7 @@ _LABELS = {
     "field": "label",
     "type": "nominal",
     "sort": None,
-    "axis": {"title": None, "labelLimit": 170, "ticks": False, "domain": False},
+    "axis": {"title": None, "labelLimit": 170, "labelPadding": 8, "ticks": False, "domain": False},
 }
 
 

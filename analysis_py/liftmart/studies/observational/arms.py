@@ -22,7 +22,8 @@ _NO = "0", "false", "f", "no", "n", "untreated", "control"
 
 @dataclass(frozen=True)
 class Assignment:
-    treatment: Array  # 1, 0, or NaN for a unit in neither arm
+    rows: pl.DataFrame  # without those of any third arm
+    treatment: Array  # 1, 0, or NaN where it is unknown or had no alternative
     design: Array | None
     checks: list[Check]
 
@@ -30,16 +31,24 @@ class Assignment:
 def read_assignment(
     config: Config, study: Observational, place: str, rows: pl.DataFrame, warehouse: Warehouse
 ) -> Assignment:
-    if study.data.experiment:
-        _refuse_later_covariates(config, study, place)
+    checks, design = [], None
     if study.data.experiment and study.is_designed:
+        _refuse_later_covariates(config, study, place)
         experiment = config.experiments[study.data.experiment]
         treatment, design = arms_by_design(experiment, study.data.variant, place, rows)
-        failed = _failed_checks(config, study.data.experiment, warehouse)
-        return Assignment(treatment, design, failed + _left_out(treatment))
-    treatment = arms_by_value(study, f"{place}, column {study.treatment}", rows["treatment"])
-    share = np.full(len(treatment), np.nanmean(treatment))
-    return Assignment(treatment, share if study.randomised else None, _left_out(treatment))
+        checks += _failed_checks(config, study.data.experiment, warehouse)
+    else:
+        treatment = arms_by_value(study, f"{place}, column {study.treatment}", rows["treatment"])
+        design = np.full(len(treatment), np.nanmean(treatment)) if study.randomised else None
+    kept = ~np.isnan(treatment) | rows["treatment"].is_null().to_numpy()
+    if design is not None:
+        # A phase or stratum with one arm compares nothing.
+        treatment[~((design > 0) & (design < 1))] = np.nan
+        design = design[kept]
+    if n := int(np.isnan(treatment).sum()):
+        message = f"{n:,} units are left out of the estimates: they are in neither arm, or had no chance of both."
+        checks.append(Check("left_out", "", "warn", message, n))
+    return Assignment(rows.filter(kept), treatment[kept], design, checks)
 
 
 def arms_by_value(study: Observational, place: str, column: pl.Series) -> Array:
@@ -103,16 +112,12 @@ def arms_by_design(
         )
         share = pl.col("flag").filter(pl.col("unit").is_first_distinct()).mean().over("stratum")
         design = flagged.select(share).to_series().to_numpy()
-    # A phase or stratum with one arm compares nothing.
-    treatment[~((design > 0) & (design < 1))] = np.nan
     return treatment, design
 
 
 def _refuse_later_covariates(config: Config, study: Observational, place: str) -> None:
     metrics = {name.lower() for name in config.metrics}
-    for name in (
-        name for name in study.covariates if study.is_designed and name.lower() in metrics
-    ):
+    for name in (name for name in study.covariates if name.lower() in metrics):
         hint = f" Use pre_{name}." if f"pre_{name}" in config.own_covariates else ""
         raise InputError(
             f"{place}: the covariate {name} is a metric, which the treatment may have changed.{hint}"
@@ -128,10 +133,3 @@ def _failed_checks(config: Config, name: str, warehouse: Warehouse) -> list[Chec
     study = Study(config, name, warehouse, as_of, enrolment["assigned_on"].count() > 0, is_reused)
     checks = [*enrolment_checks(study), *likeness_checks(study)]
     return [c for c in checks if c.status == "fail" and c.check_name != "unknown_outcomes"]
-
-
-def _left_out(treatment: Array) -> list[Check]:
-    if not (n := int(np.isnan(treatment).sum())):
-        return []
-    message = f"{n:,} units have no treatment, another one, or no chance of both, and are left out of the estimates."
-    return [Check("left_out", "", "warn", message, n)]

@@ -99,7 +99,7 @@ def balance_checks(
     message = f"After weighting, the arms differ most in {label}: by {abs(worst.after):.2f} standard deviations."
     if failed and is_randomised:
         message += " Randomising would not leave that. Was it measured after the treatment?"
-    status = grade(fails=failed, warns=abs(worst.after) > 0.1 and p < 0.05)
+    status = grade(fails=failed, warns=abs(worst.after) > (0.1 if p < 0.05 else MAX_IMBALANCE))
     yield Check("balance", name, status, message, worst.after, p)
 
 

@@ -105,7 +105,7 @@ class Assessor:
         names = ", ".join(c.subject for c in whole.checks if c.check_name == "giveaway")
         message = f"{part.sample.n:,} of {fit.sample.n:,} units have counterparts in the other arm."
         if names:
-            message += f" The rest are set apart by {names}, which must have been measured before the treatment."
+            message += f" The rest are set apart by {names}: check that the treatment came later."
         status = comparability.grade(fails=not part.repeats, warns=True)
         check = Check("overlapping_population", names, status, message, part.sample.n)
         return self._assess(part, "ate", placebos, [*shared, check])

@@ -14,6 +14,7 @@ from liftmart.studies.observational.comparability import ALARM, grade
 from liftmart.studies.observational.units import Covariate, Fit, Units
 
 MIN_ROBUSTNESS = 0.01
+PLACEBO_ALARM = 0.01  # at alpha itself, one sound study in twenty would be distrusted
 COPY = 0.9999
 
 
@@ -43,8 +44,15 @@ def placebo_checks(placebos: dict[str, Fit], estimand: Estimand, alpha: float) -
         low, high = estimate.interval(alpha)
         shift = f"{estimate.effect:.3g} ({low:.3g} to {high:.3g})"
         message = f"The treatment can't affect {name}, and its estimated effect on it is {shift}."
-        message += " So the covariates miss a confounder." * (p < alpha)
-        yield Check("placebo", name, grade(fails=p < alpha), message, estimate.effect, p)
+        message += " So the covariates miss a confounder." * (p < PLACEBO_ALARM)
+        yield Check(
+            "placebo",
+            name,
+            grade(fails=p < PLACEBO_ALARM, warns=p < alpha),
+            message,
+            estimate.effect,
+            p,
+        )
 
 
 def missing_checks(units: Units, outcome: str) -> Iterator[Check]:

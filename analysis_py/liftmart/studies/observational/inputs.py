@@ -38,6 +38,8 @@ class Inputs:
 def read_inputs(config: Config, name: str, warehouse: Warehouse) -> Inputs:
     study = config.observational[name]
     place, rows = _read(study, name, "data", warehouse)
+    assigned = arms.read_assignment(config, study, place, rows, warehouse)
+    rows = assigned.rows
     columns = list(_covariate_columns(rows))
     covariates = [
         Covariate(
@@ -48,7 +50,6 @@ def read_inputs(config: Config, name: str, warehouse: Warehouse) -> Inputs:
         )
         for key, column in zip(study.covariates, columns, strict=True)
     ]
-    assigned = arms.read_assignment(config, study, place, rows, warehouse)
     outcomes = enumerate([*study.outcomes, *study.placebos])
     units = Units(
         covariates,
