@@ -140,13 +140,13 @@ def econml_cate(sample: Sample, learners: Sequence[Learner], seed: int) -> Array
 def data_sets(folder: Path | None) -> Iterator[tuple[str, list[Case]]]:
     rng = np.random.default_rng(3)
     for design, runs in (
-        (Design(2000, is_curved=True, spread=0.5), 15),
+        (Design(2000, is_curved=True, spread=0.5), 12),
         (Design(10_000, is_curved=True, spread=0.5), 2),
     ):
         yield f"{design.n:,} simulated rows", [design.draw(rng) for _ in range(runs)]
     if folder:
         files = [np.loadtxt(folder / f"ihdp_{i}.csv", delimiter=",", skiprows=1) for i in (1, 2, 3)]
-        shuffled = [rng.permutation(rows) for rows in files * 2]
+        shuffled = [rng.permutation(rows) for rows in files]
         yield (
             "IHDP",
             [

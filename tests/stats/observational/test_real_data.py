@@ -21,7 +21,7 @@ def read(path, treatment, outcome, covariates):
     )
 
 
-def test_401k_eligibility_adds_what_chernozhukov_and_others_found(real_data):
+def test_401k_eligibility_adds_about_8000_dollars_and_not_the_naive_19559(real_data):
     others = pl.exclude("net_tfa", "e401", "p401")
     sample = read(real_data / "pension_401k.csv", "e401", "net_tfa", others)
     fitted = fit_nuisances(sample, default_learners(sample.x, sample.is_category), repeats=1)
