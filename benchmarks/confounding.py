@@ -83,6 +83,7 @@ def calibration(design: Design, runs: int, seed: int = 1) -> dict[str, float]:
             for method, estimate in average_effects(sample, repeats, estimand).items():
                 low, high = estimate.interval(ALPHA)
                 row[f"{estimand} {method}"] = low <= truths[estimand] <= high
+        learners = default_learners(sample.x, sample.is_category, undersmooth=False)
         uplift = Uplift.fit(sample, learners, run)
         judged = Evaluation.of(sample, Nuisances.mean(repeats), uplift.fold)
         top = ranks(uplift.held_out.cate) <= sample.n // 5

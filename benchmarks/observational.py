@@ -19,7 +19,7 @@ from econml.dr import DRLearner, LinearDRLearner
 from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, clone
 from sklearn.ensemble import StackingClassifier, StackingRegressor
-from sklearn.linear_model import LinearRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.confounding import Design
@@ -97,7 +97,9 @@ def for_peers(learners: Sequence[Learner]) -> tuple[Any, Any]:
     if len(learners) == 1:
         return regressors[0][1], classifiers[0][1]
     blend = LinearRegression(positive=True)
-    return StackingRegressor(regressors, blend, cv=2), StackingClassifier(classifiers, cv=2)
+    return StackingRegressor(regressors, blend, cv=2), StackingClassifier(
+        classifiers, LogisticRegression(), cv=2
+    )
 
 
 def liftmart_ate(sample: Sample, learners: Sequence[Learner], seed: int) -> float:
@@ -163,7 +165,10 @@ def compare(cases: list[Case], methods: list[Callable[..., Any]], stacked: bool)
     """The methods take turns on each case, so that a busy machine slows them alike."""
     squares, seconds = np.empty((2, len(methods), len(cases)))
     for seed, (sample, effects) in enumerate(cases):
-        learners = default_learners(sample.x, sample.is_category)[0 if stacked else -1 :]
+        learners = default_learners(
+            sample.x, sample.is_category, undersmooth=liftmart_ate in methods
+        )
+        learners = learners if stacked else learners[-1:]
         for i, method in enumerate(methods):
             start = time.process_time()
             found = method(sample, learners, seed)

@@ -86,6 +86,15 @@ def test_one_wrong_model_biases_its_own_method_but_not_the_doubly_robust_one(wro
     assert abs(biases["doubly_robust"][0]) < 0.03
 
 
+def test_past_the_models_limit_the_error_allows_for_their_bias(monkeypatch):
+    sample, fitted = with_true_models(np.random.default_rng(4))
+    within = average_effects(sample, [fitted], "ate")["doubly_robust"].se
+    monkeypatch.setattr("liftmart.stats.observational.nuisances.FIT_ROWS", 400)
+    for known, factor in (None, np.sqrt(2)), (fitted.propensity, 1):
+        found = average_effects(replace(sample, propensity=known), [fitted], "ate")["doubly_robust"]
+        assert found.se == pytest.approx(factor * within, rel=1e-3)
+
+
 def test_variation_between_splits_widens_the_error():
     pooled = Estimate.pooled([Estimate(effect, 3, 100) for effect in (6, 10, 14)])
     assert (pooled.effect, pooled.se, pooled.split_sd) == (10, 5, 4)

@@ -89,3 +89,14 @@ def test_folds_share_out_each_arm_and_keep_clusters_whole():
     assert len(set(zip(cluster, split.fold, strict=True))) == 50
     assert [sample.count(sample.treated & (split.fold == k)) for k in range(5)] == [2] * 5
     assert sorted(split.outside(0)) == np.flatnonzero(split.fold != 0).tolist()
+
+
+def test_a_large_sample_gets_more_trees_for_averages_than_for_scores():
+    rng, none = np.random.default_rng(7), np.zeros(2, bool)
+    x, noise = rng.normal(size=(15_000, 2)), rng.normal(size=15_000)
+    fits = (
+        default_learners(x, none, undersmooth=more)[-1].fit(x, noise, None, False)
+        for more in (False, True)
+    )
+    few, many = (fitted.booster.num_trees() for fitted in fits)
+    assert few < many == 30

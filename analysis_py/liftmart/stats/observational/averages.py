@@ -9,7 +9,7 @@ import numpy as np
 
 from liftmart.stats.inference import critical_value, p_value
 from liftmart.stats.moments import Array
-from liftmart.stats.observational.nuisances import Nuisances, bounded
+from liftmart.stats.observational.nuisances import Nuisances, bounded, widening
 from liftmart.stats.observational.sample import Mask, Sample
 
 Estimand = Literal["ate", "att"]
@@ -94,7 +94,7 @@ def doubly_robust(sample: Sample, fitted: Nuisances, estimand: Estimand) -> tupl
     signed = weights(sample, fitted.propensity, estimand)
     correction, influence = weighted_difference(sample, fitted.residuals(sample), signed)
     influence += rows * (gaps - regression) / rows.sum()
-    return regression, Estimate.of(regression + correction, influence, sample)
+    return regression, Estimate.of(regression + correction, influence * widening(sample), sample)
 
 
 def average_effects(

@@ -12,6 +12,8 @@ from liftmart.stats.observational.sample import Mask
 from liftmart.stats.observational.terms import Terms
 
 MIN_TREE_ROWS = 50
+_LARGE = 5000
+_ROWS_PER_TREE = 500
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,13 @@ class Boosting:
     """Trees grow with the sample, and stop when its last fifth no longer gains.
 
     With a `start`, they learn only what that model misses, such as steps and interactions.
+    `undersmooth` gives a large sample more trees than predict best. What both the propensity and
+    the outcome model miss biases an average effect, while their noise averages out.
     """
 
     is_category: Mask
     start: Learner | None = None
+    undersmooth: bool = False
 
     def fit(self, x: Array, y: Array, weight: Array | None, is_binary: bool) -> Model:
         import lightgbm
@@ -67,21 +72,31 @@ class Boosting:
             "force_col_wise": True,
             "verbosity": -1,
         }
-        learn, check = (
-            lightgbm.Dataset(
+
+        def data(rows: slice) -> Any:
+            return lightgbm.Dataset(
                 x[rows],
                 target[rows],
                 weight=None if weight is None else weight[rows] / weight.mean(),
                 init_score=offset[rows] if is_binary else None,
                 categorical_feature=np.flatnonzero(self.is_category).tolist(),
             )
-            for rows in (slice(cut), slice(cut, None))
-        )
+
         stop = lightgbm.early_stopping(10, verbose=False, min_delta=1e-5)
-        return Trees(start, lightgbm.train(settings, learn, 500, [check], callbacks=[stop]), scale)
+        booster = lightgbm.train(
+            settings, data(slice(cut)), 500, [data(slice(cut, None))], callbacks=[stop]
+        )
+        size = 2 * min(y.sum(), len(y) - y.sum()) if is_binary else len(y)
+        least = int(size) // _ROWS_PER_TREE if self.undersmooth and size > _LARGE else 0
+        if booster.best_iteration < least:
+            booster = lightgbm.train(settings | {"max_bin": 255}, data(slice(None)), least)
+        return Trees(start, booster, scale)
 
 
-def default_learners(x: Array, is_category: Mask) -> Sequence[Learner]:
-    """A straight line for small samples, and broken lines under trees for large ones."""
+def default_learners(x: Array, is_category: Mask, *, undersmooth: bool = True) -> Sequence[Learner]:
+    """A straight line for small samples, and broken lines under trees for large ones.
+
+    Undersmoothing serves averages. A unit's own score is better without it.
+    """
     straight, curved = (Terms.of(x, is_category, curved=curved) for curved in (False, True))
-    return [Ridge(straight), Boosting(is_category, Ridge(curved, straight))]
+    return [Ridge(straight), Boosting(is_category, Ridge(curved, straight), undersmooth)]

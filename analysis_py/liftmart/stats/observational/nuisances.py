@@ -89,3 +89,12 @@ def bounded(sample: Sample, propensity: Array) -> Array:
         return propensity
     share, part = sample.treated.mean(), min(10 / np.sqrt(sample.n) / np.log(sample.n), THIN)
     return np.asarray(propensity.clip(part * share, 1 - part * (1 - share)))
+
+
+def widening(sample: Sample) -> float:
+    """A factor for errors. Models stop improving at their limit of rows, and so their bias stays.
+
+    It is allowed half of the error that a sample of that size has. A known propensity leaves none.
+    """
+    excess = max(sample.n / (2 * FIT_ROWS) - 1, 0) * (sample.propensity is None)
+    return float(np.sqrt(1 + excess / 4))

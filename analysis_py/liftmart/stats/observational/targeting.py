@@ -8,7 +8,7 @@ from scipy import special, stats
 
 from liftmart.stats.moments import Array
 from liftmart.stats.observational.averages import Estimate, arm_scores
-from liftmart.stats.observational.nuisances import Nuisances, bounded
+from liftmart.stats.observational.nuisances import Nuisances, bounded, widening
 from liftmart.stats.observational.sample import Indices, Mask, Sample
 
 
@@ -38,7 +38,9 @@ class Evaluation:
         own = Estimate.of(effect, rows * (self.scores - effect) / rows.sum(), self.sample)
         everyone = (self.scores - self.scores.mean()) / self.sample.n
         picking = Estimate.of(0, rows * (self.scores - effect) / rows.sum() - everyone, self.sample)
-        return replace(own, se=float(np.hypot(own.se, np.nan_to_num(picking.se))))
+        return replace(
+            own, se=widening(self.sample) * float(np.hypot(own.se, np.nan_to_num(picking.se)))
+        )
 
     def advantage(self, rows: Mask, others: Mask) -> Estimate:
         """The average effect on one pick of units, less that on another."""
@@ -66,7 +68,7 @@ class Evaluation:
         return self._doubled(slope, self.precision * place * (scores - slope * place) / spread)
 
     def _doubled(self, effect: float, influence: Array) -> Estimate:
-        return Estimate.of(effect, np.sqrt(2) * influence, self.sample)
+        return Estimate.of(effect, np.sqrt(2) * widening(self.sample) * influence, self.sample)
 
 
 def one_sided_p(estimate: Estimate) -> float:

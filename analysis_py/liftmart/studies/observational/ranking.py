@@ -9,6 +9,7 @@ import numpy as np
 
 from liftmart.config.observational import Targeting
 from liftmart.stats.moments import Array
+from liftmart.stats.observational.boosting import default_learners
 from liftmart.stats.observational.groups import chances, likeliest
 from liftmart.stats.observational.sample import Indices, Mask
 from liftmart.stats.observational.targeting import Evaluation, one_sided_p, ranks
@@ -52,7 +53,8 @@ class Ranking:
             or min(map(sample.count, (sample.treated, ~sample.treated))) < MIN_UNITS
         ):
             return None
-        model = Uplift.fit(whole.sample, units.learners, units.seed)
+        learners = default_learners(units.x, units.is_category, undersmooth=False)
+        model = Uplift.fit(whole.sample, learners, units.seed)
         return cls(units, whole, basis, model, settings, sign, alpha)
 
     @cached_property
