@@ -10,6 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import Field, model_validator
 
 from liftmart.config.experiments import Experiment
+from liftmart.config.impacts import Impact
 from liftmart.config.metrics import AGGREGATES, Metric
 from liftmart.config.observational import Observational
 from liftmart.config.selection import SelectionBias
@@ -21,6 +22,7 @@ from liftmart.errors import InputError, suggest
 STUDY_KINDS: dict[str, type[StudyConfig]] = {
     "selection_bias": SelectionBias,
     "observational": Observational,
+    "impacts": Impact,
 }
 
 
@@ -35,6 +37,7 @@ class Config(Section):
     experiments: dict[Name, Experiment] = Field(default_factory=dict, max_length=500)
     selection_bias: dict[Name, SelectionBias] = Field(default_factory=dict, max_length=500)
     observational: dict[Name, Observational] = Field(default_factory=dict, max_length=500)
+    impacts: dict[Name, Impact] = Field(default_factory=dict, max_length=500)
 
     @model_validator(mode="after")
     def _has_something_to_do(self) -> Self:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from liftmart.report.charts import _RULE, _TONES, Spec, _chart, _number
+from liftmart.report.charts import RULE, TONES, Spec, layered, number_axis
 
 POLICIES = {"uplift": "uplift", "responders": "likeliest responders", "random": "random"}
 _MAX_BARS = 15
@@ -18,7 +18,7 @@ def _legend(tones: dict[str, str]) -> Spec:
     return {
         "field": "series",
         "type": "nominal",
-        "scale": {"domain": list(tones), "range": [_TONES[tone] for tone in tones.values()]},
+        "scale": {"domain": list(tones), "range": [TONES[tone] for tone in tones.values()]},
         "legend": {"title": None, "orient": "top", "labelFontSize": 12, "symbolOpacity": 1},
     }
 
@@ -34,13 +34,13 @@ def overlap(bins: pl.DataFrame) -> Spec | None:
         untreated=pl.col("n_untreated") / pl.sum("n_untreated"),
     ).unpivot(index=["low", "high"], variable_name="series")
     encoding = {
-        "x": _number("low", "propensity", "~%", scale={"domain": [0, 1]}),
+        "x": number_axis("low", "propensity", "~%", scale={"domain": [0, 1]}),
         "x2": {"field": "high"},
-        "y": _number("value", "share of the arm", "~%"),
+        "y": number_axis("value", "share of the arm", "~%"),
         "y2": {"datum": 0},
         "color": _legend({"treated": "plain", "untreated": "muted"}),
     }
-    return _chart(
+    return layered(
         shares.to_dicts(), 170, [{"mark": {"type": "rect", "opacity": 0.55}, "encoding": encoding}]
     )
 
@@ -57,7 +57,7 @@ def balance(rows: pl.DataFrame) -> Spec | None:
         pl.max_horizontal("before", "after"), descending=True, maintain_order=True
     ).head(_MAX_BARS)
     encoding = {
-        "x": _number("value", "gap between arms, in standard deviations"),
+        "x": number_axis("value", "gap between arms, in standard deviations"),
         "y": _LABELS,
         "color": _legend({"before": "muted", "after": "plain"}),
     }
@@ -66,9 +66,9 @@ def balance(rows: pl.DataFrame) -> Spec | None:
             "mark": {"type": "point", "filled": True, "size": 70, "opacity": 0.9},
             "encoding": encoding,
         },
-        {"mark": _RULE, "encoding": {"x": {"datum": 0.1}}, "data": {"values": [{}]}},
+        {"mark": RULE, "encoding": {"x": {"datum": 0.1}}, "data": {"values": [{}]}},
     ]
-    return _chart(
+    return layered(
         widest.unpivot(index="label", variable_name="series").to_dicts(), 22 * widest.height, layers
     )
 
@@ -86,15 +86,15 @@ def qini(rows: pl.DataFrame) -> Spec | None:
     origins = [
         {"share": 0, "total": 0, "series": name, "low": 0, "high": 0} for name in POLICIES.values()
     ]
-    x, y = _number("share", "share treated", "~%"), _number("total")
+    x, y = number_axis("share", "share treated", "~%"), number_axis("total")
     colour = _legend(dict(zip(POLICIES.values(), ["plain", "good", "muted"], strict=True)))
     band = {
         "transform": [{"filter": {"field": "series", "equal": "uplift"}}],
-        "mark": {"type": "area", "opacity": 0.16, "color": _TONES["plain"]},
+        "mark": {"type": "area", "opacity": 0.16, "color": TONES["plain"]},
         "encoding": {"x": x, "y": y | {"field": "low"}, "y2": {"field": "high"}},
     }
     lines = {"mark": "line", "encoding": {"x": x, "y": y, "color": colour}}
-    return _chart(origins + points.to_dicts(), 190, [band, lines])
+    return layered(origins + points.to_dicts(), 190, [band, lines])
 
 
 def calibration(rows: pl.DataFrame, number_format: str) -> Spec | None:
@@ -102,14 +102,14 @@ def calibration(rows: pl.DataFrame, number_format: str) -> Spec | None:
     if not points:
         return None
     scale = {"zero": False, "padding": 12}
-    x = _number("predicted", "predicted effect", number_format, scale=scale)
-    y, colour = _number("effect", "measured", number_format, scale=scale), _TONES["plain"]
-    return _chart(
+    x = number_axis("predicted", "predicted effect", number_format, scale=scale)
+    y, colour = number_axis("effect", "measured", number_format, scale=scale), TONES["plain"]
+    return layered(
         points,
         190,
         [
             {
-                "mark": _RULE | {"type": "line"},
+                "mark": RULE | {"type": "line"},
                 "encoding": {"x": x, "y": y | {"field": "predicted"}},
             },
             {
@@ -127,9 +127,9 @@ def calibration(rows: pl.DataFrame, number_format: str) -> Spec | None:
 def importance(rows: pl.DataFrame, number_format: str) -> Spec:
     label = pl.concat_str("covariate", "favours", separator=": ", ignore_nulls=True)
     bars = rows.head(_MAX_BARS).select(label=label, value="mean_abs_shap")
-    encoding = {"x": _number("value", "mean absolute SHAP value", number_format), "y": _LABELS}
-    return _chart(
+    encoding = {"x": number_axis("value", "mean absolute SHAP value", number_format), "y": _LABELS}
+    return layered(
         bars.to_dicts(),
         22 * bars.height,
-        [{"mark": {"type": "bar", "color": _TONES["plain"]}, "encoding": encoding}],
+        [{"mark": {"type": "bar", "color": TONES["plain"]}, "encoding": encoding}],
     )
