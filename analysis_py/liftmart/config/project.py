@@ -12,13 +12,18 @@ from pydantic import Field, model_validator
 from liftmart.config.experiments import Experiment
 from liftmart.config.impacts import Impact
 from liftmart.config.metrics import AGGREGATES, Metric
+from liftmart.config.observational import Observational
 from liftmart.config.selection import SelectionBias
 from liftmart.config.sources import Ledger, Log, Profiles, Source
 from liftmart.config.studies import Side, StudyConfig
 from liftmart.config.values import Name, Section
 from liftmart.errors import InputError, suggest
 
-STUDY_KINDS: dict[str, type[StudyConfig]] = {"selection_bias": SelectionBias, "impacts": Impact}
+STUDY_KINDS: dict[str, type[StudyConfig]] = {
+    "selection_bias": SelectionBias,
+    "observational": Observational,
+    "impacts": Impact,
+}
 
 
 class Config(Section):
@@ -31,6 +36,7 @@ class Config(Section):
     metrics: dict[Name, Metric] = Field(default_factory=dict, max_length=500)
     experiments: dict[Name, Experiment] = Field(default_factory=dict, max_length=500)
     selection_bias: dict[Name, SelectionBias] = Field(default_factory=dict, max_length=500)
+    observational: dict[Name, Observational] = Field(default_factory=dict, max_length=500)
     impacts: dict[Name, Impact] = Field(default_factory=dict, max_length=500)
 
     @model_validator(mode="after")
