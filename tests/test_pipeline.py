@@ -126,16 +126,17 @@ def test_a_study_of_a_view_on_the_mart_reads_this_runs_rows(published, first_run
 
 
 def test_a_warehouse_of_the_first_release_keeps_its_rows_and_history(published, first_run):
-    """That release had no row_order, no fingerprints, and no marts of later kinds of study."""
+    """That release had no row_order and no fingerprints, and left its working tables in the file."""
     tables = published.rows(
         "select table_name from duckdb_columns() where column_name = 'row_order'"
     )
-    published.execute("drop schema main_liftmart cascade")
+    published.execute("""
+        drop schema main_liftmart cascade;
+        create schema main_liftmart;
+        create table main_liftmart.int_liftmart__windows_in_use as select 'views' as log_name
+    """)
     for (table,) in tables:
-        is_later = table.startswith(("impact", "observational", "uplift"))
-        published.execute(
-            f"drop table {table}" if is_later else f"alter table {table} drop row_order"
-        )
+        published.execute(f"alter table {table} drop row_order")
     assert "checkout" in liftmart.rebuild_report(published.config).read_text()
     run = published.run(only="shelf")
     assert run.results.filter(experiment_id="checkout").equals(

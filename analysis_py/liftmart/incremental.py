@@ -59,17 +59,23 @@ def add_marks(
             var["logs"][name]["file_marks"] = " ".join(_file_mark(reading, file) for file in files)
 
 
+def kept_relations(warehouse: Warehouse) -> dict[str, str]:
+    """The last run's tables, by model. They vouch for each other, so a set counts only if it is whole."""
+    schemas = {table.schema for table in warehouse.published.values()}
+    present = {(schema, name) for schema in schemas for name in warehouse.descriptions(schema)}
+    found = {}
+    for names in (*EXPERIMENT_MARTS, *EXPERIMENT_STATE, "experiment_results"), LOG_STATE:
+        tables = {name: warehouse.published[name] for name in names}
+        if all((table.schema, table.name) in present for table in tables.values()):
+            found |= {name: warehouse.relation(table) for name, table in tables.items()}
+    return found
+
+
 def add_reuse(
     var: dict[str, Any], sources: Resolved, as_of: datetime, warehouse: Warehouse
 ) -> None:
     """Names the last run's tables, and the files that it had not seen."""
-    schemas = {table.schema for table in warehouse.published.values()}
-    present = {(schema, name) for schema in schemas for name in warehouse.descriptions(schema)}
-    previous: dict[str, str] = var.setdefault("previous", {})
-    for names in (*EXPERIMENT_MARTS, *EXPERIMENT_STATE, "experiment_results"), LOG_STATE:
-        tables = {name: warehouse.published[name] for name in names}
-        if all((table.schema, table.name) in present for table in tables.values()):
-            previous |= {name: warehouse.relation(table) for name, table in tables.items()}
+    var["previous"] = previous = kept_relations(warehouse)
     if "stg_liftmart__logs" not in previous:
         return
 

@@ -8,7 +8,6 @@ import polars as pl
 
 from liftmart.build import Builder, Built, Progress, moment, silent
 from liftmart.config import read_config
-from liftmart.config.project import STUDY_KINDS
 from liftmart.connections import working
 from liftmart.dbt_host import find_host
 from liftmart.errors import GuardError, LiftmartError, combined
@@ -19,7 +18,6 @@ from liftmart.report.chart_library import start_bundling
 from liftmart.results import estimate, statuses
 from liftmart.scope import Scope
 from liftmart.store import Store
-from liftmart.studies import module_of
 
 
 @dataclass(frozen=True)
@@ -131,9 +129,6 @@ def _write_history(
         for check in error.checks
     ]
     store.append("check_history", rows["experiment_checks"].to_dicts() + stops)
-    store.append("result_history", rows["experiment_results"])
-    for kind, study in STUDY_KINDS.items():
-        store.append(study.history, module_of(kind).headline(rows[study.marts[0]]))
     # A downstream model may read these, so they are there from the first run.
     store.append("step_history", [])
     store.append("run_history", [])

@@ -1,14 +1,14 @@
 """Puts a run's rows in the published tables, beside the rows that it keeps, and adds to history."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 
 import polars as pl
 
 from liftmart.config.project import STUDY_KINDS
 from liftmart.errors import WarehouseError
-from liftmart.incremental import EXPERIMENT_MARTS, EXPERIMENT_STATE, LOG_STATE
+from liftmart.incremental import EXPERIMENT_MARTS, EXPERIMENT_STATE, LOG_STATE, kept_relations
 from liftmart.scope import Scope
+from liftmart.studies import module_of
 from liftmart.warehouse import Rows, Table, Warehouse
 from liftmart.warehouse.base import Kept
 
@@ -16,16 +16,18 @@ FORMAT = 1
 _LOG_MARTS = "log_volume", "log_outages"
 
 
-@dataclass(frozen=True)
 class Store:
-    warehouse: Warehouse
+    def __init__(self, warehouse: Warehouse) -> None:
+        self.warehouse = warehouse
+        self._descriptions = warehouse.descriptions(warehouse.schema)
+        self._has_state = EXPERIMENT_STATE[-1] in kept_relations(warehouse)
 
     def check(self) -> None:
         """Refuses a warehouse of a later format, or one in which a mart's name is someone else's."""
         warehouse = self.warehouse
         marts = {t.name for t in warehouse.published.values() if t.schema == warehouse.schema}
         # liftmart describes every table that it makes.
-        for name, description in warehouse.descriptions(warehouse.schema).items():
+        for name, description in self._descriptions.items():
             if name.lower() in marts and description is None:
                 raise WarehouseError(
                     f"The warehouse has its own {name}, and a mart of that name would replace it. Rename it."
@@ -58,12 +60,22 @@ class Store:
                 self.warehouse.among(column, left_out),
                 self.warehouse.among(column, stale) if stale else None,
             )
-            self.write(mart, found, kept if left_out else None)
+            if self._is_wanted(scope, kind, mart):
+                self.write(mart, found, kept if left_out else None)
+        self.append("result_history", rows["experiment_results"])
+        for kind, study in STUDY_KINDS.items():
+            if self._is_wanted(scope, kind, study.history):
+                self.append(study.history, module_of(kind).headline(rows[study.marts[0]]))
 
     def keep_models(self, scope: Scope, reused: Collection[str]) -> None:
         """Moves in what dbt built aside. After a failure, only a later attempt's tables count."""
         for name, built, kept in self._models(scope, reused):
             self.warehouse.put(self.warehouse.published[name], built, kept)
+
+    def _is_wanted(self, scope: Scope, kind: str, table: str) -> bool:
+        """The many marts of the other kinds appear once a study of that kind does."""
+        is_used = any(own == kind for own, _ in scope.config.studies)
+        return is_used or kind in ("experiment", "selection_bias") or table in self._descriptions
 
     def _models(
         self, scope: Scope, reused: Collection[str]
@@ -79,6 +91,8 @@ class Store:
 
         left_out = scope.left_out("experiment")
         for name in EXPERIMENT_MARTS + EXPERIMENT_STATE:
-            staying = left_out.union(reused if name in EXPERIMENT_MARTS else ())
+            # Without their state, the experiments that are left out will be built anew next time.
+            state = left_out if self._has_state else set()
+            staying = left_out.union(reused) if name in EXPERIMENT_MARTS else state
             kept = Kept(among("experiment_id", staying), with_own_columns=bool(left_out))
             yield name, built[name] if scope.experiments else None, kept if staying else None

@@ -52,6 +52,8 @@ experiments:
     secondary: [rare]
 selection_bias:
   answers: {{sample: {{experiment: homes}}, outcomes: [median], auxiliaries: [pre_seconds, region]}}
+observational:
+  plans: {{data: {{path: ledger.csv}}, treatment: region, treated: r1, outcomes: [score], covariates: [big, is_rare]}}
 impacts:
   orders: {{log: orders, aggregate: sum, value: amount, starts: 2026-11-10}}
 """
@@ -59,7 +61,14 @@ MARTS = (
     *("experiment_profiles", "metric_coverage", "experiment_enrolment", "experiment_funnel"),
     *("experiment_moments", "experiment_results", "experiment_estimates", "experiment_checks"),
     *("experiment_recommendations", "segment_results", "results_over_time", "analysis_status"),
-    *("selection_bias_results", "impact_results", "impact_series", "log_volume", "log_outages"),
+    *(
+        "selection_bias_results",
+        "observational_results",
+        "impact_results",
+        "impact_series",
+        "log_volume",
+        "log_outages",
+    ),
 )
 
 

@@ -43,7 +43,12 @@ def test_every_model_parses_as_bigquery_and_as_snowflake(project, monkeypatch):
     awkward.write(project)
     monkeypatch.chdir(project.folder)
     var = yaml.safe_load(awkward.CONFIG) | {"as_of": awkward.AS_OF}
-    sources = [var["ledger"], var["profiles"], *var["logs"].values()]
+    sources = [
+        var["ledger"],
+        var["profiles"],
+        *var["logs"].values(),
+        var["observational"]["plans"]["data"],
+    ]
     setup = []
     for number, source in enumerate(sources):
         path = source.pop("path")

@@ -40,6 +40,7 @@ def test_awkward_cases_agree(on_duckdb, target, monkeypatch):
     def watched(warehouse, sql):
         rows = query(warehouse, sql)
         fetched.update(rows.columns)
+        assert "unit_id" not in rows or "observational" in sql  # its learners need rows
         return rows
 
     with monkeypatch.context() as patch:
@@ -50,7 +51,7 @@ def test_awkward_cases_agree(on_duckdb, target, monkeypatch):
         )
         project.run(as_of=awkward.AS_OF, target=target)
     assert "covariances" in fetched
-    assert not fetched & {"profile_id", "event_id", "unit_id"}
+    assert not fetched & {"profile_id", "event_id"}
     awkward.assert_same_marts(awkward.marts_of(project, target), wanted)
     if target == "spark":
         status = module.SparkSession.getActiveSession().sparkContext._jsc.sc().statusTracker()

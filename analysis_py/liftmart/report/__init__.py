@@ -50,7 +50,11 @@ def write_report(
     files = {
         "results.json": exports.as_json(marts),
         "results.csv": exports.as_csv(marts["experiment_results"]),
-        **{f"{kind}.csv": exports.as_csv(marts[s.marts[0]]) for kind, s in STUDY_KINDS.items()},
+        **{
+            f"{kind}.csv": exports.as_csv(rows)
+            for kind, s in STUDY_KINDS.items()
+            if (rows := marts[s.marts[0]]).width
+        },
         "results.md": exports.as_markdown(marts),
     }
     try:
