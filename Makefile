@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-servers lint benchmark
+.PHONY: demo test test-servers lint benchmark install-all
 
 demo: .venv/installed
 	$(BIN)/liftmart demo liftmart-demo
@@ -22,6 +22,10 @@ lint: .venv/installed-lint
 	$(BIN)/lint-imports
 	$(BIN)/dbt build --quiet  # the models read their parents' columns, so SQLFluff needs them built
 	$(BIN)/sqlfluff lint models tests/dbt
+
+install-all: | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable '.[test,lint,postgres,spark]'
+	touch $(addprefix .venv/installed-,test lint postgres spark)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
