@@ -28,6 +28,7 @@ LOG_STATE = (
     "int_liftmart__repeated_events",
     "stg_liftmart__logs",
 )
+_RESULTS_REUSED = "experiment_results", "segment_results", "results_over_time"
 _NOT_IN_ROWS = {"better", "margin"}
 _READING_A_LOG = {"columns", "time_format", "decimal", "completeness_by"}
 
@@ -39,7 +40,9 @@ def add_marks(
     config = sources.config
     code_mark = _digest([version("liftmart"), warehouse.version(), code])
     var["definitions"] = {
-        name: _digest([code_mark, _definition(config, name, as_of)])
+        name: _digest(
+            [code_mark, sources.has("ledger", "assigned_at"), _definition(config, name, as_of)]
+        )
         for name, experiment in config.experiments.items()
         if is_self_contained(experiment.where)
     }
@@ -63,8 +66,8 @@ def kept_relations(warehouse: Warehouse) -> dict[str, str]:
     """The last run's tables, by model. They vouch for each other, so a set counts only if it is whole."""
     schemas = {table.schema for table in warehouse.published.values()}
     present = {(schema, name) for schema in schemas for name in warehouse.descriptions(schema)}
-    found = {}
-    for names in (*EXPERIMENT_MARTS, *EXPERIMENT_STATE, "experiment_results"), LOG_STATE:
+    found: dict[str, str] = {}
+    for names in EXPERIMENT_MARTS + EXPERIMENT_STATE + _RESULTS_REUSED, LOG_STATE:
         tables = {name: warehouse.published[name] for name in names}
         if all((table.schema, table.name) in present for table in tables.values()):
             found |= {name: warehouse.relation(table) for name, table in tables.items()}

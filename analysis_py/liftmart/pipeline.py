@@ -15,7 +15,7 @@ from liftmart.journal import Journal
 from liftmart.plans import Plans
 from liftmart.report import read_marts, write_report
 from liftmart.report.chart_library import start_bundling
-from liftmart.results import estimate, statuses
+from liftmart.results import Estimator, statuses
 from liftmart.scope import Scope
 from liftmart.store import Store
 
@@ -70,22 +70,15 @@ def run(
         warehouse, store = workspace.warehouse, Store(workspace.warehouse)
         store.check()
 
-        errors: list[LiftmartError] = []
         with builder.tidying_up():
-            while True:
-                try:
-                    built = Built({}, [])
-                    if scope:
-                        built = builder.build(
-                            scope.narrowed(), when, not full_refresh, full_refresh
-                        )
-                    journal.step("Estimating effects")
-                    rows = estimate(scope, built, warehouse, plans, journal.entry)
-                    break
-                except LiftmartError as error:
-                    errors.append(error)
-                    scope = scope.without_cause_of(error)
-
+            scope, built, rows, errors = _analyse(
+                scope,
+                builder,
+                Estimator(warehouse, plans, journal.entry),
+                journal,
+                when,
+                full_refresh,
+            )
             journal.step("Publishing")
             earlier = warehouse.read_published("analysis_status").to_dicts()
             with warehouse.transaction():
@@ -116,6 +109,34 @@ def run(
         failure.run = done
         raise failure
     return done
+
+
+def _analyse(
+    scope: Scope,
+    builder: Builder,
+    estimator: Estimator,
+    journal: Journal,
+    as_of: datetime,
+    full_refresh: bool,
+) -> tuple[Scope, Built, dict[str, pl.DataFrame], list[LiftmartError]]:
+    """Tries again without whatever a failure takes down, until what is left succeeds."""
+    built: Built | None = None
+    errors: list[LiftmartError] = []
+    while True:
+        try:
+            if not scope:
+                built = Built({}, [])
+            built = built or builder.build(scope.narrowed(), as_of, not full_refresh, full_refresh)
+            journal.step("Estimating effects")
+            return scope, built, estimator.rows(scope, built), errors
+        except LiftmartError as error:
+            errors.append(error)
+            tried, scope = scope, scope.without_cause_of(error)
+            # A study that fails in Python leaves the models fit for the rest.
+            if scope.narrowed().logs_in_use != tried.narrowed().logs_in_use or (
+                (scope.experiments, scope.metrics) != (tried.experiments, tried.metrics)
+            ):
+                built = None
 
 
 def _write_history(

@@ -1,11 +1,19 @@
-{% set cohort = ref('int_liftmart__windows') %}
+{% set windows_relation = ref('int_liftmart__windows') %}
 {% set windows, spans = liftmart.windows(), liftmart.spans() %}
 {% set events = liftmart.select_events_in_use() %}
 
 {% if windows %}
 
+with cohort as (
+    select
+        *,
+        {{ liftmart.extreme('least', windows | map(attribute='from')) }} as liftmart_first_from,
+        {{ liftmart.extreme('greatest', windows | map(attribute='until')) }} as liftmart_last_until
+    from {{ windows_relation }}
+),
+
 -- One pass over the events serves every metric, covariate and experiment.
-with matched as (
+matched as (
     select
         {% for window in windows %}
             events.occurred_at >= cohort.{{ window.from }} and events.occurred_at < cohort.{{ window.until }}
@@ -15,13 +23,7 @@ with matched as (
         events.*,
         cohort.liftmart_row
     from ({{ events }}) as events
-    inner join (
-        select
-            *,
-            {{ liftmart.extreme('least', windows | map(attribute='from')) }} as liftmart_first_from,
-            {{ liftmart.extreme('greatest', windows | map(attribute='until')) }} as liftmart_last_until
-        from {{ cohort }}
-    ) as cohort
+    inner join cohort
         on
             events.profile_id = cohort.profile_id
             and events.occurred_at >= cohort.liftmart_first_from

@@ -4,7 +4,7 @@
 {% set profiles = ref('stg_liftmart__profiles') %}
 {% set profile_attributes = liftmart.attributes_of(profiles) %}
 {% set to_build = liftmart.experiments_to_build() %}
-{% set has_others = to_build | length < liftmart.setting('experiments', {}) | length or liftmart.setting('other_experiments') %}
+{% set has_others = to_build != liftmart.setting('experiments', {}) or liftmart.setting('other_experiments') %}
 
 with firsts as (
     select
@@ -55,7 +55,8 @@ select
         when liftmart_in_conflict then 'conflict'
         {% for name, experiment in to_build.items() if experiment.get('where') %}
             when experiment_id = {{ liftmart.literal(name) }}
-                then case {{ liftmart.cast(liftmart.condition(experiment.where, ledger_attributes + profile_attributes), 'boolean') }}
+                {% set condition = liftmart.condition(experiment.where, ledger_attributes + profile_attributes) %}
+                then case {{ liftmart.cast(condition, 'boolean') }}
                     when true then 'analysed'
                     when false then 'excluded'
                     else 'undecided'

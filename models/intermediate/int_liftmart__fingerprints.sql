@@ -98,7 +98,7 @@ parts as (
                 'case when complete_until > reach_until then reach_until else complete_until end',
             ]) }} as digest
         from reaches
-        cross join {{ spans }} as spans
+        cross join {{ spans }}
         group by reaches.experiment_id
     {% endif %}
 

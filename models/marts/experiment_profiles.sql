@@ -3,9 +3,9 @@
 {% set attributes = liftmart.attributes_of(ref('int_liftmart__windows')) %}
 {% set columns = liftmart.metric_columns() %}
 {% set caps = {} %}
-{% for column in columns %}
+{% for column in columns if column.cap %}
     {# Zeros are left out, or a rare outcome's cap would be 0. #}
-    {% do caps.update({'liftmart_cap_' ~ loop.index0: ('nullif(' ~ column.sql ~ ', 0)', column.cap | float)} if column.cap else {}) %}
+    {% do caps.update({'liftmart_cap_' ~ columns.index(column): ('nullif(' ~ column.sql ~ ', 0)', column.cap | float)}) %}
 {% endfor %}
 
 -- The analysed profiles, each with the bounds and the status of its windows.

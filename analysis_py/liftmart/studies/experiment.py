@@ -60,12 +60,16 @@ def analyse(study: Study, earlier_checks: Sequence[Check]) -> dict[str, list[Row
             rows["experiment_results"].append(
                 key | {"variant": variant, "exact_p_value": exact} | asdict(main) | context
             )
-        if whole is not None:
+        if whole is not None and not study.is_reused:
             key["is_trusted"] = not distrust  # type: ignore[assignment]
             rows["segment_results"] += [
                 key | row for row in slices.segment_rows(study, metric, whole)
             ]
             rows["results_over_time"] += [key | row for row in slices.daily_rows(study, metric)]
+
+    # These are most of the work, and depend on nothing but the rows and the definition.
+    for mart in ("segment_results", "results_over_time") if study.is_reused else ():
+        rows[mart] = study.read(mart).sort("row_order").to_dicts()
 
     for row, verdict in zip(
         rows["experiment_results"], judge(findings, study.analysis), strict=True
