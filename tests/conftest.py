@@ -1,16 +1,47 @@
 import gc
+import os
 from pathlib import Path
 
-import pytest
-from dbt_common.tests import enable_test_caching
+# Workers share the cores, and threads that spin while they wait would slow them all.
+for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS":
+    os.environ.setdefault(variable, "1")
 
-from tests.project import Project
+import pytest  # noqa: E402
+from dbt.contracts.graph.manifest import Manifest  # noqa: E402
+from dbt.parser.manifest import extended_mashumaro_encoder, extended_mashumuro_decoder  # noqa: E402
+from dbt_common.tests import enable_test_caching  # noqa: E402
+
+from liftmart.dbt_host import OWN_PROJECT  # noqa: E402
+from liftmart.dbt_runner import Dbt  # noqa: E402
+from tests.project import Project  # noqa: E402
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
 # Most of a small run is dbt parsing the same macros again.
 enable_test_caching()
 gc.set_threshold(200_000)
+
+
+@pytest.fixture(scope="session", autouse=True)
+def parse_once():
+    """Each test has a new folder, and so none of the cache that spares a user's later runs."""
+    invoke, parsed = Dbt._invoke, {}
+
+    def remembering(dbt, arguments, var):
+        host = dbt._host
+        if arguments != ["parse"] or host.project != OWN_PROJECT:
+            return invoke(dbt, arguments, var)
+        key = repr([host.target, host.schema, var])
+        if key not in parsed:
+            parsed[key] = invoke(dbt, arguments, var).to_msgpack(extended_mashumaro_encoder)
+            gc.freeze()
+        manifest = Manifest.from_msgpack(parsed[key], extended_mashumuro_decoder)
+        manifest.build_flat_graph()
+        return manifest
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Dbt, "_invoke", remembering)
+        yield
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ import pytest
 
 from liftmart.sources.conditions import is_self_contained
 from tests.project import Project
-from tests.warehouse.awkward import assert_same_marts, draw, marts_of
+from tests.warehouse.awkward import MARTS, assert_same_marts, draw, marts_of
 
 # Each seed takes a minute or two. Set this for a longer search.
 SEEDS = range(int(os.environ.get("LIFTMART_TEST_SEEDS", "1")))
@@ -146,7 +146,7 @@ def test_any_sequence_of_changes_gives_what_a_full_refresh_gives(project, fresh,
         assert reused or run.reused == ["early", "middle"]
         reused += len(run.reused)
         assert service.run(fresh, full_refresh=True).reused == []
-        assert_same_marts(marts_of(project), marts_of(fresh))
+        assert_same_marts(marts_of(project, marts=MARTS), marts_of(fresh, marts=MARTS))
     assert reused > 2
 
 

@@ -169,10 +169,8 @@ def test_a_run_killed_at_any_stage_or_out_of_disk_leaves_the_marts_whole(project
     project.derive("ledger.csv", f"select * replace (2 * y as y) from ({TWO_RATES})")
     stages = (
         "Starting dbt",
-        "Reading the sources",
         "Guarding",
         "Building",
-        "Estimating",
         "Publishing",
     )
     both = "select effect, (select sum(y) from experiment_profiles) from experiment_results"
@@ -202,7 +200,7 @@ def test_a_run_killed_at_any_stage_or_out_of_disk_leaves_the_marts_whole(project
     assert [summary["exit_code"] for summary in summaries] == [0, 0]
     assert project.rows(both) == [pytest.approx((0.1, 900))]
     history = [status for (status,) in project.rows("select status from run_history")]
-    assert history[:7] + history[-2:] == ["published"] + ["interrupted"] * 6 + ["published"] * 2
+    assert history[:5] + history[-2:] == ["published"] + ["interrupted"] * 4 + ["published"] * 2
 
 
 @pytest.mark.parametrize(

@@ -96,7 +96,14 @@ class Dbt:
         self, var: dict[str, Any], select: str, exclude: str = "", full_refresh: bool = False
     ) -> list[Check]:
         """Builds the selected nodes, and returns a check for each of liftmart's data tests."""
-        arguments = ["build", "--select", select, "--indirect-selection", "buildable"]
+        # An exclusion would take tests along with it, so they follow a model only where there is none.
+        arguments = [
+            "build",
+            "--select",
+            select,
+            "--indirect-selection",
+            "empty" if exclude else "buildable",
+        ]
         arguments += ["--exclude", f"resource_type:unit_test {exclude}"]
         results = self._invoke(arguments + ["--full-refresh"] * full_refresh, var)
         return [

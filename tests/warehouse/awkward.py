@@ -61,15 +61,9 @@ MARTS = (
     *("experiment_profiles", "metric_coverage", "experiment_enrolment", "experiment_funnel"),
     *("experiment_moments", "experiment_results", "experiment_estimates", "experiment_checks"),
     *("experiment_recommendations", "segment_results", "results_over_time", "analysis_status"),
-    *(
-        "selection_bias_results",
-        "observational_results",
-        "impact_results",
-        "impact_series",
-        "log_volume",
-        "log_outages",
-    ),
+    *("log_volume", "log_outages"),
 )
+OF_STUDIES = "selection_bias_results", "observational_results", "impact_results", "impact_series"
 
 
 def draw(salt, size, key="i"):
@@ -124,8 +118,8 @@ def write_views(project, part, seconds="1"):
     )
 
 
-def marts_of(project, target=None):
-    return {name: liftmart.read_mart(name, project.config, target=target) for name in MARTS}
+def marts_of(project, target=None, marts=MARTS + OF_STUDIES):
+    return {name: liftmart.read_mart(name, project.config, target=target) for name in marts}
 
 
 def assert_same_marts(found, wanted):
