@@ -51,7 +51,6 @@ def spark(tmp_path_factory):
         "spark.driver.host": "127.0.0.1",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
-        "spark.log.level": "ERROR",
         "spark.sql.session.timeZone": SERVER_ZONE,
         "spark.sql.shuffle.partitions": "2",
         "spark.sql.warehouse.dir": folder / "tables",

@@ -8,7 +8,7 @@ from typing import ClassVar
 
 import polars as pl
 from py4j.protocol import Py4JError
-from pyspark.errors import AnalysisException, PySparkException
+from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from liftmart.errors import WarehouseError
@@ -30,6 +30,9 @@ class Spark(Warehouse):
         with _plain_errors():
             builder = SparkSession.builder.enableHiveSupport().config(map=dict(settings))
             self._session = builder.getOrCreate()
+            # Hive's metastore warns with a stack trace for each table that has a plain timestamp.
+            if not self._session.conf.get("spark.log.level", None):
+                self._session.sparkContext.setLogLevel("ERROR")
 
     def query(self, sql: str) -> pl.DataFrame:
         with _plain_errors():
@@ -41,12 +44,9 @@ class Spark(Warehouse):
 
     def columns(self, table: Table) -> list[Column]:
         with _plain_errors():
-            try:
-                fields = self._session.table(self.relation(table)).schema.fields
-            except AnalysisException as error:
-                if error.getCondition() == "TABLE_OR_VIEW_NOT_FOUND":
-                    return []
-                raise
+            if not self._session.catalog.tableExists(self.relation(table)):
+                return []
+            fields = self._session.table(self.relation(table)).schema.fields
         return [
             Column(f.name, f.dataType.simpleString(), f.metadata.get("comment", "")) for f in fields
         ]
