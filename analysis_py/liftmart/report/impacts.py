@@ -3,7 +3,7 @@
 import polars as pl
 
 from liftmart.report import impact_charts, wording
-from liftmart.report.kinds import Finding, Marts, Summary
+from liftmart.report.kinds import Finding, Marts, Summary, tone_of
 from liftmart.report.wording import NONE, level
 from liftmart.warehouse import Row
 
@@ -56,7 +56,7 @@ def _finding(row: Row) -> Finding:
     if row["verdict"] in ("better", "worse", "inconclusive"):
         lift = "" if row["lift"] is None else f" ({cells['lift']})"
         text = f"{cells['effect']} a period{lift}, within {cells['interval']}. {text}"
-    return Finding(row["verdict"], _TONES.get(row["verdict"], "warn"), row["response"], text)
+    return Finding(row["verdict"], tone_of(row, _TONES, "warn"), row["response"], text)
 
 
 def _cells(row: Row) -> dict[str, str]:

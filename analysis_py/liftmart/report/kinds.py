@@ -45,6 +45,11 @@ class Kind(Protocol):
         """The rows of its first mart that go in results.json."""
 
 
+def tone_of(row: Row, tones: dict[str, str], otherwise: str = "muted") -> str:
+    """Only a current result is coloured."""
+    return "muted" if row["is_stale"] else tones.get(row["verdict"], otherwise)
+
+
 def module_of(kind: str) -> Kind:
     return cast(Kind, import_module(f"liftmart.report.{kind}"))
 

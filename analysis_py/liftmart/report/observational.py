@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import polars as pl
 
 from liftmart.report import charts, observational_charts, uplift
-from liftmart.report.kinds import Finding, Marts, Summary
+from liftmart.report.kinds import Finding, Marts, Summary, tone_of
 from liftmart.report.wording import NONE, effect, interval, p_value
 from liftmart.warehouse import Row
 
@@ -78,7 +78,7 @@ def _estimate(row: Row) -> str:
 
 def _finding(row: Row) -> Finding:
     text = row["reason"] if row["verdict"] in _UNSETTLED else _estimate(row)
-    return Finding(row["verdict"], _TONES.get(row["verdict"], "muted"), _subject(row), text)
+    return Finding(row["verdict"], tone_of(row, _TONES), _subject(row), text)
 
 
 def _cells(row: Row, naive: Row) -> dict[str, str]:
@@ -131,7 +131,7 @@ def _figures(marts: Marts, number_format: str) -> Iterator[tuple[str, charts.Spe
                 "text": _estimate(row),
             }
             | {"low": row["ci_low"], "high": row["ci_high"]}
-            | {"tone": "muted" if row["verdict"] in _UNSETTLED else _TONES[row["verdict"]]}
+            | {"tone": "muted" if row["verdict"] in _UNSETTLED else tone_of(row, _TONES)}
             for row in rows.to_dicts()
         ]
         yield (

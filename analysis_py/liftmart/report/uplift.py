@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from liftmart.report import observational_charts
-from liftmart.report.kinds import Finding, Marts
+from liftmart.report.kinds import Finding, Marts, tone_of
 from liftmart.report.wording import effect, interval
 from liftmart.warehouse import Row
 
@@ -28,9 +28,7 @@ def findings(marts: Marts) -> Iterator[Finding]:
                 f"{interval(top['ci_low'], top['ci_high'], is_rate)} each, against "
                 f"{effect(anyone['effect'], is_rate)} at random."
             )
-        yield Finding(
-            row["verdict"], _TONES.get(row["verdict"], "muted"), f"{outcome}, whom to target", text
-        )
+        yield Finding(row["verdict"], tone_of(row, _TONES), f"{outcome}, whom to target", text)
 
 
 def view(marts: Marts, is_rate: bool) -> Row | None:
