@@ -60,13 +60,16 @@ class Builder:
         self._refs = [s.ref for s in config.sources.values() if s.ref and s.ref != REHEARSAL_LEDGER]
 
     def build(
-        self, config: Config, as_of: datetime, reuse: bool, full_refresh: bool = False
+        self, config: Config, as_of: datetime, previous: dict[str, str], full_refresh: bool = False
     ) -> Built:
-        """`config` may be a part of the whole, whose other experiments then count only as overlaps."""
+        """`config` may be a part of the whole, whose other experiments then count only as overlaps.
+
+        `previous` names the last run's tables, where their rows may be reused.
+        """
         self._progress("Reading the sources")
         later = self._may_read_profiles(config)
         sources = self._read_sources(config, later, full_refresh)
-        var = self._var(sources, as_of, reuse)
+        var = self._var(sources, as_of, previous)
         before_guard = ["+tag:liftmart_quality"] if config.experiments else []
         before_guard += ["tag:liftmart_logs"] if config.logs_in_use else []
         unused = [f"tag:liftmart_{kind}" for kind in STUDY_KINDS if not getattr(config, kind)]
@@ -163,7 +166,7 @@ class Builder:
     def _loaded(self, number: int) -> Table:
         return self._dbt.published["stg_liftmart__ledger"].named(f"liftmart_source_{number}")
 
-    def _var(self, sources: Resolved, as_of: datetime, reuse: bool) -> dict[str, Any]:
+    def _var(self, sources: Resolved, as_of: datetime, previous: dict[str, str]) -> dict[str, Any]:
         var = sources.dbt_var(as_of)
         var["other_experiments"] = {
             name: {"starts": e.opens and e.opens.isoformat(), "ends": e.ends and e.ends.isoformat()}
@@ -172,8 +175,8 @@ class Builder:
         }
         var["rehearsal"] = self._dbt.graph_var.get("rehearsal")
         incremental.add_marks(var, sources, as_of, self._warehouse, self._dbt.code)
-        if reuse:
-            incremental.add_reuse(var, sources, as_of, self._warehouse)
+        var["previous"] = previous
+        incremental.add_new_files(var, sources, as_of, self._warehouse)
         return var
 
 

@@ -64,11 +64,10 @@ def _shared_file(host: Host) -> Iterator[DuckDBFile]:
 
 @contextmanager
 def _server(host: Host, takes_turn: bool = False) -> Iterator[Warehouse]:
-    credentials = host.credentials()
     if host.output["type"] == "spark":
         from liftmart.warehouse.spark import Spark
 
-        yield Spark(credentials.server_side_parameters, host.schema)
+        yield Spark(host.credentials().server_side_parameters, host.schema)
         return
 
     from dbt.adapters.postgres.connections import PostgresConnectionManager

@@ -74,12 +74,11 @@ def kept_relations(warehouse: Warehouse) -> dict[str, str]:
     return found
 
 
-def add_reuse(
+def add_new_files(
     var: dict[str, Any], sources: Resolved, as_of: datetime, warehouse: Warehouse
 ) -> None:
-    """Names the last run's tables, and the files that it had not seen."""
-    var["previous"] = previous = kept_relations(warehouse)
-    if "stg_liftmart__logs" not in previous:
+    """Names the files that the last run had not seen."""
+    if "stg_liftmart__logs" not in var["previous"]:
         return
 
     now = as_of.replace(tzinfo=None)

@@ -77,6 +77,7 @@ def run(
                 Estimator(warehouse, plans, journal.entry),
                 journal,
                 when,
+                {} if full_refresh else store.previous,
                 full_refresh,
             )
             journal.step("Publishing")
@@ -117,6 +118,7 @@ def _analyse(
     estimator: Estimator,
     journal: Journal,
     as_of: datetime,
+    previous: dict[str, str],
     full_refresh: bool,
 ) -> tuple[Scope, Built, dict[str, pl.DataFrame], list[LiftmartError]]:
     """Tries again without whatever a failure takes down, until what is left succeeds."""
@@ -126,7 +128,7 @@ def _analyse(
         try:
             if not scope:
                 built = Built({}, [])
-            built = built or builder.build(scope.narrowed(), as_of, not full_refresh, full_refresh)
+            built = built or builder.build(scope.narrowed(), as_of, previous, full_refresh)
             journal.step("Estimating effects")
             return scope, built, estimator.rows(scope, built), errors
         except LiftmartError as error:

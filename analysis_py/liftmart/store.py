@@ -20,7 +20,7 @@ class Store:
     def __init__(self, warehouse: Warehouse) -> None:
         self.warehouse = warehouse
         self._descriptions = warehouse.descriptions(warehouse.schema)
-        self._has_state = EXPERIMENT_STATE[-1] in kept_relations(warehouse)
+        self.previous = kept_relations(warehouse)
 
     def check(self) -> None:
         """Refuses a warehouse of a later format, or one in which a mart's name is someone else's."""
@@ -92,7 +92,7 @@ class Store:
         left_out = scope.left_out("experiment")
         for name in EXPERIMENT_MARTS + EXPERIMENT_STATE:
             # Without their state, the experiments that are left out will be built anew next time.
-            state = left_out if self._has_state else set()
+            state = left_out if EXPERIMENT_STATE[-1] in self.previous else set()
             staying = left_out.union(reused) if name in EXPERIMENT_MARTS else state
             kept = Kept(among("experiment_id", staying), with_own_columns=bool(left_out))
             yield name, built[name] if scope.experiments else None, kept if staying else None

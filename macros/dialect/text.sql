@@ -34,6 +34,15 @@
 {% endmacro %}
 
 
+{% macro literals(values) %}
+    {% set listed = [] %}
+    {% for value in values %}
+        {% do listed.append(liftmart.literal(value)) %}
+    {% endfor %}
+    {{ return(listed | join(', ') or liftmart.cast('null', 'text')) }}
+{% endmacro %}
+
+
 {# A user's condition. The line break keeps a trailing comment from swallowing the bracket. #}
 {% macro condition(sql, columns) %}
     {{ return('(' ~ adapter.dispatch('condition', 'liftmart')(sql, columns) ~ '\n)' if sql else 'true') }}

@@ -25,6 +25,11 @@
 {% endmacro %}
 
 
+{% macro seconds_since_1970(timestamp) %}
+    {{ return(liftmart.seconds_between(liftmart.cast("'1970-01-01'", 'timestamp'), timestamp)) }}
+{% endmacro %}
+
+
 {# A time that the clocks show twice is taken as the later one. #}
 {% macro change_zone(timestamp, old, new) %}
     {% if old == new %}

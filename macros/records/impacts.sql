@@ -42,8 +42,7 @@
 
 {# Days since 1970, of a time on the local clock. #}
 {% macro days_since_1970(clock) %}
-    {% set seconds = liftmart.seconds_between(liftmart.cast("'1970-01-01 00:00:00'", 'timestamp'), clock) %}
-    {{ return(liftmart.cast('floor(' ~ seconds ~ ' / 86400)', 'integer')) }}
+    {{ return(liftmart.cast('floor(' ~ liftmart.seconds_since_1970(clock) ~ ' / 86400)', 'integer')) }}
 {% endmacro %}
 
 

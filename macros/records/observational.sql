@@ -50,8 +50,7 @@
         {% if kind == 'c' %}
             {% do labels.append(liftmart.level_of(column)) %}
         {% elif kind == 't' %}
-            {% set epoch = liftmart.cast("'1970-01-01'", 'timestamp') %}
-            {% do numbers.append(liftmart.cast(liftmart.seconds_between(epoch, liftmart.read_time(source, column)), 'number')) %}
+            {% do numbers.append(liftmart.seconds_since_1970(liftmart.read_time(source, column))) %}
         {% else %}
             {% do numbers.append(liftmart.read_number(source, column)) %}
         {% endif %}
@@ -92,12 +91,6 @@
         'stratum': strata | join(" || ' / ' || "),
         'phase': is_designed and design.get('phases') and liftmart.phase_of(assigned_at),
     }) }}
-{% endmacro %}
-
-
-{# 2 and 2.0 are one level. NA stays, since it may be North America. #}
-{% macro level_of(column) %}
-    {{ return('nullif(' ~ liftmart.without(liftmart.strip(liftmart.as_text(column)), '[.]0+$') ~ ", '')") }}
 {% endmacro %}
 
 

@@ -95,8 +95,7 @@
 {% macro level_terms(name, sides, columns) %}
     {% set labels, levels = [], [] %}
     {% for side in sides %}
-        {% set text = liftmart.without(liftmart.strip(liftmart.as_text(columns[loop.index0])), '[.]0+$') %}
-        {% do labels.append('coalesce(nullif(' ~ text ~ ", ''), '(unknown)')") %}
+        {% do labels.append('coalesce(' ~ liftmart.level_of(columns[loop.index0]) ~ ", '(unknown)')") %}
         {% set found = run_query('select distinct ' ~ labels[-1] ~ ' as label from ' ~ side.relation ~ ' as raw limit 101') %}
         {% if found | length > 100 %}
             {% do liftmart.refuse(

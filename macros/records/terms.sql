@@ -46,7 +46,7 @@
     {% endif %}
 
     {% if column.kind in ['date', 'timestamp'] %}
-        {% set sql = liftmart.seconds_between(liftmart.cast("'1970-01-01'", 'timestamp'), liftmart.cast(sql, 'timestamp')) %}
+        {% set sql = liftmart.seconds_since_1970(liftmart.cast(sql, 'timestamp')) %}
     {% elif column.kind == 'boolean' %}
         {% set sql = liftmart.one_if(sql) %}
     {% endif %}

@@ -52,6 +52,12 @@
 {% endmacro %}
 
 
+{# 2 and 2.0 are one level. NA stays, since it may be North America. #}
+{% macro level_of(column) %}
+    {{ return('nullif(' ~ liftmart.without(liftmart.strip(liftmart.as_text(column)), '[.]0+$') ~ ", '')") }}
+{% endmacro %}
+
+
 {% macro text_to_number(source, text) %}
     {% if source.get('decimal') == ',' %}
         {# A point could only group thousands here, so it is made unreadable. #}

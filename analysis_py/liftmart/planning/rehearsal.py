@@ -55,4 +55,4 @@ def rehearse(
     with working(host) as workspace:
         builder = Builder(narrowed, path.parent, workspace, progress, rehearsal)
         with builder.tidying_up():
-            yield builder.build(narrowed, when, reuse=False).studies[name]
+            yield builder.build(narrowed, when, previous={}).studies[name]

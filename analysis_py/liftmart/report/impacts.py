@@ -9,7 +9,6 @@ from liftmart.warehouse import Row
 
 LABEL = "impact"
 READS = ("impact_results", "impact_series", "impact_placebos", "impact_parameters")
-_TONES = {"better": "good", "worse": "bad", "inconclusive": "plain", "untrusted": "alarm"}
 _UNJUDGED = "pending", "untrusted"
 
 
@@ -56,7 +55,7 @@ def _finding(row: Row) -> Finding:
     if row["verdict"] in ("better", "worse", "inconclusive"):
         lift = "" if row["lift"] is None else f" ({cells['lift']})"
         text = f"{cells['effect']} a period{lift}, within {cells['interval']}. {text}"
-    return Finding(row["verdict"], tone_of(row, _TONES, "warn"), row["response"], text)
+    return Finding(row["verdict"], tone_of(row, "warn"), row["response"], text)
 
 
 def _cells(row: Row) -> dict[str, str]:

@@ -10,6 +10,13 @@ from liftmart.warehouse import Row
 
 Marts = dict[str, pl.DataFrame]
 
+_TONES = {
+    **dict.fromkeys(["better", "recommended"], "good"),
+    **dict.fromkeys(["inconclusive", "no_evidence"], "plain"),
+    "worse": "bad",
+    "untrusted": "alarm",
+}
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -45,9 +52,9 @@ class Kind(Protocol):
         """The rows of its first mart that go in results.json."""
 
 
-def tone_of(row: Row, tones: dict[str, str], otherwise: str = "muted") -> str:
+def tone_of(row: Row, otherwise: str = "muted") -> str:
     """Only a current result is coloured."""
-    return "muted" if row["is_stale"] else tones.get(row["verdict"], otherwise)
+    return "muted" if row["is_stale"] else _TONES.get(row["verdict"], otherwise)
 
 
 def module_of(kind: str) -> Kind:

@@ -16,7 +16,6 @@ READS = (
     *("observational_overlap", "observational_sensitivity", *uplift.READS),
 )
 _ESTIMANDS = {"ate": "everyone", "att": "the treated", "ate_overlap": "the overlap"}
-_TONES = {"better": "good", "worse": "bad", "inconclusive": "plain", "untrusted": "alarm"}
 _UNSETTLED = "untrusted", "insufficient_data"
 
 
@@ -78,7 +77,7 @@ def _estimate(row: Row) -> str:
 
 def _finding(row: Row) -> Finding:
     text = row["reason"] if row["verdict"] in _UNSETTLED else _estimate(row)
-    return Finding(row["verdict"], tone_of(row, _TONES), _subject(row), text)
+    return Finding(row["verdict"], tone_of(row), _subject(row), text)
 
 
 def _cells(row: Row, naive: Row) -> dict[str, str]:
@@ -131,7 +130,7 @@ def _figures(marts: Marts, number_format: str) -> Iterator[tuple[str, charts.Spe
                 "text": _estimate(row),
             }
             | {"low": row["ci_low"], "high": row["ci_high"]}
-            | {"tone": "muted" if row["verdict"] in _UNSETTLED else tone_of(row, _TONES)}
+            | {"tone": "muted" if row["verdict"] in _UNSETTLED else tone_of(row)}
             for row in rows.to_dicts()
         ]
         yield (

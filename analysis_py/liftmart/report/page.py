@@ -41,7 +41,7 @@ def _study_view(marts: dict[str, pl.DataFrame], status: Row) -> Row:
     shared = {
         "label": kind.LABEL,
         "stale": wording.staleness(status),
-        "summary": kinds.summary_of(marts, status),
+        "summary": kind.summary(own, status) if own else None,
         "where": f"study = {literal(status['name'])}",
     }
     return status | shared | (kind.view(own, status) if own else {})

@@ -11,7 +11,6 @@ READS = (
     *("uplift_results", "uplift_targeting", "uplift_curve"),
     *("uplift_calibration", "uplift_groups", "uplift_importance"),
 )
-_TONES = {"recommended": "good", "no_evidence": "plain", "untrusted": "alarm"}
 
 
 def findings(marts: Marts) -> Iterator[Finding]:
@@ -28,7 +27,7 @@ def findings(marts: Marts) -> Iterator[Finding]:
                 f"{interval(top['ci_low'], top['ci_high'], is_rate)} each, against "
                 f"{effect(anyone['effect'], is_rate)} at random."
             )
-        yield Finding(row["verdict"], tone_of(row, _TONES), f"{outcome}, whom to target", text)
+        yield Finding(row["verdict"], tone_of(row), f"{outcome}, whom to target", text)
 
 
 def view(marts: Marts, is_rate: bool) -> Row | None:
