@@ -14,7 +14,7 @@ from liftmart.stats.moments import Array
 Mask = NDArray[np.bool_]
 
 # A weekday below this share of the average day is a day off, and says nothing of the level.
-_DAY_OFF = 0.15
+DAY_OFF = 0.15
 
 
 @dataclass(frozen=True)
@@ -29,27 +29,22 @@ class Pattern:
 
     @property
     def is_working_day(self) -> Mask:
-        return ~np.isnan(self.totals) & (np.fmax(self.weights, self.held_out_weights) > _DAY_OFF)
+        return ~np.isnan(self.totals) & (np.fmax(self.weights, self.held_out_weights) > DAY_OFF)
 
 
 def fit_pattern(counts: Array, weekdays: NDArray[np.int64]) -> Pattern | None:
     """None if the log has too few days to show a pattern."""
     if (np.nansum(counts, axis=1) > 0).sum() < 3:
         return None
-    same_weekday = weekdays[:, None] == weekdays
     is_weekend = weekdays >= 5
-    same_kind = is_weekend[:, None] == is_weekend
-    others = ~np.eye(len(counts), dtype=bool)
-
-    usual_shares = np.nan_to_num(np.nansum(counts, axis=0) / (~np.isnan(counts)).sum(axis=0))
-    known_share = ~np.isnan(counts) @ usual_shares / usual_shares.sum()
+    known_share = ~np.isnan(counts) @ usual_hour_shares(counts)
     totals = np.where(known_share >= 0.5, np.nansum(counts, axis=1), np.nan)
     whole_days = totals / known_share
 
     is_active = whole_days > 0
     hour_shares = np.fmin(
-        _typical(counts, whole_days[:, None], same_kind & others & is_active, 8, quantile=0.25),
-        _typical(counts, whole_days[:, None], same_weekday & others & is_active, 6),
+        _typical(counts, whole_days[:, None], _peers(is_weekend, is_active, 8), quantile=0.25),
+        _typical(counts, whole_days[:, None], _peers(weekdays, is_active, 6)),
     )
 
     living = np.where(_is_in_long_silence(totals), np.nan, totals)
@@ -58,13 +53,19 @@ def fit_pattern(counts: Array, weekdays: NDArray[np.int64]) -> Pattern | None:
     for span, quantile in (7, 1.0), (15, 0.5):
         weekly = _level_around(living, factors * known_share, span, quantile)
         is_alive = (weekly > 0) & ~np.isnan(living)
-        factors = _typical(whole_days, weekly, same_weekday & is_alive, 12)
-    held_out = _typical(whole_days, weekly, same_weekday & others & is_alive, 12)
+        factors = _typical(whole_days, weekly, _peers(weekdays, is_alive, 12, with_self=True))
+    held_out = _typical(whole_days, weekly, _peers(weekdays, is_alive, 12))
     # In a short log, weekdays stand in for each other. Nothing stands in for a weekend day.
-    stand_in = _typical(whole_days, weekly, same_kind & others & is_alive, 12)
+    stand_in = _typical(whole_days, weekly, _peers(is_weekend, is_alive, 12))
     held_out = np.where(np.isnan(held_out) & ~is_weekend, stand_in, held_out)
     pattern = Pattern(totals, factors * known_share, held_out * known_share, held_out, hour_shares)
     return pattern if pattern.is_working_day.sum() >= 3 else None
+
+
+def usual_hour_shares(counts: Array) -> Array:
+    """Each hour's share of a day, over all the days."""
+    means = np.nan_to_num(np.nansum(counts, axis=0) / (~np.isnan(counts)).sum(axis=0))
+    return np.asarray(means / means.sum())
 
 
 def level_before(totals: Array, weights: Array, days: int) -> Array:
@@ -91,16 +92,29 @@ def _resistant_rate(counts: Array, sizes: Array, quantile: float) -> Array:
     return np.asarray(np.minimum(mean, nan_quantile((counts + 1) / sizes, quantile)))
 
 
-def _typical(
-    counts: Array, sizes: Array, peers: Mask, nearest: int, quantile: float = 0.5
-) -> Array:
-    """For each day, the resistant rate over the nearest of its peers."""
-    days = np.arange(len(counts))
-    distance = np.where(peers, np.abs(days[:, None] - days), len(days))
-    chosen = np.argsort(distance, axis=1, kind="stable")[:, :nearest]
-    chosen = np.where(np.take_along_axis(peers, chosen, axis=1), chosen, -1)
+def _peers(
+    kinds: NDArray[np.int64] | Mask, is_eligible: Mask, nearest: int, with_self: bool = False
+) -> NDArray[np.int64]:
+    """For each day, the nearest eligible days of its kind. -1 fills the places left over."""
+    n_days = len(kinds)
+    # Kinds lie far apart on one line, so that one sorted search serves them all.
+    places = kinds * 2 * n_days + np.arange(n_days)
+    padding = np.full(nearest + 1, -n_days)
+    line = np.concatenate([padding, np.sort(places[is_eligible]), padding])
+    after = np.searchsorted(line[len(padding) : -len(padding)], places) + len(padding)
+    around = line[after[:, None] + np.arange(-nearest, nearest + 1)]
+    distance = np.abs(around - places[:, None])
+    if not with_self:
+        distance[distance == 0] = n_days
+    order = np.argsort(distance, axis=1, kind="stable")[:, :nearest]
+    rows = np.arange(n_days)[:, None]
+    return np.where(distance[rows, order] < n_days, around[rows, order] % n_days, -1)
+
+
+def _typical(counts: Array, sizes: Array, peers: NDArray[np.int64], quantile: float = 0.5) -> Array:
+    """For each day, the resistant rate over its peers."""
     gathered = (
-        np.moveaxis(np.concatenate([values, values[:1] * np.nan])[chosen], 1, -1)
+        np.moveaxis(np.concatenate([values, values[:1] * np.nan])[peers], 1, -1)
         for values in (counts, sizes)
     )
     return _resistant_rate(next(gathered), next(gathered), quantile)
@@ -111,8 +125,10 @@ def _level_around(totals: Array, weights: Array, span: int, quantile: float) -> 
     days = np.arange(len(totals))
     reach = np.clip(np.minimum(days, days[::-1]), 3, span // 2)
     centres = np.clip(days, 3, max(len(days) - 4, 3))
-    is_near = (np.abs(days - centres[:, None]) <= reach[:, None]) & (weights > _DAY_OFF)
-    return _typical(totals, weights, is_near, span, quantile)
+    offsets = np.arange(span) - span // 2
+    around = centres[:, None] + offsets
+    is_near = (np.abs(offsets) <= reach[:, None]) & np.isin(around, days[weights > DAY_OFF])
+    return _typical(totals, weights, np.where(is_near, around, -1), quantile)
 
 
 def _is_in_long_silence(totals: Array) -> Mask:
