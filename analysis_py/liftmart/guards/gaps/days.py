@@ -7,12 +7,11 @@ from typing import Self
 import numpy as np
 
 from liftmart.guards.gaps.noise import Noise
-from liftmart.guards.gaps.pattern import Mask, Pattern, level_before
+from liftmart.guards.gaps.pattern import SILENT_SHARE, Mask, Pattern, level_before
 from liftmart.stats.moments import Array
 
 DIP_SHARE = 0.7
 CHANCE = 2e-5
-_SILENT_SHARE = 0.1
 _LONGEST_DIP = 28
 # A log's first days are often low for good reasons, so only a short dip there counts.
 _LONGEST_OPENING_DIP = 4
@@ -92,7 +91,7 @@ class Calendar:
         expected = np.nansum(sides, axis=0) / (sides > 0).sum(axis=0) * self.forward.weights
         # Days deep in a silence or among stray events say nothing about the log's scatter.
         is_judged = expected > 0.01 * np.quantile(totals[totals > 0], 0.9)
-        is_judged &= ~(np.fmin(*sides) < _SILENT_SHARE * np.fmax(*sides))
+        is_judged &= ~(np.fmin(*sides) < SILENT_SHARE * np.fmax(*sides))
         if is_judged.sum() < 3:
             return None
         return Noise.measure(totals[is_judged], expected[is_judged], is_judged.sum())
@@ -135,7 +134,7 @@ def _silences(history: History) -> Iterator[Spell]:
     levels = np.where(history.season < 3, history.season, history.level(_LONGEST_DIP))
     start = 5
     while start < len(totals):
-        bar, length = _SILENT_SHARE * levels[start] * history.weights[start:], 0
+        bar, length = SILENT_SHARE * levels[start] * history.weights[start:], 0
         if totals[start] < bar[0] and not history.is_fading[start]:
             length = int(np.append(totals[start:] > bar, True).argmax())
             empty_share = (totals[max(start - 42, 0) : start] == 0).mean()

@@ -15,6 +15,8 @@ Mask = NDArray[np.bool_]
 
 # A weekday below this share of the average day is a day off, and says nothing of the level.
 DAY_OFF = 0.15
+# Below this share of the expected, a log is as good as silent.
+SILENT_SHARE = 0.1
 
 
 @dataclass(frozen=True)

@@ -1,44 +1,42 @@
 """Sets aside the worst gap and looks again, so that one outage cannot hide another."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from liftmart.guards.gaps.blackouts import blackouts
 from liftmart.guards.gaps.days import CHANCE, Calendar, Spell
+from liftmart.guards.gaps.edges import RECOVERED_SHARE, Gap, trimmed
 from liftmart.guards.gaps.hours import quiet_hours
 from liftmart.guards.gaps.noise import Noise
 from liftmart.guards.gaps.pattern import Pattern, fit_pattern
+from liftmart.guards.gaps.strictness import Strictness
 from liftmart.stats.moments import Array
 
-# A gap's edges are drawn where the count returns to this share of the expected.
-_RECOVERED_SHARE = 0.8
 # Each try refits the pattern, so a dip is tried at only its likeliest few extents.
 _TRIES = 4
 _POISSON = Noise(burstiness=1, steadiness=1e6, sample_size=1e6)
 
 
-@dataclass(frozen=True)
-class Gap:
-    """Periods `start` up to `stop`, counted from the first period of the first day."""
-
-    start: int
-    stop: int
-    observed: float
-    expected: float
-
-
-def find_gaps(counts: Array, first_weekday: int) -> list[Gap]:
+def find_gaps(counts: Array, first_weekday: int, n_parts: int = 0) -> list[Gap]:
     """`counts` has a row for each day and a column for each hour, or one for a date-only log.
 
     NaN marks a period that is not to be judged or learnt from. Monday is weekday 0.
+    `n_parts` is 0 for a whole log. For a part of one, it is how many parts are being searched.
     """
-    counts = counts.astype(float)
+    counts = counts.astype(float, order="C")
     weekdays = (first_weekday + np.arange(len(counts))) % 7
+    strictness = Strictness(n_parts)
+    if strictness.is_part:
+        # A part may begin or end at any time, as a new or retired kind of event does.
+        for periods in counts.ravel(), counts.ravel()[::-1]:
+            periods[: np.argmax(np.append(periods > 0, True))] = np.nan
     gaps: list[Gap] = []
     with np.errstate(divide="ignore", invalid="ignore"):
-        while found := _apart(_candidates(counts, weekdays), margin=7 * counts.shape[1]):
+        while found := _apart(
+            _candidates(counts, weekdays, strictness), margin=7 * counts.shape[1]
+        ):
             for gap in found:
                 counts.flat[gap.start : gap.stop] = np.nan
             gaps += found
@@ -54,14 +52,20 @@ def _apart(candidates: Iterator[Gap], margin: int) -> list[Gap]:
     return chosen
 
 
-def _candidates(counts: Array, weekdays: NDArray[np.int64]) -> Iterator[Gap]:
-    if pattern := fit_pattern(counts, weekdays):
+def _candidates(
+    counts: Array, weekdays: NDArray[np.int64], strictness: Strictness
+) -> Iterator[Gap]:
+    # Empty days bend the pattern, so they are set aside before it is fitted.
+    if found := list(blackouts(counts, weekdays, strictness)):
+        yield from found
+    elif pattern := fit_pattern(counts, weekdays):
         calendar = Calendar.of(pattern)
-        yield from _whole_days(counts, weekdays, pattern, calendar)
+        if not strictness.is_part:
+            yield from _whole_days(counts, weekdays, pattern, calendar)
         if counts.shape[1] > 1:
             expected = _expected_hours(pattern, calendar)
-            for start, stop in quiet_hours(counts.ravel(), expected):
-                yield from _trimmed(counts, expected, start, stop)
+            for start, stop in quiet_hours(counts.ravel(), expected, strictness):
+                yield from trimmed(counts, expected, start, stop)
 
 
 def _whole_days(
@@ -85,7 +89,7 @@ def _whole_days(
         if noise and noise.is_beyond(*evidence):
             tries[spell.start : spell.stop] = _TRIES
             expected = spell.level * at_unit_level.ravel()
-            yield from _trimmed(counts, expected, first * periods, (last + 1) * periods)
+            yield from trimmed(counts, expected, first * periods, (last + 1) * periods)
 
 
 def _expected_hours(pattern: Pattern, calendar: Calendar) -> Array:
@@ -102,20 +106,4 @@ def _expected_hours(pattern: Pattern, calendar: Calendar) -> Array:
 
 
 def _surplus(stretch: Gap | Spell) -> float:
-    return stretch.observed - _RECOVERED_SHARE * stretch.expected
-
-
-def _trimmed(counts: Array, expected: Array, start: int, stop: int) -> Iterator[Gap]:
-    """The run of periods, within a day of start to stop, that falls furthest short."""
-    reach, counts = counts.shape[1], counts.ravel()
-    first, last = max(start - reach, 0), min(stop + reach, len(counts))
-    shortfall = np.nan_to_num(_RECOVERED_SHARE * expected[first:last] - counts[first:last])
-    # The small cost per period keeps idle hours off the ends.
-    running = np.concatenate([[0], np.cumsum(shortfall - 1e-3)])
-    may_open = np.where(np.arange(len(running)) < stop - first, running, np.inf)
-    gains = (running - np.minimum.accumulate(may_open))[start - first + 1 :]
-    if gains.max() > 0:
-        end = start - first + 1 + int(gains.argmax())
-        run = slice(first + int(may_open[:end].argmin()), first + end)
-        is_known = ~np.isnan(counts[run])
-        yield Gap(run.start, run.stop, np.nansum(counts[run]), np.nansum(expected[run] * is_known))
+    return stretch.observed - RECOVERED_SHARE * stretch.expected
