@@ -7,6 +7,36 @@
 {% endmacro %}
 
 
+{# The same for what no source can give again, so that a full refresh has these too. #}
+{% macro published(model) %}
+    {{ return(liftmart.setting('published', {}).get(model)) }}
+{% endmacro %}
+
+
+{# The experiments whose published values of a metric or a `trigger` still mean what the config does. #}
+{% macro experiments_keeping(input) %}
+    {% set found = [] %}
+    {% for name, inputs in liftmart.setting('unchanged_inputs', {}).items() if input in inputs %}
+        {% do found.append(name) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{# The columns of experiment_profiles that may take published values, as their log has expired. #}
+{% macro kept_columns() %}
+    {% set spans, found = liftmart.spans(), [] %}
+    {% for column in liftmart.metric_columns() if liftmart.experiments_keeping('metrics.' ~ column.metric) %}
+        {% set expired = [] %}
+        {% for window in column.windows if spans.get(window.log, {}).get('has_expired') %}
+            {% do expired.append('cohort.' ~ window.status ~ " = 'expired'") %}
+        {% endfor %}
+        {% do found.extend([dict(column, has_expired=expired | join(' or '))] if expired else []) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
 {% macro experiments_to_build() %}
     {% set fingerprints = ref('int_liftmart__fingerprints') %}
     {% set reused = [] %}

@@ -8,21 +8,34 @@
 {% endmacro %}
 
 
-{# The metric columns of experiment_profiles: each one's value before any cap, and its cap. #}
+{# The metric columns of experiment_profiles: each one's value before any cap, its cap and its windows. #}
 {% macro metric_columns() %}
     {% set metrics = liftmart.setting('metrics', {}) %}
     {% set columns = [] %}
     {% for name, metric in metrics.items() if not metric.get('numerator') %}
+        {% set windows = liftmart.windows_of(metric) if metric.get('log') else [] %}
         {% for column in [name] + (['pre_' ~ name] if liftmart.has_own_covariate(metric) else []) %}
-            {% do columns.append({'name': liftmart.quoted(column), 'sql': liftmart.quoted(column), 'cap': metric.get('cap')}) %}
+            {% do columns.append({
+                'number': columns | length,
+                'metric': name,
+                'is_past': not loop.first,
+                'name': liftmart.quoted(column),
+                'sql': liftmart.quoted(column),
+                'cap': metric.get('cap'),
+                'windows': windows[loop.index0:loop.index],
+            }) %}
         {% endfor %}
     {% endfor %}
     {% for metric in liftmart.ratio_metrics() %}
         {% for part, other in [('numerator', 'denominator'), ('denominator', 'numerator')] %}
             {% do columns.append({
+                'number': columns | length,
+                'metric': metric.name,
+                'is_past': false,
                 'name': liftmart.quoted(metric.name ~ '_' ~ part),
                 'sql': 'case when ' ~ liftmart.quoted(metric[other]) ~ ' is not null then ' ~ liftmart.quoted(metric[part]) ~ ' end',
                 'cap': metric.get('cap') or metrics[metric[part]].get('cap'),
+                'windows': liftmart.outcome_windows(metric.name),
             }) %}
         {% endfor %}
     {% endfor %}

@@ -15,17 +15,23 @@
 {% endmacro %}
 
 
-{# Windows are named by their bounds, so metrics that share one share its columns. #}
-{% macro window_of(log, opens, closes) %}
+{#
+    Windows are named by their bounds, so metrics that share one share its columns. Where an outage
+    holds for only some of a log's rows, each `input` has windows of its own.
+#}
+{% macro window_of(log, opens, closes, input) %}
+    {% set input = input if liftmart.setting('logs', {}).get(log, {}).get('outages', []) | selectattr('only') | list else none %}
     {% set bounds = [] %}
     {% for offset in [opens, closes] %}
         {% set size = (offset | abs) // 86400 ~ 'd' if offset % 86400 == 0 else (offset | abs) ~ 's' %}
         {% do bounds.append(('minus_' if offset < 0 else '') ~ size) %}
     {% endfor %}
     {% set is_plain = modules.re.fullmatch('[a-z0-9_]{1,16}', log) %}
-    {% set name = 'liftmart_' ~ (log if is_plain else local_md5(log)[:8]) ~ '_' ~ bounds | join('_to_') %}
+    {% set name = 'liftmart_' ~ (log if is_plain else local_md5(log)[:8]) ~ '_' ~ bounds | join('_to_') ~ ('_' ~ input[-6:] if input else '') %}
     {{ return({
         'log': log,
+        'name': name,
+        'input': input,
         'opens': opens,
         'closes': closes,
         'from': name ~ '_from',
@@ -39,7 +45,8 @@
 {% macro windows_of(metric) %}
     {% set delay = liftmart.seconds(metric.get('delay', '0d')) %}
     {% set length = liftmart.seconds(metric.get('window', '7d')) %}
-    {{ return([liftmart.window_of(metric.log, delay, delay + length), liftmart.window_of(metric.log, -length, 0)]) }}
+    {% set input = liftmart.event_reader('', metric).input %}
+    {{ return([liftmart.window_of(metric.log, delay, delay + length, input), liftmart.window_of(metric.log, -length, 0, input)]) }}
 {% endmacro %}
 
 
@@ -86,6 +93,22 @@
         {% do found.append(dict(experiment.trigger, experiment=name, input=reader.input, reader=reader)) %}
     {% endfor %}
     {{ return(found) }}
+{% endmacro %}
+
+
+{# Whether a unit may have met the treatment before the assignment that is analysed. #}
+{% macro has_earlier_exposures() %}
+    {% for experiment in liftmart.setting('experiments', {}).values()
+        if experiment.get('starts') or experiment.get('phases') or experiment.get('cluster') %}
+        {{ return(true) }}
+    {% endfor %}
+    {{ return(false) }}
+{% endmacro %}
+
+
+{# Whether an attribute comes from a profiles table that people may have joined after assignment. #}
+{% macro is_undated(attribute) %}
+    {{ return(attribute | lower in liftmart.setting('profiles', {}).get('undated', [])) }}
 {% endmacro %}
 
 

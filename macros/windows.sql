@@ -5,12 +5,19 @@
     {% for row in (run_query(
         'select log_name, ' ~ liftmart.one_if('is_date_only') ~ ' as is_date_only, '
         ~ liftmart.to_epoch('complete_from') ~ ' as complete_from, '
-        ~ liftmart.to_epoch('complete_until') ~ ' as complete_until from ' ~ relation
+        ~ liftmart.to_epoch('complete_until') ~ ' as complete_until, '
+        ~ liftmart.one_if('expired_from is not null') ~ ' as has_expired, resolution_seconds, '
+        ~ liftmart.past_whole('first_event_at', 3600) ~ ' as tick, untouched_inputs from ' ~ relation
     ) if execute and liftmart.setting('logs') else []) %}
         {% do found.update({row[0]: {
             'is_date_only': row[1] == 1,
             'complete_from': liftmart.fetched_time(row[2]),
             'complete_until': liftmart.fetched_time(row[3]),
+            'has_expired': row[4] == 1,
+            'resolution': row[5] | int,
+            'tick': (row[6] or 0) | int,
+            'untouched': row[7] or '',
+            'zone': liftmart.setting('logs').get(row[0], {}).get('timezone'),
         }}) %}
     {% endfor %}
     {{ return(found) }}
@@ -29,19 +36,24 @@
             'from': liftmart.stated_time(outage.from),
             'until': liftmart.stated_time(outage.get('until', '9999-01-01')),
             'is_masked': outage.get('mask', false),
+            'only': outage.get('only'),
+            'selector': outage.get('only') and liftmart.selector(log, outage.only).input,
         }) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
 
 
-{# The only place that decides whether "no events" means zero. A span's end never passes as_of. #}
-{% macro window_status(window_from, window_until, log, span, stopped_at) -%}
+{#
+    The only place that decides whether "no events" means zero. A span's end never passes as_of.
+    An outage with `only` spares an input that shares no event with it.
+#}
+{% macro window_status(window_from, window_until, log, span, stopped_at, input=none) -%}
     case
         when not coalesce({{ window_until }} <= {{ span.complete_until }}, false) then 'immature'
-        when not coalesce({{ window_from }} >= {{ span.complete_from }}, false) then 'log_gap'
         when {{ window_until }} > {{ stopped_at }} then 'log_gap'
-        {% for outage in liftmart.outages_of(log) %}
+        {% for outage in liftmart.outages_of(log)
+            if not (input and outage.selector and input ~ '_in_' ~ outage.selector in span.get('untouched', '')) %}
         when {{ outage.from }} < {{ window_until }} and {{ outage.until }} > {{ window_from }}
             {% if outage.is_masked %}
             -- A mask may blank part of a window, but not most of it.
@@ -51,6 +63,8 @@
             {% endif %}
             then 'log_gap'
         {% endfor %}
+        when not coalesce({{ window_from }} >= {{ span.complete_from }}, false)
+            then '{{ 'expired' if span.get('has_expired') else 'log_gap' }}'
         else 'complete'
     end
 {%- endmacro %}
@@ -65,20 +79,30 @@
 {%- endmacro %}
 
 
-{# Outcomes are measured from the trigger, if there is one. Covariates always end at assignment. #}
+{# Outcomes are measured from the trigger, if there is one. Covariates end at the first exposure. #}
 {% macro anchor(window, relation) %}
     {% set assigned_at = relation ~ '.assigned_at' %}
-    {% if window.opens < 0 or not liftmart.setting('experiments', {}).values() | selectattr('trigger') | list %}
+    {% if window.opens < 0 and liftmart.has_earlier_exposures() %}
+        {{ return(relation ~ '.first_exposed_at') }}
+    {% elif window.opens < 0 or not liftmart.setting('experiments', {}).values() | selectattr('trigger') | list %}
         {{ return(assigned_at) }}
     {% endif %}
     {{ return('coalesce(' ~ relation ~ '.triggered_at, ' ~ assigned_at ~ ')') }}
 {% endmacro %}
 
 
-{# Elapsed time from the assignment; against a date-only log, calendar days from its local day. #}
+{#
+    Elapsed time from the assignment, as the log's own clock would have written it. So an event just
+    after it is never in the past. Against a date-only log, that is calendar days from its local day.
+#}
 {% macro window_bound(assigned_at, offset, span) %}
     {% if span and span.is_date_only %}
-        {{ return(liftmart.local_to_utc(liftmart.add_seconds(liftmart.local_day(assigned_at), offset))) }}
+        {% set day = liftmart.local_day(assigned_at, span.get('zone')) %}
+        {{ return(liftmart.local_to_utc(liftmart.add_seconds(day, offset), span.get('zone'))) }}
+    {% elif span and span.get('resolution') %}
+        {% set epoch = liftmart.to_epoch(assigned_at) %}
+        {% set since_tick = 'mod(' ~ epoch ~ ' - ' ~ (span.tick if span.resolution == 3600 else 0) ~ ', ' ~ span.resolution * 1000000 ~ ')' %}
+        {% set assigned_at = liftmart.from_epoch(epoch ~ ' - ' ~ since_tick) %}
     {% endif %}
     {{ return(liftmart.add_seconds(assigned_at, offset)) }}
 {% endmacro %}

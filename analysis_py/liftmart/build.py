@@ -1,5 +1,6 @@
 """The steps that a run and a rehearsal share: load, guard, and build the dbt models."""
 
+import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from liftmart.config.values import parse_time
 from liftmart.connections import Workspace
 from liftmart.dbt_runner import Dbt
 from liftmart.errors import InputError, LiftmartError, WarehouseError
+from liftmart.finality import Finality
 from liftmart.guards.guard import guard
 from liftmart.sources import REHEARSAL_LEDGER, Resolved, resolve_sources
 from liftmart.sources.resolve import relation_columns
@@ -57,27 +59,39 @@ class Builder:
         self._dbt = Dbt(workspace.host, workspace.scratch, cache, graph)
         self._warehouse.published = self._dbt.published
         self._warehouse.tables = self._dbt.build_aside()
+        self.ledger: Table | None = None  # once it has been staged
         self._refs = [s.ref for s in config.sources.values() if s.ref and s.ref != REHEARSAL_LEDGER]
 
     def build(
-        self, config: Config, as_of: datetime, previous: dict[str, str], full_refresh: bool = False
+        self,
+        config: Config,
+        as_of: datetime,
+        previous: dict[str, str],
+        finality: Finality | None = None,
+        full_refresh: bool = False,
     ) -> Built:
         """`config` may be a part of the whole, whose other experiments then count only as overlaps.
 
-        `previous` names the last run's tables, where their rows may be reused.
+        `previous` names the last run's tables, where their rows may be reused. Without `finality`,
+        nothing that was published is kept.
         """
         self._progress("Reading the sources")
         later = self._may_read_profiles(config)
         sources = self._read_sources(config, later, full_refresh)
-        var = self._var(sources, as_of, previous)
+        var = self._var(sources, as_of, previous, finality)
         before_guard = ["+tag:liftmart_quality"] if config.experiments else []
         before_guard += ["tag:liftmart_logs"] if config.logs_in_use else []
         unused = [f"tag:liftmart_{kind}" for kind in STUDY_KINDS if not getattr(config, kind)]
         unused += [] if config.logs_in_use else ["tag:liftmart_logs"]
 
-        checks = []
+        checks = list(sources.checks)
         if before_guard:
+            self.ledger = None if config.experiments else self.ledger
             checks += self._dbt.build(var, _own(before_guard), _own(unused))
+            if config.experiments:
+                self.ledger = self._warehouse.tables["stg_liftmart__ledger"]
+            if finality:
+                finality.check(config, as_of)
             self._progress("Guarding the data")
             checks += guard(config, self._warehouse, as_of)
 
@@ -112,6 +126,11 @@ class Builder:
             self._progress("Building your models")
             done = " ".join(["package:liftmart", *(f"+{ref}" for ref in self._refs)])
             self._dbt.build(self._dbt.graph_var, "@package:liftmart", done, full_refresh)
+
+    def forget_logs(self) -> None:
+        """dbt's logs quote its errors, and so whatever those quoted."""
+        for folder in "logs", "rehearsal/logs":
+            shutil.rmtree(self._scratch.parent / folder, ignore_errors=True)
 
     @contextmanager
     def tidying_up(self) -> Iterator[None]:
@@ -161,15 +180,28 @@ class Builder:
         sources = resolve_sources(
             config, self._folder, warehouse, self._scratch, self._dbt.relation_of, later
         )
-        return sources if warehouse.reads_files else sources.exposed(warehouse, self._loaded)
+        sources = sources if warehouse.reads_files else sources.exposed(warehouse, self._loaded)
+        return sources.respelt(self._whole, warehouse)
 
     def _loaded(self, number: int) -> Table:
         return self._dbt.published["stg_liftmart__ledger"].named(f"liftmart_source_{number}")
 
-    def _var(self, sources: Resolved, as_of: datetime, previous: dict[str, str]) -> dict[str, Any]:
-        var = sources.dbt_var(as_of)
+    def _var(
+        self,
+        sources: Resolved,
+        as_of: datetime,
+        previous: dict[str, str],
+        finality: Finality | None,
+    ) -> dict[str, Any]:
+        var = sources.dbt_var(as_of) | {"reopened": list(finality.reopened) if finality else []}
+        if finality:
+            var["published"] = finality.published
+            var["unchanged_inputs"] = finality.unchanged_inputs(sources.config)
         var["other_experiments"] = {
-            name: {"starts": e.opens and e.opens.isoformat(), "ends": e.ends and e.ends.isoformat()}
+            name: {
+                "starts": e.opens and e.opens.isoformat(),
+                **e.model_dump(include={"ends", "stopped"}),
+            }
             for name, e in self._whole.experiments.items()
             if name not in sources.config.experiments
         }

@@ -18,7 +18,8 @@ class Workspace:
     host: Host  # on DuckDB, pointed at the working copy
     warehouse: Warehouse
     scratch: Path
-    publish: Callable[[], None]  # ends the work, and shows readers what was put in the marts
+    # Ends the work, and shows readers what was put in the marts. If told to, it compacts a file.
+    publish: Callable[[bool], None]
 
 
 @contextmanager
@@ -33,13 +34,15 @@ def working(host: Host) -> Iterator[Workspace]:
     with publishing.scratch_folder(host.home / host.name) as scratch, ExitStack() as stack:
         if not host.file:
             warehouse = stack.enter_context(_server(host, takes_turn=True))
-            yield Workspace(host, warehouse, scratch, publish=lambda: None)
+            yield Workspace(host, warehouse, scratch, publish=lambda _: None)
             return
         copy = stack.enter_context(publishing.working_copy(host.file, scratch))
         connection, host = stack.enter_context(ExitStack()), host.pointed_at(copy.file)
 
-        def publish() -> None:
+        def publish(compact: bool) -> None:
             connection.close()
+            if compact:
+                copy.compact()
             copy.publish()
 
         yield Workspace(host, connection.enter_context(_shared_file(host)), scratch, publish)

@@ -63,7 +63,8 @@ class Dbt:
         for model in self._models:
             if "liftmart_kept" in model.tags:
                 model.alias = f"liftmart_next_{model.name}"
-            elif self._host.file:
+            # A view looks its tables up in its own database, so one on sources stays with them.
+            elif self._host.file and "liftmart_reads_sources" not in model.tags:
                 model.database = WORKING_DATABASE
             is_plain = model.config.materialized in ("table", "view") and not model.config.post_hook
             if self._host.file and model.schema != self._host.schema and is_plain:

@@ -5,7 +5,8 @@ place, and a run then goes on without what depends on it. Any other failure stop
 """
 
 import difflib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any
 
 
@@ -14,6 +15,8 @@ class LiftmartError(Exception):
 
     exit_code = 1
     run: Any = None  # the Run, if the rest was published
+    # The places that it stops, each with the one that is to blame, where the message won't tell.
+    stops: Mapping[str, str] = MappingProxyType({})
 
 
 class InputError(LiftmartError):

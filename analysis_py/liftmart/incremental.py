@@ -19,6 +19,7 @@ EXPERIMENT_MARTS = (
     "experiment_funnel",
     "experiment_moments",
     "int_liftmart__distributions",
+    "int_liftmart__unknown_attributes",
 )
 # In both of these, the table that vouches for the others comes last.
 EXPERIMENT_STATE = "int_liftmart__windows_in_use", "int_liftmart__fingerprints"
@@ -29,8 +30,9 @@ LOG_STATE = (
     "stg_liftmart__logs",
 )
 _RESULTS_REUSED = "experiment_results", "segment_results", "results_over_time"
+_CHECKED_BY = {"timezone", "trust_ids", "predates_assignment"}
 _NOT_IN_ROWS = {"better", "margin"}
-_READING_A_LOG = {"columns", "time_format", "decimal", "completeness_by"}
+_READING_A_LOG = {"columns", "time_format", "timezone", "decimal", "thousands", "completeness_by"}
 
 
 def add_marks(
@@ -38,13 +40,18 @@ def add_marks(
 ) -> None:
     """Adds what this run leaves for the next one to compare with."""
     config = sources.config
-    code_mark = _digest([version("liftmart"), warehouse.version(), code])
+    code_mark = digest([version("liftmart"), warehouse.version(), code])
     var["definitions"] = {
-        name: _digest(
-            [code_mark, sources.has("ledger", "assigned_at"), _definition(config, name, as_of)]
+        name: digest(
+            [
+                code_mark,
+                sources.has("ledger", "assigned_at"),
+                sources.undated_attributes,
+                _definition(config, name, as_of),
+            ]
         )
         for name, experiment in config.experiments.items()
-        if is_self_contained(experiment.where)
+        if is_self_contained(experiment.where) and name not in var["reopened"]
     }
     triggers = [e.trigger.model_dump() for e in config.experiments.values() if e.trigger]
     readers = [
@@ -52,13 +59,19 @@ def add_marks(
         for m in config.metrics.values()
     ]
     readers += triggers + [r for study in config.studies.values() for r in study.log_readers]
+    readers += [
+        {"log": name, "where" if isinstance(only, str) else "labels": only}
+        for name, log in config.logs_in_use.items()
+        for only in log.selectors
+    ]
     logs = {
-        name: log.model_dump(include=_READING_A_LOG) for name, log in config.logs_in_use.items()
+        name: [log.model_dump(include=_READING_A_LOG), var["logs"][name].get("spellings")]
+        for name, log in config.logs_in_use.items()
     }
     for name in logs:
         files, types = sources.files_in_place.get(f"logs.{name}", ([], []))
         if files and all(is_self_contained(r.get("where")) for r in readers if r["log"] == name):
-            reading = _digest([code_mark, config.timezone, logs, readers, types])
+            reading = digest([code_mark, config.timezone, logs, readers, types])
             var["logs"][name]["file_marks"] = " ".join(_file_mark(reading, file) for file in files)
 
 
@@ -99,12 +112,17 @@ def add_new_files(
 def _definition(config: Config, name: str, as_of: datetime) -> list[object]:
     """Every metric counts, since each has a column in every experiment's rows."""
     experiment = config.experiments[name]
+    logs = [config.logs[log] for log in sorted(config.logs_of(name))]
+    joined = filter(None, [config.ledger, config.profiles, *logs])
     return [
         config.timezone,
         config.alpha,
         [(key, metric.model_dump(exclude=_NOT_IN_ROWS)) for key, metric in config.metrics.items()],
         experiment.model_dump(),
         any(other.trigger for other in config.experiments.values()),
+        any(other.opens or other.cluster for other in config.experiments.values()),
+        # The checks on ids and clocks are taken over with the rows.
+        [source.model_dump(include=_CHECKED_BY) for source in joined],
         # An exact test waits for enrolment to close, and needs the rows.
         [bool(time and as_of < time) for time in (experiment.ends, experiment.stopped)],
     ]
@@ -113,8 +131,8 @@ def _definition(config: Config, name: str, as_of: datetime) -> list[object]:
 def _file_mark(reading: str, file: Path) -> str:
     """A program can set a file's mtime back, but not its ctime."""
     status = file.stat()
-    return _digest([reading, str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
+    return digest([reading, str(file), status.st_size, status.st_mtime_ns, status.st_ctime_ns])
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, default=str).encode()).hexdigest()[:16]

@@ -1,5 +1,6 @@
 """A run from end to end: build aside, estimate, keep what failed as it was, publish, report."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from pathlib import Path
@@ -11,7 +12,10 @@ from liftmart.config import read_config
 from liftmart.connections import working
 from liftmart.dbt_host import find_host
 from liftmart.errors import GuardError, LiftmartError, combined
+from liftmart.finality import AreFinal, Finality
+from liftmart.history import Redactor
 from liftmart.journal import Journal
+from liftmart.ownership import check_owner, identity
 from liftmart.plans import Plans
 from liftmart.report import read_marts, write_report
 from liftmart.report.chart_library import start_bundling
@@ -49,17 +53,22 @@ def run(
     only: str | None = None,
     target: str | None = None,
     full_refresh: bool = False,
+    reopen: str | Sequence[str] = (),
+    take_over: bool = False,
     progress: Progress = silent,
 ) -> Run:
     """Builds and publishes the marts and the report.
 
     What depends on a failure keeps its last rows, marked stale, and the rest is published. The
-    LiftmartError is raised after that, with the Run as its `run`.
+    LiftmartError is raised after that, with the Run as its `run`. `reopen` names what is to be worked
+    out from the sources alone, even if they no longer have all its rows.
     """
     path = Path(config)
     settings, plans = read_config(path), Plans.beside(path)
     scope, when = Scope.of(settings, only), moment(as_of, settings)
-    host = find_host(settings, path, target)
+    reopened = [reopen] if isinstance(reopen, str) else list(reopen)
+    scope.must_include(reopened, "--reopen")
+    host, redacted = find_host(settings, path, target), Redactor(settings)
     chart_library = start_bundling(path.parent / ".liftmart")
     with working(host) as workspace:
         journal = Journal(
@@ -69,6 +78,9 @@ def run(
         builder = Builder(settings, path.parent, workspace, journal.step)
         warehouse, store = workspace.warehouse, Store(workspace.warehouse)
         store.check()
+        owner, finality = identity(settings, path, host), Finality(warehouse, settings, reopened)
+        if not take_over:
+            check_owner(settings, owner, warehouse, host)
 
         with builder.tidying_up():
             scope, built, rows, errors = _analyse(
@@ -78,15 +90,21 @@ def run(
                 journal,
                 when,
                 {} if full_refresh else store.previous,
+                finality,
                 full_refresh,
             )
             journal.step("Publishing")
             earlier = warehouse.read_published("analysis_status").to_dicts()
+            scope = scope.sparing([(r["kind"], r["name"]) for r in earlier if r["run_id"]], only)
             with warehouse.transaction():
-                store.write("analysis_status", statuses(scope, journal.entry, earlier))
+                store.write("analysis_status", statuses(scope, built, journal.entry, earlier))
+                store.write("liftmart_project", [owner])
                 store.write_results(scope, rows)
-                store.keep_models(scope, built.reused)
-                _write_history(store, journal, rows, errors)
+                store.write_inputs(scope)
+                store.keep_models(
+                    scope, built.reused, _forgotten(scope, builder, store, full_refresh)
+                )
+                _write_history(store, journal, rows, errors, redacted)
 
         try:
             if scope:
@@ -96,12 +114,17 @@ def run(
         failure = combined(errors)
         status = "published" if not failure else "partial" if scope else "failed"
         journal.close(
-            status, failure.exit_code if failure else 0, str(failure) if failure else None
+            status, failure.exit_code if failure else 0, redacted(str(failure)) if failure else None
         )
         with warehouse.transaction():
             _write_journal(store, journal)
+        if full_refresh:
+            with warehouse.transaction():
+                store.rewrite("run_history", "error", redacted)
+                store.rewrite("check_history", "message", redacted)
+            builder.forget_logs()
         marts = read_marts(warehouse)
-        workspace.publish()
+        workspace.publish(full_refresh)
         journal.forget()
         report = write_report(marts, path.parent / "report", settings.timezone, chart_library)
 
@@ -119,18 +142,27 @@ def _analyse(
     journal: Journal,
     as_of: datetime,
     previous: dict[str, str],
+    finality: Finality,
     full_refresh: bool,
 ) -> tuple[Scope, Built, dict[str, pl.DataFrame], list[LiftmartError]]:
     """Tries again without whatever a failure takes down, until what is left succeeds."""
     built: Built | None = None
     errors: list[LiftmartError] = []
+    # While another experiment has the ledger staged, these need no attempt.
+    settled = {key: final for key, final in finality.settled.items() if key[1] in scope.experiments}
+    if len(settled) < len(scope.experiments):
+        scope = scope.keeping(settled)
     while True:
         try:
             if not scope:
                 built = Built({}, [])
-            built = built or builder.build(scope.narrowed(), as_of, previous, full_refresh)
+            built = built or builder.build(
+                scope.narrowed(), as_of, previous, finality, full_refresh
+            )
             journal.step("Estimating effects")
             return scope, built, estimator.rows(scope, built), errors
+        except AreFinal as found:
+            scope = scope.keeping(found.final)
         except LiftmartError as error:
             errors.append(error)
             tried, scope = scope, scope.without_cause_of(error)
@@ -141,17 +173,34 @@ def _analyse(
                 built = None
 
 
+def _forgotten(scope: Scope, builder: Builder, store: Store, full_refresh: bool) -> str:
+    """The rows of those who have left the ledger, in experiments that are not built again."""
+    names = {name for kind, name in scope.final if kind == "experiment"}
+    if full_refresh and "ledger" not in scope.stopped.values():
+        names |= scope.left_out("experiment")
+    if not (names and builder.ledger):
+        return "false"
+    ids = f"select profile_id as staged_id from {store.warehouse.relation(builder.ledger)}"
+    staged = f"select 1 from ({ids}) as staged where staged_id = profile_id"
+    return f"{store.warehouse.among('experiment_id', names)} and not exists ({staged})"
+
+
 def _write_history(
-    store: Store, journal: Journal, rows: dict[str, pl.DataFrame], errors: list[LiftmartError]
+    store: Store,
+    journal: Journal,
+    rows: dict[str, pl.DataFrame],
+    errors: list[LiftmartError],
+    redacted: Redactor,
 ) -> None:
-    stamp = {"run_id": journal.entry.run_id, "as_of": journal.entry.as_of, "experiment_id": None}
+    stamp = {"run_id": journal.entry.run_id, "as_of": journal.entry.as_of}
     stops = [
         stamp | asdict(check)
         for error in errors
         if isinstance(error, GuardError)
         for check in error.checks
     ]
-    store.append("check_history", rows["experiment_checks"].to_dicts() + stops)
+    checks = rows["experiment_checks"].to_dicts() + stops
+    store.append("check_history", [row | {"message": redacted(row["message"])} for row in checks])
     # A downstream model may read these, so they are there from the first run.
     store.append("step_history", [])
     store.append("run_history", [])

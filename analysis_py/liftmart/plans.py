@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from liftmart.checks import Check
 from liftmart.config import Config
 from liftmart.errors import InputError
+from liftmart.publishing import swap_in
 
 
 class Lock(BaseModel):
@@ -62,7 +63,7 @@ class Plans:
             partial.write_text(
                 _File(experiments=self.locks).model_dump_json(indent=2) + "\n", "utf-8"
             )
-            partial.replace(self.path)
+            swap_in(partial, self.path)
         except OSError as error:
             raise InputError(f"{self.path} can't be written: {error.strerror}.") from None
 

@@ -5,7 +5,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
@@ -23,6 +23,16 @@ class WorkingCopy:
     _published: Path
     _state_at_start: tuple[object, ...]
 
+    def compact(self) -> None:
+        """Deleted rows linger in a file's free blocks, so only a new file is rid of them."""
+        used = self.file.rename(self.file.with_name("liftmart_used.db"))
+        with duckdb.connect(self.file) as connection:
+            name = connection.sql("select current_database()").fetchall()[0][0].replace('"', '""')
+            path = str(used).replace("'", "''")
+            connection.execute(f"attach '{path}' as liftmart_used (read_only)")
+            connection.execute(f'copy from database liftmart_used to "{name}"')
+        used.unlink()
+
     def publish(self) -> None:
         with duckdb.connect(self.file) as connection:
             connection.execute("checkpoint")
@@ -30,7 +40,19 @@ class WorkingCopy:
             os.fsync(finished.fileno())
         if _state(self._published) != self._state_at_start:
             raise WarehouseError(f"{self._published} changed during the run, so it was left alone.")
-        self.file.replace(self._published)
+        swap_in(self.file, self._published)
+
+
+def swap_in(new: Path, old: Path) -> None:
+    """Replaces a file at once, and keeps who may read it as far as this user is allowed to."""
+    if old.exists():
+        status = old.stat()
+        for owner in (-1, status.st_gid), (status.st_uid, -1):
+            with suppress(PermissionError):
+                os.chown(new, *owner)
+        shutil.copystat(old, new)  # with any access control list
+        os.utime(new)
+    new.replace(old)
 
 
 @contextmanager
@@ -58,7 +80,6 @@ def working_copy(published: Path, scratch: Path) -> Iterator[WorkingCopy]:
             original = stack.enter_context(_held_against_writers(published))
             with working.open("wb") as copy:
                 shutil.copyfileobj(original, copy, 2**22)
-            shutil.copymode(published, working)
         yield WorkingCopy(working, published, _state(published))
 
 

@@ -1,12 +1,23 @@
 """Which experiments and studies a run builds, and which of them a failure takes down."""
 
 import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from liftmart.config import Config
 from liftmart.config.project import STUDY_KINDS
 from liftmart.errors import InputError, LiftmartError, suggest
+
+Key = tuple[str, str]  # "experiment" or a kind of study, and a name
+
+
+@dataclass(frozen=True)
+class Final:
+    """Why published results stand as they are."""
+
+    cause: str  # the place in the config that could not give them again
+    note: str
 
 
 @dataclass(frozen=True)
@@ -17,6 +28,9 @@ class Scope:
     metrics: frozenset[str]
     # What failed, as (kind, name), with the place in the config that it failed at.
     stopped: dict[tuple[str, str], str] = field(default_factory=dict)
+    final: dict[Key, Final] = field(default_factory=dict)
+    # What is published and not in the config, and stays since that may be a slip.
+    absent: frozenset[Key] = frozenset()
 
     @classmethod
     def of(cls, config: Config, only: str | None) -> Self:
@@ -31,14 +45,48 @@ class Scope:
         metrics = config.metrics if read or only not in experiments else config.metrics_of(only)
         return cls(config, (experiments & {only}) | read, studies, frozenset(metrics))
 
+    def must_include(self, names: Collection[str], option: str) -> None:
+        known = self.experiments | {name for _, name in self.studies}
+        for name in (name for name in names if name not in known):
+            hint = suggest(name, sorted(known))
+            raise InputError(f"{option}: this run has no experiment or study {name!r}. {hint}")
+
     def __bool__(self) -> bool:
         return bool(self.experiments or self.studies)
 
     def left_out(self, kind: str) -> set[str]:
         """The experiments, or the studies of a kind, that keep their last rows."""
-        if kind == "experiment":
-            return self.config.experiments.keys() - self.experiments
-        return {name for own, name in self.config.studies.keys() - self.studies if own == kind}
+        waiting = {
+            ("experiment", name) for name in self.config.experiments.keys() - self.experiments
+        }
+        waiting |= self.config.studies.keys() - self.studies
+        return {name for own, name in waiting | self.absent if own == kind}
+
+    def keeping(self, final: Mapping[Key, Final]) -> Self:
+        """Without these, or the studies that read their profiles."""
+        final = dict(final)
+        for key in self.studies:
+            for name in self.config.studies[key].experiments:
+                if found := final.get(("experiment", name)):
+                    final.setdefault(key, Final(found.cause, f"It reads {name}. {found.note}"))
+        return replace(
+            self,
+            experiments=frozenset(n for n in self.experiments if ("experiment", n) not in final),
+            studies=self.studies.difference(final),
+            final=self.final | final,
+        )
+
+    def sparing(self, published: Collection[Key], only: str | None) -> Self:
+        """A new name that fails may be an old one mistyped, so the old ones keep their rows."""
+        named = {("experiment", name) for name in self.config.experiments} | set(
+            self.config.studies
+        )
+        absent = frozenset(published).difference(named)
+        causes = [cause for key, cause in self.stopped.items() if key not in published or not self]
+        if not (causes or only):
+            return self
+        stopped = dict.fromkeys(absent, causes[0]) if causes else {}
+        return replace(self, absent=absent, stopped=self.stopped | stopped)
 
     def narrowed(self) -> Config:
         config, ledger = self.config, self.config.ledger
@@ -65,7 +113,7 @@ class Scope:
 
     def without_cause_of(self, error: LiftmartError) -> Self:
         """What is left once all that depends on the error's places is taken out."""
-        config, places = self.config, self._places_in(str(error))
+        config, places = self.config, error.stops or {p: p for p in self._places_in(str(error))}
         broken = {
             name: place
             for name in self.metrics
@@ -81,7 +129,7 @@ class Scope:
                 "profiles",
                 *(f"logs.{log}" for log in config.logs_of(name)),
             ]
-            causes = [p for p in needs if p in places] + [
+            causes = [places[p] for p in needs if p in places] + [
                 broken[m] for m in config.metrics_of(name) if m in broken
             ]
             if causes:
@@ -89,7 +137,7 @@ class Scope:
         for kind, name in self.studies:
             study = config.studies[kind, name]
             needs = [f"{kind}.{name}", *(f"logs.{log}" for log in sorted(study.logs))]
-            causes = [place for place in needs if place in places]
+            causes = [places[place] for place in needs if place in places]
             causes += [
                 stopped[key] for e in study.experiments if (key := ("experiment", e)) in stopped
             ]

@@ -1,11 +1,13 @@
 """Puts a run's rows in the published tables, beside the rows that it keeps, and adds to history."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 
 import polars as pl
 
 from liftmart.config.project import STUDY_KINDS
 from liftmart.errors import WarehouseError
+from liftmart.finality import input_marks
 from liftmart.incremental import EXPERIMENT_MARTS, EXPERIMENT_STATE, LOG_STATE, kept_relations
 from liftmart.scope import Scope
 from liftmart.studies import module_of
@@ -13,7 +15,6 @@ from liftmart.warehouse import Rows, Table, Warehouse
 from liftmart.warehouse.base import Kept
 
 FORMAT = 1
-_LOG_MARTS = "log_volume", "log_outages"
 
 
 class Store:
@@ -67,10 +68,30 @@ class Store:
             if self._is_wanted(scope, kind, study.history):
                 self.append(study.history, module_of(kind).headline(rows[study.marts[0]]))
 
-    def keep_models(self, scope: Scope, reused: Collection[str]) -> None:
-        """Moves in what dbt built aside. After a failure, only a later attempt's tables count."""
+    def write_inputs(self, scope: Scope) -> None:
+        config, left_out = scope.narrowed(), scope.left_out("experiment")
+        rows = [
+            {"experiment_id": name, "input_name": key, "mark": mark}
+            for name in config.experiments
+            for key, mark in input_marks(config, name).items()
+        ]
+        self.write("liftmart_inputs", rows, Kept(self.warehouse.among("experiment_id", left_out)))
+
+    def keep_models(self, scope: Scope, reused: Collection[str], forgotten: str = "false") -> None:
+        """Moves in what dbt built aside. After a failure, only a later attempt's tables count.
+
+        `forgotten` picks out rows of experiment_profiles that go, though their experiment's stay.
+        """
         for name, built, kept in self._models(scope, reused):
+            if kept and name == "experiment_profiles":
+                kept = replace(kept, rows=f"{kept.rows} and not ({forgotten})")
             self.warehouse.put(self.warehouse.published[name], built, kept)
+
+    def rewrite(self, history: str, column: str, change: Callable[[str], str]) -> None:
+        rows = self.warehouse.read_published(history)
+        texts = set(rows[column].drop_nulls()) if rows.height else set()
+        if changes := {text: new for text in texts if (new := change(text)) != text}:
+            self.write(history, rows.with_columns(pl.col(column).replace(changes)))
 
     def _is_wanted(self, scope: Scope, kind: str, table: str) -> bool:
         """The many marts of the other kinds appear once a study of that kind does."""
@@ -82,12 +103,20 @@ class Store:
     ) -> Iterator[tuple[str, Table | None, Kept | None]]:
         built, among = self.warehouse.tables, self.warehouse.among
         logs = scope.narrowed().logs_in_use
-        other_logs = scope.config.logs_in_use.keys() - logs
-        for name in _LOG_MARTS:
-            kept = Kept(among("log_name", other_logs)) if other_logs else None
-            yield name, built[name] if logs or scope.experiments else None, kept
-        for name in LOG_STATE if logs else ():
-            yield name, built[name], None
+        # What a log once held is how its expiry is told, so only a whole run forgets a log.
+        is_whole = (
+            not (scope.stopped or scope.final or scope.absent) and scope.config.logs_in_use == logs
+        )
+        others = None if is_whole else Kept(f"not ({among('log_name', logs)})")
+        for name in "log_volume", "log_outages":
+            yield name, built[name] if logs or scope.experiments else None, others
+        yield (
+            "int_liftmart__expired_hours",
+            built["int_liftmart__expired_hours"] if logs else None,
+            others,
+        )
+        for name in LOG_STATE:
+            yield name, built[name] if logs else None, None
 
         left_out = scope.left_out("experiment")
         for name in EXPERIMENT_MARTS + EXPERIMENT_STATE:

@@ -22,7 +22,8 @@
 {% macro duckdb__known_text(text) -%}
     case
         when strlen({{ text }}) > 2 and strlen({{ text }}) = length({{ text }})
-            and not prefix({{ text }}, ' ') and not suffix({{ text }}, ' ') then {{ text }}
+            and {{ text }} >= '!' {% for code in [9, 10, 13, 32] %} and not suffix({{ text }}, chr({{ code }})){% endfor %}
+            then {{ text }}
         else {{ liftmart.default__known_text(text) }}
     end
 {%- endmacro %}
@@ -61,6 +62,11 @@
 
 {% macro duckdb__try_cast(text, kind) %}
     {{ return('try_' ~ liftmart.cast(text, kind)) }}
+{% endmacro %}
+
+{# A comparison would be answered from a Parquet file's statistics, which leave NaN out. #}
+{% macro duckdb__is_nan(number) %}
+    {{ return('isnan(' ~ number ~ ')') }}
 {% endmacro %}
 
 {% macro duckdb__quotient(dividend, divisor) %}

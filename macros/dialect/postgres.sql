@@ -23,6 +23,14 @@
 {% endmacro %}
 
 
+{# Postgres would take these for abbreviations of fixed offsets. Each city is the zone's modern name. #}
+{% macro postgres__change_zone(timestamp, old, new) %}
+    {% set cities = {
+        "'CET'": "'Europe/Brussels'", "'MET'": "'Europe/Brussels'", "'EET'": "'Europe/Athens'", "'WET'": "'Europe/Lisbon'",
+    } %}
+    {{ return(liftmart.default__change_zone(timestamp, cities.get(old, old), cities.get(new, new))) }}
+{% endmacro %}
+
 {% macro postgres__instant_to_utc(instant) %}
     {{ return("timezone('UTC', " ~ instant ~ ')') }}
 {% endmacro %}

@@ -96,13 +96,13 @@
 {% endmacro %}
 
 
-{# Stripped, and NULL if that leaves nothing or NA. #}
+{# Stripped of all that can't be seen, and NULL if that leaves nothing or NA. #}
 {% macro known_text(text) %}
     {{ return(adapter.dispatch('known_text', 'liftmart')(text)) }}
 {% endmacro %}
 
 {% macro default__known_text(text) %}
-    {{ return('nullif(nullif(' ~ liftmart.strip(text) ~ ", ''), 'NA')") }}
+    {{ return('nullif(nullif(' ~ liftmart.strip(text, '\t\r\n\u200b\ufeff') ~ ", ''), 'NA')") }}
 {% endmacro %}
 
 

@@ -1,22 +1,29 @@
 {# Every time in the models is a plain timestamp in UTC, so the connection's zone never matters. #}
 
-{% macro local_to_utc(timestamp) %}
-    {{ return(liftmart.change_zone(timestamp, liftmart.setting('timezone', 'UTC'), 'UTC')) }}
+{# `zone` is a source's own, where it has one. #}
+{% macro local_to_utc(timestamp, zone=none) %}
+    {{ return(liftmart.change_zone(timestamp, zone or liftmart.setting('timezone', 'UTC'), 'UTC')) }}
 {% endmacro %}
 
 
-{% macro utc_to_local(timestamp) %}
-    {{ return(liftmart.change_zone(timestamp, 'UTC', liftmart.setting('timezone', 'UTC'))) }}
+{% macro utc_to_local(timestamp, zone=none) %}
+    {{ return(liftmart.change_zone(timestamp, 'UTC', zone or liftmart.setting('timezone', 'UTC'))) }}
 {% endmacro %}
 
 
-{% macro local_date(timestamp) %}
-    {{ return(liftmart.cast(liftmart.utc_to_local(timestamp), 'date')) }}
+{% macro local_date(timestamp, zone=none) %}
+    {{ return(liftmart.cast(liftmart.utc_to_local(timestamp, zone), 'date')) }}
 {% endmacro %}
 
 
-{% macro local_day(timestamp) %}
-    {{ return(liftmart.cast(liftmart.local_date(timestamp), 'timestamp')) }}
+{% macro local_day(timestamp, zone=none) %}
+    {{ return(liftmart.cast(liftmart.local_date(timestamp, zone), 'timestamp')) }}
+{% endmacro %}
+
+
+{# The microseconds by which a time is past the last whole multiple of so many seconds. #}
+{% macro past_whole(timestamp, seconds) %}
+    {{ return('mod(' ~ liftmart.to_epoch(timestamp) ~ ', ' ~ seconds * 1000000 ~ ')') }}
 {% endmacro %}
 
 

@@ -27,6 +27,8 @@
     {% set sql = liftmart.quoted(column.name) %}
     {% set rows = 'from ' ~ profiles ~ ' where experiment_id = ' ~ liftmart.literal(experiment) %}
     {% set categories = liftmart.setting('experiments')[experiment].get('categories', []) %}
+    {# Being in that table may be an outcome, so no term tells who is not. #}
+    {% set is_undated = liftmart.is_undated(covariate) %}
 
     {% if column.kind in ['text', 'other'] or covariate in categories %}
         {% set text = 'coalesce(' ~ liftmart.as_text(dict(column, sql=sql)) ~ ", '')" %}
@@ -38,8 +40,9 @@
             ) %}
         {% endif %}
         {% set terms = [] %}
-        {% for level in levels %}
-            {% set is_level = 'case when ' ~ text ~ ' = ' ~ liftmart.literal(level) ~ ' then 1 else 0 end' %}
+        {% for level in levels if level or not is_undated %}
+            {% set otherwise = 'when ' ~ text ~ " <> '' then 0" if is_undated else 'else 0' %}
+            {% set is_level = 'case when ' ~ text ~ ' = ' ~ liftmart.literal(level) ~ ' then 1 ' ~ otherwise ~ ' end' %}
             {% do terms.append(liftmart.term(covariate ~ (' = ' ~ level if level else ' is unknown'), covariate, is_level)) %}
         {% endfor %}
         {{ return(terms) }}
@@ -56,14 +59,14 @@
     {% if counts[1] > 0 %}
         {% do liftmart.refuse('experiments.' ~ experiment ~ ': the covariate ' ~ covariate ~ ' has values that are not finite. Correct them, or leave them empty.') %}
     {% endif %}
-    {{ return(liftmart.number_terms(covariate, sql, counts[0] > 0)) }}
+    {{ return(liftmart.number_terms(covariate, sql, counts[0] > 0 and not is_undated)) }}
 {% endmacro %}
 
 
 {# The metrics whose past is unknown for some of an experiment's profiles. #}
 {% macro unknown_pasts(profiles, experiment) %}
     {% set names, counts, found = [], [], [] %}
-    {% for name, metric in liftmart.setting('metrics').items() if liftmart.has_own_covariate(metric) %}
+    {% for name, metric in liftmart.setting('metrics').items() if liftmart.has_own_covariate(metric) and not liftmart.is_undated(metric.get('pre_column', '')) %}
         {% do names.append(name) %}
         {% do counts.append('count(*) - count(' ~ liftmart.quoted('pre_' ~ name) ~ ') as n_' ~ loop.index) %}
     {% endfor %}

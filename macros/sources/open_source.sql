@@ -1,7 +1,7 @@
 {#
     Resolves a source to something to select from, and lists its columns.
     A CSV or JSON file arrives as text: `typed` then decides each column's kind from all its values.
-    The command line passes such files already tidied, marked `all_text`.
+    The command line passes such files already tidied, marked `all_text` and `is_tidied`.
 #}
 {% macro open_source(source, label) %}
     {% set format = liftmart.file_format(source) %}
@@ -9,7 +9,7 @@
         {% set relation = ref(source.ref) %}
     {% elif format %}
         {% set paths = [source.path] if source.path is string else source.path %}
-        {% set relation = liftmart.read_files(paths, format, source.get('all_text', false)) %}
+        {% set relation = liftmart.read_files(paths, format, source.get('is_tidied', false)) %}
     {% else %}
         {% set relation = source.get('relation') %}
     {% endif %}
@@ -27,11 +27,31 @@
         {% if column.name == 'liftmart_file' %}
             {% do opened.update(place=liftmart.literal(label ~ ', ') ~ ' || liftmart_file') %}
         {% else %}
-            {% do opened.columns.append(dict(column, sql='raw.' ~ liftmart.exact_name(column.name))) %}
+            {% do opened.columns.append(dict(column, sql=liftmart.respelt(source, column.name))) %}
         {% endif %}
     {% endfor %}
     {{ return(opened) }}
 {% endmacro %}
+
+
+{# A column with each label in one spelling. A variant's spelling holds `within` one experiment. #}
+{% macro respelt(source, name) -%}
+    {%- set sql = 'raw.' ~ liftmart.exact_name(name) -%}
+    {%- set changes = source.get('spellings', {}).get(name) -%}
+    {%- if not changes -%}
+        {{ return(sql) }}
+    {%- endif -%}
+    case
+        {% for change in changes %}
+        when {{ sql }} in ({{ liftmart.literals(change.written) }})
+            {% for other, values in change.get('within', {}).items() %}
+            and {{ liftmart.as_text({'sql': 'raw.' ~ liftmart.exact_name(other)}) }} in ({{ liftmart.literals(values) }})
+            {% endfor %}
+            then {{ liftmart.literal(change.meant) }}
+        {% endfor %}
+        else {{ sql }}
+    end
+{%- endmacro %}
 
 
 {% macro file_format(source) %}

@@ -10,11 +10,11 @@
 {% endmacro %}
 
 
-{% macro written_time(text) -%}
+{% macro written_time(text, zone) -%}
     {%- set patterns = liftmart.time_patterns() -%}
     case
         when {{ liftmart.matches(text, patterns.local) }}
-            then {{ liftmart.local_to_utc(liftmart.try_cast(text, 'timestamp')) }}
+            then {{ liftmart.local_to_utc(liftmart.try_cast(text, 'timestamp'), zone) }}
         when {{ liftmart.matches(text, patterns.offset) }}
             then {{ liftmart.offset_time(text) }}
     end
@@ -22,7 +22,7 @@
 
 
 {# 20260105, or an epoch in any unit between 2001 and 2033, where no two units overlap. #}
-{% macro numeric_time(number) -%}
+{% macro numeric_time(number, zone) -%}
     {%- set digits = liftmart.cast(liftmart.cast(number, 'integer'), 'text') -%}
     case
         {%- for power in [9, 12, 15, 18] %}
@@ -30,9 +30,9 @@
             then {{ liftmart.from_epoch('round(' ~ number ~ ' * 1e' ~ (15 - power) ~ ')') }}
         {%- endfor %}
         when {{ number }} between 19000101 and 21001231
-            then {{ liftmart.local_to_utc(liftmart.parse_time(digits, '%Y%m%d')) }}
+            then {{ liftmart.local_to_utc(liftmart.parse_time(digits, '%Y%m%d'), zone) }}
         when {{ number }} between 19000101000000 and 21001231235959
-            then {{ liftmart.local_to_utc(liftmart.parse_time(digits, '%Y%m%d%H%M%S')) }}
+            then {{ liftmart.local_to_utc(liftmart.parse_time(digits, '%Y%m%d%H%M%S'), zone) }}
     end
 {%- endmacro %}
 
@@ -40,10 +40,12 @@
 {% macro read_time(source, column) %}
     {% if not column %}
         {{ return(liftmart.cast('null', 'timestamp')) }}
-    {% elif column.kind == 'instant' %}
+    {% endif %}
+    {% set zone = source.get('timezone') %}
+    {% if column.kind == 'instant' %}
         {{ return(liftmart.instant_to_utc(column.sql)) }}
     {% elif column.kind in ['date', 'timestamp'] %}
-        {{ return(liftmart.local_to_utc(liftmart.cast(column.sql, 'timestamp'))) }}
+        {{ return(liftmart.local_to_utc(liftmart.cast(column.sql, 'timestamp'), zone)) }}
     {% endif %}
     {% set text = liftmart.trimmed(column) %}
     {% set format = source.get('time_format') %}
@@ -51,14 +53,14 @@
         {% set stated = liftmart.parse_time(text, format) %}
         {{ return(liftmart.or_refuse(
             source, column,
-            stated if '%z' in format | lower else liftmart.local_to_utc(stated), 'timestamp',
+            stated if '%z' in format | lower else liftmart.local_to_utc(stated, zone), 'timestamp',
             'does not fit time_format ' ~ format ~ '. Correct the value or the format.'
         )) }}
     {% elif column.kind in ['integer', 'number'] %}
-        {% set parsed = liftmart.numeric_time(liftmart.cast(column.sql, 'number')) %}
+        {% set parsed = liftmart.numeric_time(liftmart.cast(column.sql, 'number'), zone) %}
     {% else %}
         {% set number = liftmart.try_cast(text, 'number') %}
-        {% set parsed = 'coalesce(' ~ liftmart.written_time(text) ~ ', ' ~ liftmart.numeric_time(number) ~ ')' %}
+        {% set parsed = 'coalesce(' ~ liftmart.written_time(text, zone) ~ ', ' ~ liftmart.numeric_time(number, zone) ~ ')' %}
     {% endif %}
     {{ return(liftmart.or_refuse(
         source, column, parsed, 'timestamp',
@@ -78,6 +80,58 @@
     {% endif %}
     {{ return(liftmart.matches(liftmart.trimmed(column), liftmart.time_patterns().date ~ '|[0-9]{8}')) }}
 {% endmacro %}
+
+
+{# A clock that was never set, or a stand-in for "none", lies outside these years. #}
+{% macro is_plausible(time) -%}
+    ({{ time }} >= {{ liftmart.cast("'1971-01-01'", 'timestamp') }} and {{ time }} < {{ liftmart.cast("'2100-01-01'", 'timestamp') }})
+{%- endmacro %}
+
+
+{#
+    For each `key` of a relation with the columns first_at, last_at and n_rows, the times between
+    which its rows are believed. A stray is implausible, or among a few that lie a year from the rest.
+#}
+{% macro select_usual_times(relation, key) -%}
+    select {{ key }}, min(first_at) as usual_from, max(last_at) as usual_until
+    from (
+        select {{ key }}, min(first_at) as first_at, max(last_at) as last_at,
+            100 * sum(n_rows) > sum(sum(n_rows)) over (partition by {{ key }}) as is_large
+        from (
+            select spaced.*, sum(is_apart) over (partition by {{ key }} order by first_at) as island
+            from (
+                select
+                    {{ key }}, first_at, last_at, n_rows,
+                    case when lag(first_at) over (partition by {{ key }} order by first_at)
+                        < {{ liftmart.add_seconds('first_at', -365 * 86400) }} then 1 else 0 end as is_apart
+                from {{ relation }}
+                where {{ liftmart.is_plausible('first_at') }}
+            ) as spaced
+        ) as numbered
+        group by {{ key }}, island
+    ) as islands
+    where is_large
+    group by {{ key }}
+{%- endmacro %}
+
+
+{# Those times beside the rows that lie outside them. #}
+{% macro select_strays(relation, usual, key) -%}
+    {%- set is_stray = 'not coalesce(first_at between usual_from and usual_until, false)' -%}
+    select
+        {{ key }},
+        usual_from,
+        usual_until,
+        {{ liftmart.cast('sum(n_rows)', 'integer') }} as n_dated,
+        {{ liftmart.cast('sum(case when ' ~ is_stray ~ ' then n_rows else 0 end)', 'integer') }} as n_strays,
+        {% for end, pick in [('first', 'min'), ('last', 'max')] %}
+        {{ liftmart.cast(liftmart.cast(pick ~ '(case when ' ~ is_stray ~ ' then first_at end)', 'date'), 'text') }}
+            as {{ end }}_stray{{ ',' if not loop.last }}
+        {% endfor %}
+    from {{ relation }}
+    left join {{ usual }} using ({{ key }})
+    group by {{ key }}, usual_from, usual_until
+{%- endmacro %}
 
 
 {# A time from the var. #}

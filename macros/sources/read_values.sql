@@ -58,12 +58,37 @@
 {% endmacro %}
 
 
+{% macro decimal_mark(source) %}
+    {{ return(source.get('decimal') or (',' if source.get('thousands') == '.' else '.')) }}
+{% endmacro %}
+
+
+{# A number's separators are dropped only where they stand as separators do: 1,246 or 1,24,600. #}
+{% macro ungrouped(source, text) %}
+    {% if not source.get('thousands') %}
+        {{ return(text) }}
+    {% endif %}
+    {% set mark = '[' ~ {' ': ' \u00a0\u2009\u202f', "'": "'\u2019"}.get(source.thousands, source.thousands) ~ ']' %}
+    {% set grouped = '[+-]?[1-9][0-9]{0,2}(' ~ mark ~ '[0-9]{2,3})*' ~ mark ~ '[0-9]{3}([' ~ liftmart.decimal_mark(source) ~ '][0-9]*)?' %}
+    {{ return('case when ' ~ liftmart.matches(text, grouped) ~ ' then ' ~ liftmart.without(text, mark) ~ ' else ' ~ text ~ ' end') }}
+{% endmacro %}
+
+
 {% macro text_to_number(source, text) %}
-    {% if source.get('decimal') == ',' %}
-        {# A point could only group thousands here, so it is made unreadable. #}
+    {% set text = liftmart.ungrouped(source, text) %}
+    {% if liftmart.decimal_mark(source) == ',' %}
+        {# A point that is left is no part of a number, so it is made unreadable. #}
         {% set text = 'replace(replace(' ~ text ~ ", '.', '?'), ',', '.')" %}
     {% endif %}
     {{ return(liftmart.try_cast(text, 'number')) }}
+{% endmacro %}
+
+
+{% macro advice_on_marks() %}
+    {{ return(
+        'For marks between thousands, as in 1,246, set thousands: "," on the source. '
+        ~ 'For a decimal comma, as in 12,5, set decimal: ",", and for 1.246,5 set thousands: ".".'
+    ) }}
 {% endmacro %}
 
 
@@ -84,6 +109,6 @@
     {%- endset -%}
     {{ liftmart.or_refuse(
         source, column, parsed, 'number',
-        'is not a finite number. Correct it, or leave it empty. For a decimal comma, set decimal: ",".'
+        'is not a finite number. Correct it, or leave it empty. ' ~ liftmart.advice_on_marks()
     ) }}
 {%- endmacro %}

@@ -18,7 +18,7 @@
         liftmart_event_id as event_id,
         liftmart_profile_id as profile_id,
         liftmart_occurred_at as occurred_at,
-        liftmart_ingested_at as ingested_at,
+        case when {{ liftmart.is_plausible('liftmart_ingested_at') }} then liftmart_ingested_at end as ingested_at,
         liftmart_is_date as is_written_as_date,
         {% for group in liftmart.group_columns() %}
         {{ 'liftmart_' ~ group if loop.index <= groups | length else liftmart.cast('null', 'text') }} as {{ group }},
@@ -37,19 +37,7 @@
             when {{ reader.value_alias }} is null and {{ liftmart.condition(reader.where, source.columns) }}
                 then {{ liftmart.literal(reader.value) }}
             {% endfor %}
-        end as blank_column,
-        case
-            when false then {{ liftmart.cast('null', 'text') }}
-            {% for column, texts in liftmart.compared_texts(own, source.columns).items() %}
-            {% set loosened = [] %}
-            {% for text in texts %}
-                {% do loosened.append(liftmart.loosened(liftmart.literal(text))) %}
-            {% endfor %}
-            when liftmart_loose_{{ loop.index }} in ({{ loosened | join(', ') }})
-                and {{ liftmart.cast(liftmart.quoted(column), 'text') }} not in ({{ liftmart.literals(texts) }})
-                then {{ liftmart.literal(column) }}
-            {% endfor %}
-        end as near_miss_column
+        end as blank_column
     from ({{ liftmart.select_typed_events(name, source, own, part) }}) as typed
 {% endmacro %}
 
@@ -66,9 +54,6 @@
         {% set typed = liftmart.typed(source, mentioned) %}
         {% for column, sql in typed.items() %}
         {{ sql }} as {{ liftmart.quoted(column) }},
-        {% endfor %}
-        {% for column in liftmart.compared_texts(readers, source.columns) %}
-        {{ liftmart.loosened(liftmart.cast(typed[column], 'text')) }} as liftmart_loose_{{ loop.index }},
         {% endfor %}
         {% for group in source.get('completeness_by', []) %}
         coalesce({{ liftmart.trimmed(liftmart.source_column(source, group)) }}, '') as liftmart_group_{{ loop.index }},
@@ -95,7 +80,12 @@
 
 {% macro event_value(source, reader) %}
     {% if not reader.value %}
-        {{ return(liftmart.cast('1', 'integer')) }}
+        {% set tests = ['true'] %}
+        {% for name, label in reader.labels.items() %}
+            {% set text = liftmart.trimmed(liftmart.source_column(source, name)) %}
+            {% do tests.append('lower(coalesce(' ~ text ~ ", '')) = lower(" ~ liftmart.literal(label) ~ ')') %}
+        {% endfor %}
+        {{ return(liftmart.cast('case when ' ~ tests | join(' and ') ~ ' then 1 end' if reader.labels else '1', 'integer')) }}
     {% endif %}
     {% set column = liftmart.source_column(source, reader.value) %}
     {% set text = 'nullif(' ~ liftmart.trimmed(column) ~ ", '')" %}
@@ -125,26 +115,3 @@
     and {{ occurred_at.sql }} {{ comparison }} {{ liftmart.cast(liftmart.add_seconds(part[bound], slack), occurred_at.kind) }}
     {% endfor %}
 {%- endmacro %}
-
-
-{# The texts that conditions compare each column with, as in genre = 'anime'. #}
-{% macro compared_texts(readers, columns) %}
-    {% set text = "'(?:[^']|'')*'" %}
-    {% set comparison = '(\\w+|"[^"]+")\\s*(?:=|<>|!=|\\s(?:not\\s+)?in\\s*[(])((?:\\s*,?\\s*' ~ text ~ ')+)' %}
-    {% set found = {} %}
-    {% for reader in readers if reader.where %}
-        {% for name, texts in modules.re.findall(comparison, reader.where, modules.re.IGNORECASE) %}
-            {% set column = liftmart.find_column(columns, name.strip('"')) %}
-            {% for quoted in modules.re.findall(text, texts) if column %}
-                {% do found.setdefault(column.name, {}).update({quoted[1:-1] | replace("''", "'"): true}) %}
-            {% endfor %}
-        {% endfor %}
-    {% endfor %}
-    {{ return(found) }}
-{% endmacro %}
-
-
-{# Without what hand-typed labels differ by: letter case, odd spaces and a full stop. #}
-{% macro loosened(text) %}
-    {{ return('lower(' ~ liftmart.strip('replace(' ~ text ~ ", '\u00a0', ' ')", '.') ~ ')') }}
-{% endmacro %}

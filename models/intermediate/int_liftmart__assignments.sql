@@ -34,22 +34,51 @@ ranked as (
     {% endif %}
 ),
 
+-- After a restart, whatever describes a profile comes from before it first met the treatment.
+exposed as (
+    select
+        ranked.experiment_id,
+        ranked.profile_id,
+        ranked.variant,
+        ranked.assigned_at,
+        {% for attribute in ledger_attributes %}
+            {% set adjusted = liftmart.experiments_adjusted_by(attribute.name) %}
+            {% if adjusted %}
+                case
+                    when earlier.profile_id is not null and ranked.experiment_id in ({{ liftmart.literals(adjusted) }})
+                        then earlier.{{ attribute.sql }}
+                    else ranked.{{ attribute.sql }}
+                end as {{ attribute.sql }},
+            {% else %}
+                ranked.{{ attribute.sql }},
+            {% endif %}
+        {% endfor %}
+        ranked.liftmart_row,
+        ranked.liftmart_stopped_at,
+        ranked.liftmart_in_conflict,
+        ranked.liftmart_n_assigned_rows,
+        ranked.liftmart_n_rows,
+        coalesce(earlier.assigned_at, ranked.assigned_at) as liftmart_exposed_at
+    from ranked
+    left join {{ ref('int_liftmart__earlier_entries') }} as earlier
+        on ranked.experiment_id = earlier.experiment_id and ranked.profile_id = earlier.profile_id
+),
+
 described as (
     select
         -- The ledger's copy of an attribute wins: it was written at assignment.
         {% for attribute in profile_attributes if not liftmart.find_column(ledger_attributes, attribute.name) %}
             profiles.{{ attribute.sql }},
         {% endfor %}
-        ranked.*
-    from ranked
+        exposed.*
+    from exposed
     {% if liftmart.setting('profiles') %}
-        left join {{ profiles }} as profiles on {{ liftmart.describes('profiles', 'ranked') }}
+        left join {{ profiles }} as profiles on {{ liftmart.describes('profiles', 'exposed', 'liftmart_exposed_at') }}
     {% endif %}
 )
 
 select
     *,
-    coalesce(assigned_at >= liftmart_stopped_at, false) as liftmart_is_after_stop,
     case
         when variant is null then 'unassigned'
         when liftmart_in_conflict then 'conflict'

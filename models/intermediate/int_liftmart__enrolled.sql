@@ -29,11 +29,12 @@ clusters as (
         experiment_id,
         liftmart_cluster,
         min(assigned_at) as liftmart_cluster_assigned_at,
+        min(liftmart_exposed_at) as liftmart_cluster_exposed_at,
         min(variant) <> max(variant) or count(case when liftmart_in_conflict then 1 end) > 0 as liftmart_is_split,
         count(distinct case when liftmart_status = 'analysed' then liftmart_stratum end) as liftmart_n_strata,
         -- One profile stands for the cluster wherever units are counted.
         coalesce(
-            min(case when liftmart_own_status = 'analysed' and not liftmart_is_after_stop then profile_id end),
+            min(case when liftmart_own_status = 'analysed' then profile_id end),
             min(case when liftmart_status = 'analysed' then profile_id end),
             min(profile_id)
         ) as liftmart_lead_id
@@ -48,6 +49,7 @@ select
     variant,
     assigned_at,
     triggered_at,
+    coalesce(liftmart_cluster_exposed_at, liftmart_exposed_at) as first_exposed_at,
     {% for attribute in attributes %}
         {{ attribute.sql }},
     {% endfor %}
@@ -55,12 +57,11 @@ select
     liftmart_n_rows,
     liftmart_n_assigned_rows,
     liftmart_stopped_at,
-    liftmart_is_after_stop,
     liftmart_cluster,
     case
         when liftmart_n_strata > 1 then {{ liftmart.raise_error(
-            "'Unreadable input: experiments.' || experiment_id || ': the cluster ' || liftmart_cluster"
-            ~ " || ' lies in more than one stratum. Strata must be attributes of the whole cluster.'",
+            "'Unreadable input: experiments.' || experiment_id || ': the cluster \"' || liftmart_cluster"
+            ~ " || '\" lies in more than one stratum. Strata must be attributes of the whole cluster.'",
             'text'
         ) }}
         else liftmart_stratum

@@ -13,7 +13,11 @@ select
     experiments.stopped_at as liftmart_stopped_at
 from {{ ref('stg_liftmart__ledger') }} as ledger
 inner join {{ ref('stg_liftmart__experiments') }} as experiments on ledger.experiment_id = experiments.experiment_id
+left join {{ ref('int_liftmart__ledger_strays') }} as believed on ledger.experiment_id = believed.experiment_id
 where
-    coalesce(ledger.assigned_at >= experiments.starts_at, true)
+    (ledger.assigned_at is null or ledger.assigned_at between believed.usual_from and believed.usual_until)
+    and coalesce(ledger.assigned_at >= experiments.starts_at, true)
     and coalesce(ledger.assigned_at < experiments.ends_at, true)
+    -- Later rows come from the rollout, which is no part of the experiment.
+    and coalesce(ledger.assigned_at < experiments.stopped_at, true)
     and coalesce(coalesce(ledger.assigned_at, experiments.starts_at) <= experiments.as_of, true)

@@ -1,6 +1,7 @@
 {{ config(tags='liftmart_kept') }}
 
 {% set entries, profiles = ref('int_liftmart__entries'), ref('stg_liftmart__profiles') %}
+{% set earlier_entries = ref('int_liftmart__earlier_entries') %}
 {% set counts, spans = ref('int_liftmart__log_counts'), ref('int_liftmart__log_spans') %}
 {% set ledger_attributes, profile_attributes = liftmart.attributes_of(entries), liftmart.attributes_of(profiles) %}
 {% set entry = ['experiment_id', 'profile_id', 'variant', 'assigned_at'] + ledger_attributes | map(attribute='sql') | list %}
@@ -18,6 +19,16 @@ with ledger_days as (
         {{ liftmart.digest_of(entry) }} as digest
     from {{ entries }}
     group by experiment_id, {{ liftmart.cast('assigned_at', 'date') }}
+
+    union all
+
+    select
+        experiment_id,
+        min(assigned_at) as first_assigned_at,
+        max(assigned_at) as last_assigned_at,
+        {{ liftmart.digest_of(entry) }} as digest
+    from {{ earlier_entries }}
+    group by experiment_id
 ),
 
 -- The stretch of time in which anything can bear on an experiment's rows.
@@ -70,13 +81,15 @@ parts as (
         {% for attribute in profile_attributes %}
             {% do described.append('profiles.' ~ attribute.sql) %}
         {% endfor %}
-        union all
-        select
-            entries.experiment_id,
-            {{ liftmart.digest_of(described) }} as digest
-        from {{ entries }} as entries
-        inner join {{ profiles }} as profiles on {{ liftmart.describes('profiles', 'entries') }}
-        group by entries.experiment_id
+        {% for relation in [entries, earlier_entries] %}
+            union all
+            select
+                entries.experiment_id,
+                {{ liftmart.digest_of(described) }} as digest
+            from {{ relation }} as entries
+            inner join {{ profiles }} as profiles on {{ liftmart.describes('profiles', 'entries') }}
+            group by entries.experiment_id
+        {% endfor %}
     {% endif %}
 
     {% if liftmart.setting('logs') %}
@@ -94,7 +107,10 @@ parts as (
             {{ liftmart.digest_of([
                 'log_name',
                 'is_date_only',
-                'case when complete_from < reach_from then reach_from else complete_from end',
+                'resolution_seconds',
+                'untouched_inputs',
+                'expired_from is not null and complete_from > reach_from',
+                'case when complete_from < reach_from then reach_from when complete_from > reach_until then reach_until else complete_from end',
                 'case when complete_until > reach_until then reach_until else complete_until end',
             ]) }} as digest
         from reaches
@@ -107,7 +123,7 @@ parts as (
             union all
             select
                 experiment_id,
-                {{ liftmart.digest_of([liftmart.literal([log, outage.is_masked]), outage.from, outage.until]) }} as digest
+                {{ liftmart.digest_of([liftmart.literal([log, outage.is_masked, outage.selector]), outage.from, outage.until]) }} as digest
             from reaches
             where {{ outage.from }} < reach_until and {{ outage.until }} > reach_from
             group by experiment_id

@@ -1,13 +1,13 @@
 {% set rehearsal = liftmart.setting('rehearsal', {}) %}
 {{ config(enabled=rehearsal != {}) }}
 
-{% set longest = ([0] + liftmart.windows() | map(attribute='closes') | list) | max %}
+{% set longest = rehearsal.get('longest_seconds', 0) %}
 
 with spans as (
     select * from {{ ref('int_liftmart__log_spans') }}
 ),
 
--- The latest whole days from which every window has had time to mature.
+-- The latest whole days from which the awaited windows have had time to mature.
 enrolment as (
     select {{ liftmart.local_to_utc(liftmart.local_day(liftmart.add_seconds('min(complete_until)', -longest))) }} as ends_at
     from spans
@@ -17,8 +17,9 @@ enrolment as (
 select
     events.profile_id,
     {{ liftmart.literal(rehearsal.get('variant')) }} as variant,
-    {{ liftmart.add_seconds('min(events.occurred_at)', 'case when spans.is_date_only then 86400 else 1 end') }}
-        as assigned_at
+    {{ liftmart.add_seconds(
+        'min(events.occurred_at)', 'case when spans.is_date_only then 86400 else greatest(spans.resolution_seconds, 1) end'
+    ) }} as assigned_at
 from {{ ref('int_liftmart__events') }} as events
 inner join spans on events.log_name = spans.log_name
 cross join enrolment
@@ -27,4 +28,4 @@ where
     and events.profile_id is not null
     and events.occurred_at >= {{ liftmart.add_seconds('enrolment.ends_at', -86400 * rehearsal.get('days', 0)) }}
     and events.occurred_at < enrolment.ends_at
-group by events.profile_id, spans.is_date_only
+group by events.profile_id, spans.is_date_only, spans.resolution_seconds

@@ -2,21 +2,45 @@
 {% set events = ref('int_liftmart__events') %}
 {% set spans, to_build = liftmart.spans(), liftmart.experiments_to_build() %}
 
-{{ liftmart.no_rows({'liftmart_row': 'integer', 'triggered_at': 'timestamp'}) }}
+with reached as (
+    {{ liftmart.no_rows({'liftmart_row': 'integer', 'triggered_at': 'timestamp'}) }}
 
-{% for trigger in liftmart.triggers() if trigger.experiment in to_build %}
-    union all
-    select
-        assignments.liftmart_row,
-        -- A date-only event on the day of assignment is stamped before it.
-        min(greatest(events.occurred_at, assignments.assigned_at)) as triggered_at
-    from {{ assignments }} as assignments
-    inner join {{ events }} as events on assignments.profile_id = events.profile_id
-    where
-        assignments.experiment_id = {{ liftmart.literal(trigger.experiment) }}
-        and events.{{ trigger.input }} is not null
-        and events.occurred_at >= {{ liftmart.window_bound('assignments.assigned_at', 0, spans.get(trigger.log)) }}
-        and events.occurred_at < {{ liftmart.trigger_deadline(trigger) }}
-        and not {{ liftmart.is_masked(trigger.log, 'events.occurred_at') }}
-    group by assignments.liftmart_row
-{% endfor %}
+    {% for trigger in liftmart.triggers() if trigger.experiment in to_build %}
+        {% set span = spans.get(trigger.log, {}) %}
+        union all
+        select
+            assignments.liftmart_row,
+            -- A date-only event on the day of assignment is stamped before it.
+            greatest(events.occurred_at, assignments.assigned_at) as triggered_at
+        from {{ assignments }} as assignments
+        inner join {{ events }} as events on assignments.profile_id = events.profile_id
+        where
+            assignments.experiment_id = {{ liftmart.literal(trigger.experiment) }}
+            and events.{{ trigger.input }} is not null
+            and events.occurred_at >= {{ liftmart.window_bound('assignments.assigned_at', 0, span) }}
+            and events.occurred_at < {{ liftmart.trigger_deadline(trigger) }}
+            and not {{ liftmart.is_masked(trigger.log, 'events.occurred_at') }}
+
+        {% if span.get('has_expired') and trigger.experiment in liftmart.experiments_keeping('trigger') %}
+            union all
+            select
+                assignments.liftmart_row,
+                published.triggered_at
+            from {{ assignments }} as assignments
+            inner join {{ liftmart.published('experiment_profiles') }} as published
+                on
+                    assignments.experiment_id = published.experiment_id
+                    and assignments.profile_id = published.profile_id
+                    and assignments.assigned_at = published.assigned_at
+            where
+                assignments.experiment_id = {{ liftmart.literal(trigger.experiment) }}
+                and published.triggered_at < {{ span.complete_from }}
+        {% endif %}
+    {% endfor %}
+)
+
+select
+    liftmart_row,
+    min(triggered_at) as triggered_at
+from reached
+group by liftmart_row

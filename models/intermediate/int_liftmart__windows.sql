@@ -15,8 +15,9 @@ with bounded as (
 
 select
     {% for window in liftmart.windows() %}
-        {{ liftmart.window_status(window.from, window.until, window.log, spans.get(window.log, {}), 'liftmart_stopped_at') }}
-            as {{ window.status }},
+        {{ liftmart.window_status(
+            window.from, window.until, window.log, spans.get(window.log, {}), 'liftmart_stopped_at', window.input
+        ) }} as {{ window.status }},
     {% endfor %}
     bounded.*
 from bounded

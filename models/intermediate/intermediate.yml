@@ -23,3 +23,11 @@ models:
     description: Counts by value for quantile metrics. Above 10,000 values, neighbours share a row.
   - name: int_liftmart__rehearsal_ledger
     description: A made-up enrolment of a log's recent profiles, for planning before there is a ledger.
+  - name: int_liftmart__ledger_strays
+    description: One row per experiment, with the times between which its ledger rows are believed, and the strays outside them.
+  - name: int_liftmart__earlier_entries
+    description: The first ledger row of each profile that was given a variant before its experiment's starts.
+  - name: int_liftmart__unknown_attributes
+    description: For each experiment and attribute of an undated profiles table, how many profiles lack it.
+  - name: int_liftmart__kept_values
+    description: The published values of windows whose events have since expired from their log.

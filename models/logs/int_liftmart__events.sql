@@ -1,3 +1,3 @@
-{{ config(materialized='view') }}
+{{ config(materialized='view', tags='liftmart_reads_sources') }}
 
 {{ liftmart.select_distinct_events() }}

@@ -22,10 +22,8 @@ select
     count(case when not is_written_as_date then 1 end) as n_written_with_clock,
     count(blank_column) as n_without_value,
     min(blank_column) as blank_column,
-    count(near_miss_column) as n_near_miss_values,
-    min(near_miss_column) as near_miss_column,
-    {% for input in inputs %}
-        count({{ input }}) as n_{{ input }},
+    {% for tally, counted in liftmart.tallies().items() %}
+        count({{ counted }}) as {{ tally }},
     {% endfor %}
     min(occurred_at) as first_event_at,
     max(occurred_at) as last_event_at,

@@ -5,12 +5,11 @@ with logs as (
 row_counts as (
     select
         log_name,
-        {% for count in ['n_rows', 'n_without_profile', 'n_without_event_id', 'n_without_value', 'n_near_miss_values'] %}
+        {% for count in ['n_rows', 'n_without_profile', 'n_without_event_id', 'n_without_value'] %}
             sum({{ count }}) as {{ count }},
         {% endfor %}
         sum(case when occurred_hour is null then n_rows else 0 end) as n_without_time,
         min(blank_column) as blank_column,
-        min(near_miss_column) as near_miss_column,
         ''
         {% for reader in liftmart.event_readers() %}
             || case
@@ -37,12 +36,9 @@ repeats as (
 select
     logs.log_name,
     row_counts.blank_column,
-    row_counts.near_miss_column,
     repeats.conflict_example,
     substr(coalesce(row_counts.unmatched_metrics, ''), 3) as unmatched_metrics,
-    {% for count in [
-        'n_rows', 'n_without_profile', 'n_without_time', 'n_without_event_id', 'n_without_value', 'n_near_miss_values'
-    ] %}
+    {% for count in ['n_rows', 'n_without_profile', 'n_without_time', 'n_without_event_id', 'n_without_value'] %}
         {{ liftmart.cast('coalesce(row_counts.' ~ count ~ ', 0)', 'integer') }} as {{ count }},
     {% endfor %}
     coalesce(repeats.n_repeats, 0) as n_repeats,

@@ -1,3 +1,5 @@
+{% set selectors = liftmart.selectors() %}
+
 with logs as (
     select * from {{ ref('stg_liftmart__logs') }}
 ),
@@ -5,7 +7,13 @@ with logs as (
 volume as (
     select
         *,
-        max(last_ingested_at) over (partition by log_name) as latest_arrival
+        case
+            {% for name, log in liftmart.setting('logs', {}).items() if log.get('timezone') %}
+                when log_name = {{ liftmart.literal(name) }}
+                    then {{ liftmart.utc_to_local('first_event_at', log.timezone) }}
+            {% endfor %}
+            when true then {{ liftmart.utc_to_local('first_event_at') }}
+        end as first_clock
     from {{ ref('int_liftmart__log_volume') }}
 ),
 
@@ -18,37 +26,42 @@ extents as (
         -- Many tools store a date as midnight, which no real clock hits a hundred times running.
         sum(n_written_with_clock) = 0 or (
             sum(n_events) >= 100
-            and count(
-                case
-                    when last_event_at > first_event_at then 1
-                    when {{ liftmart.utc_to_local('first_event_at') }} > {{ liftmart.local_day('first_event_at') }}
-                        then 1
-                end
-            ) = 0
-        ) as is_date_only
+            and count(case when last_event_at > first_event_at then 1 end) = 0
+            and max({{ liftmart.past_whole('first_clock', 86400) }}) = 0
+        ) as is_date_only,
+        -- Each hour's first and last events are sample enough of how finely times are written.
+        case
+            when
+                sum(n_events) >= 100
+                and count(case when last_event_at > first_event_at then 1 end) = 0
+                and max({{ liftmart.past_whole('first_event_at', 900) }}) = 0
+                and count(distinct {{ liftmart.past_whole('first_event_at', 3600) }}) = 1
+                and count(distinct {{ liftmart.past_whole('first_event_at', 86400) }}) >= 6
+                then 3600
+            when
+                sum(n_events) >= 100
+                and avg(case when {{ liftmart.past_whole('last_event_at', 60) }} = 0 then 1.0 else 0.0 end) > 0.9
+                then 60
+            when avg(case when {{ liftmart.past_whole('last_event_at', 1) }} = 0 then 1.0 else 0.0 end) > 0.1 then 1
+        end as resolution_seconds,
+        ''
+        {% for reader in liftmart.event_inputs() %}
+            {% for selector in selectors if selector.log == reader.log %}
+                {% set pair = reader.input ~ '_in_' ~ selector.input %}
+                || case when sum(n_{{ pair }}) = 0 and sum(n_{{ selector.input }}) > 0 then '{{ pair }} ' else '' end
+            {% endfor %}
+        {% endfor %}
+            as untouched_inputs
     from volume
     group by log_name
 ),
 
--- Only recent arrivals count, so that an old backfill does not hold results up for good.
-recent_delays as (
+expiries as (
     select
         log_name,
-        delay_hours,
-        sum(n_events) over (partition by log_name order by delay_hours) as n_no_later,
-        sum(n_events) over (partition by log_name) as n_recent
-    from volume
-    where
-        delay_hours is not null
-        and last_ingested_at > {{ liftmart.add_seconds('latest_arrival', -14 * 86400) }}
-),
-
-usual_delays as (
-    select
-        log_name,
-        greatest(min(delay_hours), 0) * 3600 as lateness_seconds
-    from recent_delays
-    where n_no_later >= 0.999 * n_recent
+        min(occurred_hour) as expired_from,
+        {{ liftmart.add_seconds('max(occurred_hour)', 3600) }} as expired_until
+    from {{ ref('int_liftmart__expired_hours') }}
     group by log_name
 ),
 
@@ -60,12 +73,17 @@ spans as (
         extents.first_event_at,
         extents.last_event_at,
         extents.has_arrival_times,
+        extents.untouched_inputs,
+        expiries.expired_from,
+        expiries.expired_until,
         coalesce(extents.is_date_only, false) as is_date_only,
+        coalesce(extents.resolution_seconds, 0) as resolution_seconds,
         coalesce(logs.complete_from, extents.first_event_at) as complete_from,
-        coalesce(logs.lateness_seconds, usual_delays.lateness_seconds, 86400) as lateness_seconds
+        coalesce(logs.lateness_seconds, measured.lateness_seconds, 86400) as lateness_seconds
     from logs
     left join extents on logs.log_name = extents.log_name
-    left join usual_delays on logs.log_name = usual_delays.log_name
+    left join expiries on logs.log_name = expiries.log_name
+    left join {{ ref('int_liftmart__log_lateness') }} as measured on logs.log_name = measured.log_name
 )
 
 select
@@ -73,8 +91,11 @@ select
     first_event_at,
     last_event_at,
     is_date_only,
+    resolution_seconds,
     lateness_seconds,
-    complete_from,
+    untouched_inputs,
+    expired_from,
+    case when expired_until > complete_from then expired_until else complete_from end as complete_from,
     case
         when stated_until is null then {{ liftmart.add_seconds('last_event_at', '-lateness_seconds') }}
         -- as_of hides events that were still on their way, whatever was stated.

@@ -1,9 +1,13 @@
 {% set cells = liftmart.count_cells() %}
+{% set tallies = liftmart.tallies() %}
 
 with counts as (
     select
         {{ cells | join(', ') }},
         n_rows as n_events,
+        {% for tally in tallies %}
+            {{ tally }},
+        {% endfor %}
         n_written_with_clock,
         first_event_at,
         last_event_at,
@@ -17,6 +21,9 @@ with counts as (
     select
         {{ cells.values() | join(', ') }},
         -1 as n_events,
+        {% for tally, counted in tallies.items() %}
+            case when {{ counted }} is null then 0 else -1 end as {{ tally }},
+        {% endfor %}
         0 as n_written_with_clock,
         occurred_at as first_event_at,
         occurred_at as last_event_at,
@@ -27,12 +34,14 @@ with counts as (
 
 select
     {{ cells | join(', ') }},
-    {{ liftmart.cast('sum(n_events)', 'integer') }} as n_events,
-    {{ liftmart.cast('sum(n_written_with_clock)', 'integer') }} as n_written_with_clock,
+    {% for count in ['n_events', 'n_written_with_clock'] + tallies | list %}
+        {{ liftmart.cast('sum(' ~ count ~ ')', 'integer') }} as {{ count }},
+    {% endfor %}
     min(first_event_at) as first_event_at,
     max(last_event_at) as last_event_at,
     max(last_ingested_at) as last_ingested_at
 from counts
-where occurred_hour is not null
+inner join {{ ref('int_liftmart__log_strays') }} using (log_name)
+where first_event_at between usual_from and usual_until
 group by {{ cells | join(', ') }}
 having sum(counts.n_events) > 0

@@ -8,10 +8,7 @@ with enrolled as (
         liftmart_n_assigned_rows as n_assigned_rows,
         case when liftmart_status <> 'conflict' then variant end as variant,
         {{ liftmart.local_date('liftmart_unit_assigned_at') }} as assigned_on,
-        case
-            when liftmart_status in ('analysed', 'not_triggered') and liftmart_is_after_stop then 'after_stop'
-            else liftmart_status
-        end as status
+        liftmart_status as status
     from {{ ref('int_liftmart__enrolled') }}
 )
 

@@ -2,10 +2,12 @@
 
 {% set attributes = liftmart.attributes_of(ref('int_liftmart__windows')) %}
 {% set columns = liftmart.metric_columns() %}
+{% set kept_values = ref('int_liftmart__kept_values') %}
+{% set kept = liftmart.kept_columns() | map(attribute='number') | list %}
 {% set caps = {} %}
 {% for column in columns if column.cap %}
     {# Zeros are left out, or a rare outcome's cap would be 0. #}
-    {% do caps.update({'liftmart_cap_' ~ columns.index(column): ('nullif(' ~ column.sql ~ ', 0)', column.cap | float)}) %}
+    {% do caps.update({'liftmart_cap_' ~ column.number: ('abs(nullif(' ~ column.sql ~ ', 0))', column.cap | float)}) %}
 {% endfor %}
 
 -- The analysed profiles, each with the bounds and the status of its windows.
@@ -23,7 +25,9 @@ measured as (
         cohort.profile_id,
         cohort.variant,
         cohort.assigned_at,
-        cohort.triggered_at
+        cohort.triggered_at,
+        cohort.first_exposed_at,
+        cohort.liftmart_row
 
         -- No events is zero where the window is complete. Any other window is unknown.
         {% for metric in liftmart.log_metrics() %}
@@ -37,9 +41,7 @@ measured as (
 
         {% for metric in liftmart.column_metrics() %}
             {% set outcome = liftmart.cohort_column(attributes, metric.column) %}
-            , case
-                when not cohort.liftmart_is_after_stop then {{ liftmart.threshold(metric, 'cohort.' ~ outcome.sql) }}
-            end as {{ liftmart.quoted(metric.name) }}
+            , {{ liftmart.threshold(metric, 'cohort.' ~ outcome.sql) }} as {{ liftmart.quoted(metric.name) }}
             {% if metric.get('pre_column') %}
                 {% set past = liftmart.cohort_column(attributes, metric.pre_column) %}
                 , {{ liftmart.threshold(metric, 'cohort.' ~ past.sql) }} as {{ liftmart.quoted('pre_' ~ metric.name) }}
@@ -63,13 +65,17 @@ select
     variant,
     assigned_at
     {{ ', triggered_at' if liftmart.triggers() }}
+    {{ ', first_exposed_at' if liftmart.has_earlier_exposures() }}
     {% for column in columns %}
-        {% set cap = 'liftmart_cap_' ~ loop.index0 %}
-        {% if column.cap %}
-            , case when {{ column.sql }} > {{ cap }} and {{ column.sql }} <> 0 then {{ cap }} else {{ column.sql }} end
-                as {{ column.name }}
+        {% set cap = 'liftmart_cap_' ~ column.number %}
+        {% set cap = 'coalesce(kept.liftmart_kept_cap_' ~ column.number ~ ', ' ~ cap ~ ')' if column.number in kept else cap %}
+        {% set value = 'case when abs(' ~ column.sql ~ ') > ' ~ cap ~ ' then sign(' ~ column.sql ~ ') * ' ~ cap ~ ' else ' ~ column.sql ~ ' end'
+            if column.cap else column.sql %}
+        {% if column.number in kept %}
+            -- Where the log has expired, the published value stands.
+            , coalesce(kept.liftmart_kept_{{ column.number }}, {{ value }}) as {{ column.name }}
         {% else %}
-            , {{ column.sql }} as {{ column.name }}
+            , {{ value }} as {{ column.name }}
         {% endif %}
     {% endfor %}
     {% for attribute in attributes if liftmart.mart_name(attribute.name) %}
@@ -77,3 +83,4 @@ select
     {% endfor %}
 from measured
 {{ 'inner join caps using (experiment_id)' if caps }}
+{{ 'inner join ' ~ kept_values ~ ' as kept using (liftmart_row)' if kept }}

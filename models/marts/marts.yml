@@ -25,6 +25,7 @@ models:
       - {name: n_cut_short, description: "Among the unknown, those whose window crosses stopped."}
       - {name: n_waiting, description: "Among the immature, those that a later run may complete."}
       - {name: n_masked, description: "Among the complete, those whose window has masked hours."}
+      - {name: n_kept, description: "Those whose outcome or past is as an earlier run published it, since its events have expired."}
 
   - name: experiment_enrolment
     description: Who was counted and who was not. One row per experiment, variant, stratum, phase, day and status.
@@ -36,7 +37,7 @@ models:
       - {name: assigned_on, description: "The local day of the unit's first assignment."}
       - name: status
         description: >-
-          analysed, not_triggered, after_stop (assigned once the variants were withdrawn), conflict (in two variants),
+          analysed, not_triggered, conflict (in two variants),
           excluded (by where), undecided (where was NULL), or unassigned.
       - {name: n_profiles, description: Profiles with that status.}
       - {name: n_units, description: "The randomised units among them: profiles, or clusters."}
@@ -108,3 +109,4 @@ models:
       - {name: outage_from, description: "Its start, in UTC."}
       - {name: outage_until, description: "Its end, exclusive. One that goes on ends in the year 9999."}
       - {name: is_masked, description: Whether its hours are blanked in place of making windows unknown.}
+      - {name: only_rows, description: "The rows that it holds for, as its only gives them. NULL if it holds for all."}

@@ -233,13 +233,14 @@ sources:
         columns:
           - {name: kind, data_type: text, description: "experiment, or the key of its kind of study in the config."}
           - {name: name, data_type: text, description: Its name in the config.}
-          - {name: status, data_type: text, description: "current, stale (the last try failed), or failed (it has no results yet)."}
-          - {name: cause, data_type: text, description: The place in the config at which the last try failed.}
+          - {name: status, data_type: text, description: "current, kept (it rests on rows that a source no longer has), stale (the last try failed), or failed (it has no results yet)."}
+          - {name: cause, data_type: text, description: "The place in the config at which the last try failed, or that no longer has the rows."}
           - {name: run_id, data_type: text, description: The run that its rows come from.}
           - *as_of
           - {name: control, data_type: text, description: An experiment's control.}
           - {name: alpha, data_type: double, description: The level of its tests and intervals.}
           - {name: row_order, data_type: bigint, description: Its place in the config.}
+          - {name: note, data_type: text, description: "What was kept, and why."}
 
       - name: run_history
         description: One row per run, in order.
@@ -249,7 +250,7 @@ sources:
           - *as_of
           - {name: status, data_type: text, description: "published, partial, failed, or interrupted (it was killed, or could not write)."}
           - {name: exit_code, data_type: bigint, description: "0, 1 or 2. NULL if it was interrupted."}
-          - {name: error, data_type: text, description: The message that it stopped with.}
+          - {name: error, data_type: text, description: "The message that it stopped with, less any value that it quoted from the data."}
           - {name: seconds, data_type: double, description: How long it took to reach publishing.}
           - {name: only, data_type: text, description: The name given to --only.}
           - {name: liftmart_version, data_type: text, description: The version that ran.}
@@ -278,3 +279,17 @@ sources:
         description: One row, with the format of what is stored here.
         columns:
           - {name: version, data_type: bigint, description: A liftmart that knows only earlier formats refuses the file.}
+
+      - name: liftmart_project
+        description: One row, on the config that these marts belong to.
+        columns:
+          - {name: project, data_type: text, description: "Its project key, if it has one."}
+          - {name: config_path, data_type: text, description: Where it was.}
+          - {name: ledger, data_type: text, description: Where its ledger was.}
+
+      - name: liftmart_inputs
+        description: One row per experiment and metric or trigger in experiment_profiles.
+        columns:
+          - *experiment_id
+          - {name: input_name, data_type: text, description: "metrics.NAME, or trigger."}
+          - {name: mark, data_type: text, description: A digest of the definition that its published values were measured under.}

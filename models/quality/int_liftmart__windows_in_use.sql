@@ -6,6 +6,7 @@
 {{ liftmart.no_rows({
     'experiment_id': 'text',
     'log_name': 'text',
+    'window_name': 'text',
     'is_outcome': 'boolean',
     'status': 'text',
     'window_from': 'timestamp',
@@ -18,6 +19,7 @@
     select
         experiment_id,
         {{ liftmart.literal(window.log) }} as log_name,
+        {{ liftmart.literal(window.name) }} as window_name,
         {{ 'true' if window.opens >= 0 else 'false' }} as is_outcome,
         {{ window.status }} as status,
         min({{ window.from }}) as window_from,
@@ -34,6 +36,7 @@
     select
         experiment_id,
         {{ liftmart.literal(trigger.log) }} as log_name,
+        {{ liftmart.literal('experiments.' ~ trigger.experiment) }} as window_name,
         true as is_outcome,
         'complete' as status,
         min(assigned_at) as window_from,
@@ -48,6 +51,14 @@
 {% set reused = liftmart.setting('experiments', {}) | reject('in', to_build) | list %}
 {% if reused %}
     union all
-    select * from {{ liftmart.previous('int_liftmart__windows_in_use') }}
+    select
+        experiment_id,
+        log_name,
+        window_name,
+        is_outcome,
+        status,
+        window_from,
+        window_until
+    from {{ liftmart.previous('int_liftmart__windows_in_use') }}
     where experiment_id in ({{ liftmart.literals(reused) }})
 {% endif %}

@@ -9,3 +9,5 @@ models:
     description: One row per profile and version of its attributes.
   - name: stg_liftmart__parsed_events
     description: Every row of the logs that came from text files, with an input column for each metric.
+  - name: stg_liftmart__readers
+    description: What reads each log's rows, with its input column and its windows. An `only` has no window.

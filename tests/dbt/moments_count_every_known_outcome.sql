@@ -1,19 +1,35 @@
-with moments as (
+{% set metrics = liftmart.setting('metrics', {}) %}
+
+with sides as (
     select
         experiment_id,
         metric,
         variant,
-        sum(n_profiles) as n_profiles
+        n_profiles as balance
     from {{ ref('experiment_moments') }}
     where record = 'outcome'
-    group by experiment_id, metric, variant
+
+    union all
+
+    select
+        experiment_id,
+        metric,
+        variant,
+        -n_complete as balance
+    from {{ ref('metric_coverage') }}
+    where
+        false
+        {% for name, experiment in liftmart.setting('experiments', {}).items() %}
+            {% for metric in liftmart.listed_metrics(experiment) if not metrics[metric].get('quantile') %}
+                or (experiment_id = {{ liftmart.literal(name) }} and metric = {{ liftmart.literal(metric) }})
+            {% endfor %}
+        {% endfor %}
 )
 
-select moments.*
-from moments
-inner join {{ ref('metric_coverage') }} as coverage
-    on
-        moments.experiment_id = coverage.experiment_id
-        and moments.metric = coverage.metric
-        and moments.variant = coverage.variant
-where moments.n_profiles <> coverage.n_complete
+select
+    experiment_id,
+    metric,
+    variant
+from sides
+group by experiment_id, metric, variant
+having sum(balance) <> 0

@@ -52,6 +52,13 @@ def run(
             help="Rebuild everything, changed or not, and your incremental models.",
         ),
     ] = False,
+    reopen: Annotated[
+        list[str] | None,
+        Option(help="Work this experiment or study out from what its sources still hold."),
+    ] = None,
+    take_over: Annotated[
+        bool, Option("--take-over", help="Replace marts that another config published here.")
+    ] = False,
 ) -> None:
     """Guard the data, build the marts, estimate effects, publish, and write the report."""
     from liftmart.cli.display import show_run
@@ -64,6 +71,8 @@ def run(
             only=only,
             target=target,
             full_refresh=full_refresh,
+            reopen=reopen or (),
+            take_over=take_over,
             progress=progress(),
         )
     except liftmart.LiftmartError as error:

@@ -27,6 +27,8 @@ def show_run(run: Run) -> None:
         is_fresh = status["run_id"] == run.run_id
         if is_fresh or status["status"] != "current":
             console.print(f"\n{status['name']}", style="bold")
+        if status["status"] == "kept":
+            _say(console, "kept", f": {status['note']}")
         if stale := wording.staleness(status):
             _say(console, "stale", f": {stale}")
         elif is_fresh:

@@ -47,6 +47,7 @@ class Experiment(Section):
     stopped: Time | None = None
     where: str | None = None
     covariates: Names = Field(default_factory=list)
+    adjust: bool = True
     categories: Names = Field(default_factory=list)
     strata: Names = Field(default_factory=list, max_length=10)
     population: dict[str, PositiveFloat] = Field(default_factory=dict)
@@ -101,6 +102,11 @@ class Experiment(Section):
             "guardrail": self.guardrails,
         }
         return {metric: role for role, metrics in lists.items() for metric in metrics}
+
+    @property
+    def deciding(self) -> list[str]:
+        """The metrics that a recommendation rests on."""
+        return self.primary + self.guardrails
 
     @property
     def metrics(self) -> list[str]:

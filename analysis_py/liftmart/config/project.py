@@ -27,6 +27,7 @@ STUDY_KINDS: dict[str, type[StudyConfig]] = {
 
 
 class Config(Section):
+    project: Name | None = None
     timezone: str = "UTC"
     alpha: float = Field(0.05, gt=0, lt=0.5)
     dbt_project: str | None = None
@@ -90,7 +91,8 @@ class Config(Section):
             for part in ("numerator", "denominator")
             if metric.parts
         ]
-        columns = [*Ledger.keys, "triggered_at", *self.metrics, *self.own_covariates, *parts]
+        times = "triggered_at", "first_exposed_at"
+        columns = [*Ledger.keys, *times, *self.metrics, *self.own_covariates, *parts]
         # Both become parts of column names, which ignore letter case.
         for names in columns, list(self.logs):
             for lowered, count in Counter(name.lower() for name in names).items():
@@ -101,6 +103,9 @@ class Config(Section):
     @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
+
+    def zone_of(self, source: Source) -> ZoneInfo:
+        return ZoneInfo(source.timezone or self.timezone)
 
     @property
     def has_own_project(self) -> bool:
@@ -159,6 +164,11 @@ class Config(Section):
         ]
         names += [part for name in names for part in self.metrics[name].parts]
         return {name: self.metrics[name] for name in names}
+
+    def log_metrics_in(self, names: Iterable[str]) -> list[Metric]:
+        """Those of these metrics, or of their parts, that are measured on a log."""
+        parts = (part for name in names for part in self.metrics[name].parts or [name])
+        return [self.metrics[part] for part in parts if self.metrics[part].log]
 
     def logs_of(self, experiment_id: str) -> set[str]:
         trigger = self.experiments[experiment_id].trigger

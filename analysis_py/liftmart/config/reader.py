@@ -3,14 +3,15 @@
 import itertools
 from pathlib import Path
 from typing import Any, ClassVar
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 import yaml
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from liftmart.config.project import Config
-from liftmart.errors import InputError, suggest
+from liftmart.config.values import check_zone
+from liftmart.errors import InputError
 
 MAX_BYTES = 1_000_000
 MAX_VALUES = 200_000
@@ -19,7 +20,7 @@ MAX_VALUES = 200_000
 class _TextLoader(yaml.SafeLoader):
     """Leaves every value as text for its key to type: YAML would make `on` true and `010` 8."""
 
-    yaml_implicit_resolvers: ClassVar[dict[str, list[Any]]] = {  # type: ignore[misc]
+    yaml_implicit_resolvers: ClassVar[dict[Any, list[Any]]] = {  # type: ignore[misc]
         first: [(tag, pattern) for tag, pattern in resolvers if tag.endswith(":merge") or not first]
         for first, resolvers in yaml.SafeLoader.yaml_implicit_resolvers.items()
     }
@@ -76,11 +77,9 @@ def _size(node: yaml.Node, known: dict[int, int]) -> int:
 
 def _zone(path: Path, name: object) -> ZoneInfo:
     try:
-        return ZoneInfo(str(name or "UTC"))
-    except (KeyError, ValueError, OSError):
-        hint = suggest(str(name), sorted(available_timezones()))
-        hint = hint if hint.endswith("?") else "Use a name like Asia/Tokyo."
-        raise InputError(f"{path}: timezone: {name!r} is not a time zone. {hint}") from None
+        return ZoneInfo(check_zone(str(name or "UTC")))
+    except ValueError as error:
+        raise InputError(f"{path}: timezone: {error}") from None
 
 
 def _explain(problem: ErrorDetails) -> str:

@@ -1,11 +1,10 @@
 """Where rows come from."""
 
-from typing import ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Discriminator, Field, Tag, field_validator, model_validator
 
-from liftmart.config.values import Duration, Name, Names, Section, Time
-from liftmart.errors import suggest
+from liftmart.config.values import Duration, Label, Name, Names, Section, Time, Zone
 
 
 class Source(Section):
@@ -18,7 +17,10 @@ class Source(Section):
     columns: dict[str, Name] = Field(default_factory=dict)
     encoding: str = "utf-8"
     time_format: str | None = None
-    decimal: Literal[".", ","] = "."
+    timezone: Zone | None = None
+    decimal: Literal[".", ","] | None = None
+    thousands: Literal[",", ".", " ", "'"] | None = None
+    exact_labels: bool = False
 
     @field_validator("encoding")
     @classmethod
@@ -33,6 +35,8 @@ class Source(Section):
     def _is_one_source(self) -> Self:
         if sum(bool(getattr(self, place)) for place in self.places) != 1:
             raise ValueError(f"give exactly one of {', '.join(self.places)}")
+        if self.thousands and self.thousands == self.decimal:
+            raise ValueError("thousands and decimal must differ")
         if self.columns and not self.keys:
             raise ValueError("columns does not apply here. Use the source's own names")
         for ours in self.columns:
@@ -56,10 +60,20 @@ class Ledger(Source):
 class Profiles(Source):
     keys = ("profile_id", "valid_from")
 
+    predates_assignment: bool = False
+    trust_ids: bool = False
+
+
+Selector = Annotated[
+    Annotated[dict[Name, Label], Field(max_length=5), Tag("values")] | Annotated[str, Tag("where")],
+    Discriminator(lambda value: "where" if isinstance(value, str) else "values"),
+]
+
 
 class Stretch(Section):
     start: Time = Field(alias="from")
     until: Time | None = None
+    only: Selector = Field(default_factory=dict)  # the rows that it holds for, if not all
 
     @model_validator(mode="after")
     def _runs_forwards(self) -> Self:
@@ -71,9 +85,11 @@ class Stretch(Section):
 class Outage(Stretch):
     mask: bool = False
 
-
-class Quiet(Stretch):
-    only: dict[Name, str] = Field(default_factory=dict, max_length=1)
+    @model_validator(mode="after")
+    def _masks_every_row(self) -> Self:
+        if self.mask and self.only:
+            raise ValueError("mask blanks the whole log, so it can't be combined with only")
+        return self
 
 
 class Log(Source):
@@ -85,14 +101,18 @@ class Log(Source):
     freshness: Duration | None = None
     completeness_by: Names = Field(default_factory=list, max_length=5)
     outages: list[Outage] = Field(default_factory=list)
-    quiet: list[Quiet] = Field(default_factory=list)
+    quiet: list[Stretch] = Field(default_factory=list)
+    repeated_rows: Literal["count_once", "count_each"] | None = None
+    trust_ids: bool = False
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
         if self.complete_from and self.complete_until and self.complete_until <= self.complete_from:
             raise ValueError("complete_until must come after complete_from")
-        for column in (column for quiet in self.quiet for column in quiet.only):
-            if column not in self.completeness_by:
-                hint = suggest(column, self.completeness_by)
-                raise ValueError(f"quiet names {column!r}, which is not in completeness_by. {hint}")
         return self
+
+    @property
+    def selectors(self) -> list[dict[str, str] | str]:
+        """Each distinct `only`, in the order in which the models number them."""
+        found = [stretch.only for stretch in (*self.outages, *self.quiet) if stretch.only]
+        return [only for position, only in enumerate(found) if only not in found[:position]]

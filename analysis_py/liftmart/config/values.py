@@ -3,9 +3,10 @@
 import re
 from datetime import UTC, datetime, timedelta
 from typing import Annotated, Any
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import (
+    AfterValidator,
     BaseModel,
     BeforeValidator,
     ConfigDict,
@@ -35,6 +36,15 @@ def parse_time(value: object, zone: ZoneInfo) -> datetime:
 
 def _time(value: object, info: ValidationInfo) -> datetime:
     return parse_time(value, (info.context or {})["zone"])
+
+
+def check_zone(name: str) -> str:
+    try:
+        return ZoneInfo(name).key
+    except (KeyError, ValueError, OSError):
+        hint = suggest(name, sorted(available_timezones()))
+        hint = hint if hint.endswith("?") else "Use a name like Asia/Tokyo."
+        raise ValueError(f"{name!r} is not a time zone. {hint}") from None
 
 
 def _duration(value: object) -> timedelta:
@@ -79,6 +89,8 @@ Name = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
     WithJsonSchema(_SCALAR),
 ]
+Label = Annotated[str, WithJsonSchema(_SCALAR)]
+Zone = Annotated[str, AfterValidator(check_zone)]
 Names = Annotated[
     list[Name],
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),

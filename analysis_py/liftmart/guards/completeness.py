@@ -8,12 +8,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
-from liftmart.config import Log
-from liftmart.errors import InputError
 from liftmart.guards.gaps import find_gaps
+from liftmart.guards.parts import Part
 from liftmart.warehouse import Row
 
-MAX_LEVELS = 50
 _CONTEXT_DAYS = 56
 _HOUR = timedelta(hours=1)
 
@@ -26,27 +24,31 @@ class LogGap:
     until: datetime
     observed: float
     expected: float
-    only: dict[str, str]
+    part: Part
     is_ongoing: bool
 
 
 def undeclared_gaps(
-    name: str, log: Log, span: Row, volume: pl.DataFrame, windows: pl.DataFrame, zone: ZoneInfo
+    parts: list[Part], span: Row, windows: pl.DataFrame, zone: ZoneInfo
 ) -> list[LogGap]:
-    if volume.is_empty() or windows.is_empty():
+    """The first part is the whole log."""
+    if parts[0].volume.is_empty() or windows.is_empty():
         return []
-    grid = _grid(span, volume, windows, zone)
-    outages = [(naive(s.start), naive(s.until)) for s in log.outages]
+    grid = _grid(span, parts[0].volume, windows, zone)
+    n_selected = sum(part.is_selected for part in parts)
     found: list[LogGap] = []
-    for only, part in _parts(name, log, volume):
-        quiet = [(naive(s.start), naive(s.until)) for s in log.quiet if s.only in ({}, only)]
+    for part in parts:
+        declared = [(naive(stretch.start), naive(stretch.until)) for stretch in part.declared]
         # A gap in the whole log shows in every part of it, and is reported once.
-        whole = [(gap.start, gap.until) for gap in found if not gap.only]
-        for gap in _search(grid, part, [*outages, *quiet, *whole], only, span["is_date_only"]):
+        declared += [(gap.start, gap.until) for gap in found if not gap.part.only]
+        own = windows.filter(pl.col("window_name").is_in(part.windows)) if part.windows else windows
+        for gap in _search(
+            grid, part, declared, span["is_date_only"], n_selected * part.is_selected
+        ):
             # Before a log begins there is no past to miss, so only outcomes can suffer.
-            has_begun = gap.until > part["first_event_at"].min() + _HOUR  # type: ignore[operator]
+            has_begun = gap.until > part.volume["first_event_at"].min() + _HOUR  # type: ignore[operator]
             touched = (pl.col("window_from") < gap.until) & (pl.col("window_until") > gap.start)
-            if windows.filter(touched & (pl.col("is_outcome") | has_begun)).height:
+            if own.filter(touched & (pl.col("is_outcome") | has_begun)).height:
                 found.append(gap)
     return found
 
@@ -54,21 +56,6 @@ def undeclared_gaps(
 def naive(moment: datetime | None) -> datetime:
     """A time as the warehouse holds it. An open end is the end of time."""
     return moment.astimezone(UTC).replace(tzinfo=None) if moment else datetime.max
-
-
-def _parts(
-    name: str, log: Log, volume: pl.DataFrame
-) -> Iterator[tuple[dict[str, str], pl.DataFrame]]:
-    yield {}, volume
-    for position, column in enumerate(log.completeness_by, start=1):
-        group = f"group_{position}"
-        if volume[group].n_unique() > MAX_LEVELS:
-            raise InputError(
-                f"logs.{name}.completeness_by: {column} has {volume[group].n_unique():,} values, "
-                f"and the limit is {MAX_LEVELS}. Use a column like platform."
-            )
-        for (level,), part in volume.sort(group).group_by(group, maintain_order=True):
-            yield {column: str(level)}, part
 
 
 def _grid(span: Row, volume: pl.DataFrame, windows: pl.DataFrame, zone: ZoneInfo) -> pl.DataFrame:
@@ -112,12 +99,12 @@ def _grid(span: Row, volume: pl.DataFrame, windows: pl.DataFrame, zone: ZoneInfo
 
 def _search(
     grid: pl.DataFrame,
-    volume: pl.DataFrame,
+    part: Part,
     declared: list[tuple[datetime, datetime]],
-    only: dict[str, str],
     is_date_only: bool,
+    n_parts: int,
 ) -> Iterator[LogGap]:
-    hourly = volume.group_by("occurred_hour").agg(
+    hourly = part.volume.group_by("occurred_hour").agg(
         pl.sum("n_events"), pl.min("first_event_at"), pl.max("last_event_at")
     )
     periods = grid.join(hourly, on="occurred_hour", how="left", maintain_order="left")
@@ -133,7 +120,7 @@ def _search(
     counts[slots] = np.where(periods["is_whole"], periods["n_events"].fill_null(0), np.nan)
 
     runs: list[list[float]] = []
-    for gap in find_gaps(counts.reshape(-1, width), periods["weekday"][0]):
+    for gap in find_gaps(counts.reshape(-1, width), periods["weekday"][0], n_parts):
         if runs and gap.start <= runs[-1][1]:
             start_slot, stop, observed, expected = runs[-1]
             runs[-1] = [
@@ -147,10 +134,11 @@ def _search(
     for start_slot, stop, observed, expected in runs:
         first, last = (int(i) for i in np.searchsorted(slots, [start_slot, stop]))
         start, until = periods["start"][first], periods["until"][last - 1]
-        if not is_date_only:
+        # The times of an hour's first and last events are not those of a selection from it.
+        if not (is_date_only or part.is_selected):
             start, until = _to_the_minute(periods, first, last, start, until)
         is_ongoing = not np.nansum(counts[int(stop) :])
-        yield LogGap(start, until, observed, expected, only, is_ongoing)
+        yield LogGap(start, until, observed, expected, part, is_ongoing)
 
 
 def _to_the_minute(

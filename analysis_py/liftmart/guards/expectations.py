@@ -22,9 +22,10 @@ class Rule:
     column: str
     severity: Literal["warn", "fail"]
     complaint: Callable[[Row], str]
-    all_clear: str
+    all_clear: str | Callable[[Row], str]
     at_least: int | None = None
     at_most: int | None = 0
+    value: str | None = None  # the column to publish, if not that one
 
 
 def apply_rules(suites: Sequence[tuple[Sequence[Rule], pl.DataFrame]]) -> list[Check]:
@@ -47,7 +48,7 @@ def apply_rules(suites: Sequence[tuple[Sequence[Rule], pl.DataFrame]]) -> list[C
     for rules, frame in suites:
         if frame.is_empty():
             continue
-        counts = frame.select(rule.column for rule in rules)
+        counts = frame.select(*dict.fromkeys(rule.column for rule in rules))
         # An expectation passes over nulls, and a count that is missing must not pass.
         if counts.null_count().sum_horizontal().item():
             raise WarehouseError(f"The guard is missing counts for {frame['subject'].to_list()}.")
@@ -87,6 +88,15 @@ def _without_spark_connect() -> Iterator[None]:
 
 
 def _check(rule: Rule, row: Row, is_broken: bool) -> Check:
-    message = rule.complaint(row) if is_broken else rule.all_clear
+    said = rule.complaint if is_broken else rule.all_clear
+    message = said if isinstance(said, str) else said(row)
     status = rule.severity if is_broken else "pass"
-    return Check(rule.check_name, row["subject"], status, message, float(row[rule.column]))
+    return Check(
+        rule.check_name,
+        row["subject"],
+        status,
+        message,
+        float(row[rule.value or rule.column]),
+        experiment_id=row.get("experiment_id"),
+        stops=tuple(row.get(f"{rule.check_name}_stops") or row.get("stops") or ()),
+    )

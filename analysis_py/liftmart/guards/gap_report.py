@@ -18,24 +18,25 @@ def clock(moment: datetime | None, zone: ZoneInfo) -> str:
 
 def gap_report(name: str, gaps: list[LogGap], zone: ZoneInfo) -> str:
     lines = [f"It is far quieter than its own pattern allows ({zone.key} time):"]
-    outages, quiet = [], []
+    outages = []
     for gap in gaps:
-        start, until = clock(gap.start, zone), clock(gap.until, zone)
-        part = "".join(f" where {column} is {level!r}" for column, level in gap.only.items())
+        start, until, only = clock(gap.start, zone), clock(gap.until, zone), gap.part.only
         lines.append(
-            f"  {start} to {until}{part}: {gap.observed:,.0f} events, "
+            f"  {start} to {until}{_among(only)}: {gap.observed:,.0f} events, "
             f"and about {gap.expected:,.0f} expected"
         )
-        only = f", only: {json.dumps(gap.only, ensure_ascii=False)}" if gap.only else ""
-        outages.append(f"      - {{from: {start}, until: {until}}}")
-        quiet.append(f"      - {{from: {start}, until: {until}{only}}}")
+        selector = f", only: {json.dumps(only, ensure_ascii=False)}" if only else ""
+        outages.append(f"      - {{from: {start}, until: {until}{selector}}}")
     key = name if name.isidentifier() else json.dumps(name, ensure_ascii=False)
     lines += ["If events were lost, add this, and the windows that it touches become unknown:"]
     lines += ["", "logs:", f"  {key}:", "    outages:", *dict.fromkeys(outages), ""]
-    if any(gap.only for gap in gaps):
-        lines += ["If there was truly no activity, add this instead:", "", "    quiet:", *quiet, ""]
-    else:
-        lines.append("If there was truly no activity, list the same under quiet instead.")
+    lines.append("If there was truly no activity, list the same under quiet instead.")
     if any(gap.is_ongoing for gap in gaps):
         lines.append("It has not recovered: leave out until, or bring complete_until forward.")
     return "\n".join(lines)
+
+
+def _among(only: dict[str, str] | str) -> str:
+    if isinstance(only, str):
+        return f" where {only}"
+    return "".join(f" where {column} is {level!r}" for column, level in only.items())

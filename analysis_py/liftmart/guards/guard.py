@@ -9,60 +9,62 @@ from liftmart.config import Config
 from liftmart.config.values import spell_duration
 from liftmart.errors import GuardError
 from liftmart.guards import rules
+from liftmart.guards.clocks import clock_counts
 from liftmart.guards.completeness import naive, undeclared_gaps
 from liftmart.guards.expectations import apply_rules
 from liftmart.guards.fit import check_fit
 from liftmart.guards.gap_report import clock, gap_report
+from liftmart.guards.ids import id_counts
+from liftmart.guards.parts import parts_of
 from liftmart.warehouse import Row, Warehouse
 
-# A few ids may nearly match by chance. This many, and this share of the matches, do not.
-_MANY_NEAR_MISSES = 20
-_NEAR_MISS_SHARE = 0.01
+# Up to this many rows with a stray time, or this share of them, are left out.
+_FEW_STRAYS = 10
+_STRAY_SHARE = 0.01
 
 
 def guard(config: Config, warehouse: Warehouse, as_of: datetime) -> list[Check]:
     """The sources' checks, each with its source's place in the config as the subject."""
     spans = warehouse.read("int_liftmart__log_spans") if config.logs_in_use else pl.DataFrame()
     logs = _log_counts(config, warehouse, spans, as_of) if config.logs_in_use else []
-    suites = [(rules.LOG, pl.DataFrame(logs))]
+    suites = [(rules.STRAY_TIMES, _stray_counts(config, warehouse)), (rules.LOG, logs)]
     if config.experiments:
         ledger = warehouse.read("int_liftmart__ledger_quality")
-        overlap = {
-            r["source_name"]: r for r in warehouse.read("int_liftmart__id_overlap").to_dicts()
-        }
-        profiles = [
-            row | {"subject": "profiles"} | _id_counts(overlap.get("profiles"))
-            for row in (
-                warehouse.read("int_liftmart__profiles_quality").to_dicts()
-                if config.profiles
-                else []
-            )
-        ]
-        # A log that only studies read need not know the ledger's profiles.
-        joined = {metric.log for metric in config.metrics.values()}.union(
-            *map(config.logs_of, config.experiments)
-        )
-        ids = [
-            row | _id_counts(overlap.get(row["subject"]))
-            for row in logs
-            if row["log_name"] in joined
-        ]
+        profiles = warehouse.read("int_liftmart__profiles_quality").to_dicts()
         suites = [
-            (rules.LEDGER, _ledger_counts(config, ledger)),
-            (rules.PROFILES, pl.DataFrame(profiles)),
-            (rules.ID_MATCH, pl.DataFrame(ids)),
+            (rules.LEDGER, _ledger_counts(config, ledger).to_dicts()),
+            (
+                rules.PROFILES,
+                [row | {"subject": "profiles"} for row in profiles if config.profiles],
+            ),
+            (rules.ID_MATCH, list(id_counts(config, warehouse.read("int_liftmart__id_matches")))),
+            (rules.CLOCK, list(clock_counts(config, warehouse.read("int_liftmart__event_lags")))),
             *suites,
         ]
-    checks = apply_rules(suites)
-    failures = [check for check in checks if check.status == "fail"]
-    # An empty source fails other checks too, which would only bury the cause.
-    if failures := [check for check in failures if check.check_name == "not_empty"] or failures:
-        error = GuardError("\n".join(_located(config, check) for check in failures))
+    checks = apply_rules([(s, pl.DataFrame(rows, infer_schema_length=None)) for s, rows in suites])
+    if failures := _first_causes([check for check in checks if check.status == "fail"]):
+        error = GuardError("\n".join(dict.fromkeys(_located(config, check) for check in failures)))
         error.checks = failures
+        error.stops = {
+            # A metric that lost its rows is the cause that its experiments give.
+            place: place if place.startswith("metrics.") else check.subject
+            for check in failures
+            for place in check.stops or [check.subject]
+        }
         raise error
     if config.experiments:
         check_fit(config, ledger, spans)
     return checks
+
+
+def _first_causes(failures: list[Check]) -> list[Check]:
+    """A source that is empty, or has none of the ledger's ids, fails checks that only bury that."""
+    strangers = {check.subject for check in failures if check.check_name == "id_overlap"}
+    return [check for check in failures if check.check_name == "not_empty"] or [
+        check
+        for check in failures
+        if check.subject not in strangers or check.check_name not in ("id_spelling", "id_coverage")
+    ]
 
 
 def _located(config: Config, check: Check) -> str:
@@ -83,23 +85,38 @@ def _ledger_counts(config: Config, ledger: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _id_counts(overlap: Row | None) -> Row:
-    counts = overlap or {
-        "n_shared_ids": 0,
-        "n_near_misses": 0,
-        "source_example": "",
-        "ledger_example": "any",
-    }
-    bar = max(_MANY_NEAR_MISSES, _NEAR_MISS_SHARE * counts["n_shared_ids"])
-    return counts | {"n_widely_respelt": counts["n_near_misses"] * (counts["n_near_misses"] >= bar)}
+def _stray_counts(config: Config, warehouse: Warehouse) -> list[Row]:
+    rows = [
+        row | {"subject": f"logs.{row['log_name']}", "time_column": "occurred_at"}
+        for row in (
+            warehouse.read("int_liftmart__log_strays").to_dicts() if config.logs_in_use else []
+        )
+    ]
+    rows += [
+        row | {"subject": "ledger", "time_column": "assigned_at", "stops": [f"experiments.{name}"]}
+        for row in (
+            warehouse.read("int_liftmart__ledger_strays").to_dicts() if config.experiments else []
+        )
+        if (name := row["experiment_id"]) in config.experiments
+    ]
+    for row in rows:
+        few = min(max(_FEW_STRAYS, _STRAY_SHARE * row["n_dated"]), row["n_dated"] / 2)
+        row["has_many_strays"] = int(row["n_strays"] > few)
+        row["time_column"] = config.sources[row["subject"]].columns.get(*[row["time_column"]] * 2)
+    return sorted(rows, key=lambda row: row["subject"])
 
 
 def _windows(config: Config, warehouse: Warehouse, spans: pl.DataFrame) -> pl.DataFrame:
     """The stretches of each log that an experiment or a study relies on."""
     time = pl.Datetime("us")
-    schema = {"log_name": pl.String(), "is_outcome": pl.Boolean(), "status": pl.String()}
+    schema = {
+        "log_name": pl.String(),
+        "window_name": pl.String(),
+        "is_outcome": pl.Boolean(),
+        "status": pl.String(),
+    }
     stretches = []
-    for study in config.studies.values():
+    for (kind, name), study in config.studies.items():
         since, until = study.log_stretch
         for span in (
             spans.filter(pl.col("log_name").is_in(study.logs))
@@ -110,6 +127,7 @@ def _windows(config: Config, warehouse: Warehouse, spans: pl.DataFrame) -> pl.Da
             stretches.append(
                 (
                     span["log_name"],
+                    f"{kind}.{name}",
                     True,
                     "complete",
                     opens,
@@ -132,14 +150,14 @@ def _log_counts(
 ) -> list[Row]:
     volume = warehouse.read("int_liftmart__log_volume")
     windows = _windows(config, warehouse, spans)
+    readers = warehouse.read("stg_liftmart__readers").sort("row_order")
     quality = warehouse.read("int_liftmart__log_quality").join(spans, on="log_name")
     rows = []
     for row in quality.sort("log_name").to_dicts():
         name, log = row["log_name"], config.logs[row["log_name"]]
         own = windows.filter(log_name=name)
-        gaps = undeclared_gaps(
-            name, log, row, volume.filter(log_name=name), own.filter(status="complete"), config.zone
-        )
+        parts = parts_of(name, log, volume.filter(log_name=name), readers.filter(log_name=name))
+        gaps = undeclared_gaps(parts, row, own.filter(status="complete"), config.zone_of(log))
         age = naive(as_of) - (row["last_event_at"] or datetime.min)
         lateness = timedelta(seconds=row["lateness_seconds"])
         overdue = pl.col("window_until") < naive(as_of) - timedelta(days=3)
@@ -157,6 +175,7 @@ def _log_counts(
                 "lateness": spell_duration(lateness),
                 "n_gaps": len(gaps),
                 "gap_report": gap_report(name, gaps, config.zone),
+                "log_completeness_stops": sorted({p for gap in gaps for p in gap.part.stops}),
             }
         )
     return rows

@@ -1,6 +1,7 @@
 """What each source must satisfy. `fail` stops the run; `warn` goes beside the results."""
 
 from liftmart.guards.expectations import Rule
+from liftmart.warehouse import Row
 
 NOT_EMPTY = Rule(
     "not_empty",
@@ -46,15 +47,53 @@ LEDGER = [
     ),
 ]
 
+
+def _strays(row: Row) -> str:
+    dates = " and ".join(dict.fromkeys([row["first_stray"], row["last_stray"]]))
+    return f"{row['n_strays']:,} rows have a {row['time_column']} far from all the rest, such as {dates}"
+
+
+STRAY_TIMES = [
+    Rule(
+        "stray_times",
+        "n_strays",
+        "warn",
+        lambda row: f"{_strays(row)}. They were left out.",
+        "No row is dated far from the rest.",
+    ),
+    Rule(
+        "unset_clock",
+        "has_many_strays",
+        "fail",
+        lambda row: f"{_strays(row)}. That is too many to leave out. Correct them, or remove them.",
+        "Its times are believable.",
+    ),
+]
+
+
+def _match_rates(row: Row) -> str:
+    return (
+        f"It has {row['ledger_rate']:.1%} of the experiment's profiles, and they are "
+        f"{row['source_rate']:.1%} of the ids that it had at the time."
+    )
+
+
+_TRUST = "If the ids are right as they are, set trust_ids: true on it."
+
 ID_MATCH = [
     Rule(
         "id_overlap",
-        "n_shared_ids",
+        "n_ids_in_ledger",
         "fail",
         lambda row: (
             f"It shares no profile_id with the ledger: it has ids like "
             f"{row['source_example']!r}, and the ledger like {row['ledger_example']!r}. "
-            "Point columns: {profile_id: ...} at the same id in both."
+            + (f"{row['respelling']}. Export both as text." if row["respelling"] else "")
+            + (
+                ""
+                if row["respelling"]
+                else "Point columns: {profile_id: ...} at the same id in both."
+            )
         ),
         "It shares ids with the ledger.",
         at_least=1,
@@ -62,24 +101,63 @@ ID_MATCH = [
     ),
     Rule(
         "id_spelling",
-        "n_widely_respelt",
+        "is_respelt",
         "fail",
         lambda row: (
-            f"{row['n_near_misses']:,} of its profile_ids match the ledger's but for "
-            f"letter case or zeros, such as {row['near_miss_example']}. Ids are text, so their rows "
-            "would be lost. Export both as text."
+            f"For {row['experiment_id']}, {row['respelling']}. Ids are text, so those rows would "
+            f"be lost. Export both as text, in one spelling. {_TRUST}"
         ),
         "Its ids are spelt as the ledger's are.",
+        value="n_near_misses",
     ),
     Rule(
         "similar_ids",
-        "n_near_misses",
+        "n_similar",
         "warn",
         lambda row: (
-            f"{row['n_near_misses']:,} ids differ from the ledger's only by letter case or zeros, "
-            "and were taken as different profiles."
+            f"{row['n_near_misses']:,} ids differ from the ledger's only by letter case, dashes or "
+            "zeros, and were taken as different profiles."
         ),
         "No id nearly matches one in the ledger.",
+    ),
+    Rule(
+        "id_coverage",
+        "is_mismatched",
+        "fail",
+        lambda row: f"For {row['experiment_id']}: {row['mismatch']} {_TRUST}",
+        "No group of the ledger's ids is missing from it.",
+    ),
+    Rule(
+        "id_match",
+        "is_seldom_matched",
+        "warn",
+        lambda row: (
+            f"{_match_rates(row)} That suits a rare outcome in a small experiment. Otherwise, "
+            f"check that both use one kind of id. {_TRUST}"
+        ),
+        _match_rates,
+        value="ledger_rate",
+    ),
+]
+
+
+def _clock_offset(row: Row) -> str:
+    hours = row["hours_off"]
+    return (
+        f"For {row['experiment_id']}, its events pile up {abs(hours):g} hours "
+        f"{'before' if hours < 0 else 'after'} assignment, so its occurred_at and the ledger's "
+        f"assigned_at seem to be on different clocks. A time with no offset is read as "
+        f"{row['zone']}, unless its source has a timezone of its own, such as timezone: UTC. "
+        "If both are read rightly, give each its timezone to say so."
+    )
+
+
+CLOCK = [
+    Rule(
+        "clock_behind", "is_behind", "fail", _clock_offset, "Its clock is not behind the ledger's."
+    ),
+    Rule(
+        "clock_ahead", "is_ahead", "warn", _clock_offset, "Its clock is not ahead of the ledger's."
     ),
 ]
 
@@ -104,7 +182,6 @@ PROFILES = [
         ),
         "No row lacks its time.",
     ),
-    *ID_MATCH,
 ]
 
 LOG = [
@@ -162,16 +239,6 @@ LOG = [
             "and add nothing to the metrics on it."
         ),
         "Every counted event has its value.",
-    ),
-    Rule(
-        "similar_values",
-        "n_near_miss_values",
-        "warn",
-        lambda row: (
-            f"In {row['n_near_miss_values']:,} events, {row['near_miss_column']} differs from the text in a "
-            "where only by letter case, spaces or a full stop, so it does not match. Tidy it, or compare with lower()."
-        ),
-        "No value nearly matches the text in a where.",
     ),
     Rule(
         "unmatched_metrics",

@@ -15,7 +15,7 @@ import polars as pl
 from liftmart.build import moment
 from liftmart.config import Config, Experiment, read_config
 from liftmart.errors import InputError
-from liftmart.publishing import exclusively
+from liftmart.publishing import exclusively, swap_in
 from liftmart.sources.needs import Needs
 from liftmart.sources.text_files import TextFile
 
@@ -67,7 +67,7 @@ def assign(
         partial = ledger.with_suffix(".partial")
         kept = stored.rstrip(b"\r\n") + b"\n" if stored else b""
         partial.write_bytes(kept + rows.write_csv(include_header=not stored).encode())
-        partial.replace(ledger)
+        swap_in(partial, ledger)
     return rows
 
 
@@ -81,10 +81,10 @@ def _weights_at(name: str, design: Experiment, when: datetime) -> dict[str, floa
 
 
 def _stamp(when: datetime, config: Config) -> str:
-    time_format = config.sources["ledger"].time_format
+    ledger = config.sources["ledger"]
     return (
-        when.astimezone(config.zone).strftime(time_format)
-        if time_format
+        when.astimezone(config.zone_of(ledger)).strftime(ledger.time_format)
+        if ledger.time_format
         else f"{when:%Y-%m-%dT%H:%M:%S}Z"
     )
 

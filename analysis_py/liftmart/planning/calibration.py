@@ -44,7 +44,10 @@ def aa(
     settings = read_config(Path(config))
     name = settings.pick_experiment(experiment)
     rows = []
-    with rehearse(Path(config), settings, name, cohort, days, as_of, target, progress) as study:
+    awaited = settings.experiments[name].deciding
+    with rehearse(
+        Path(config), settings, name, cohort, awaited, days, as_of, target, progress
+    ) as study:
         for metric in study.experiment.roles:
             progress(f"Re-randomising {metric}")
             rng = np.random.default_rng(seed)
@@ -56,7 +59,10 @@ def aa(
 def _null_estimates(
     study: Study, metric: str, design: Experiment, draws: int, rng: np.random.Generator
 ) -> Iterator[Estimate]:
-    whole = study.record("outcome", metric).whole()
+    record = study.record("outcome", metric)
+    whole = record.whole()
+    if whole is None and metric not in study.experiment.deciding:
+        return
     if whole is None:
         raise InputError(
             f"No profile has a known {metric} yet. Try --cohort with the name of a log."
@@ -84,8 +90,8 @@ def _null_estimates(
                 replace(whole, n_arms=n_arms), terms[:, 0] + rows["centre"][0], stratum, arms
             )
         else:
-            samples = Units(
-                terms,
+            shuffled = Units(
+                terms[:, record.positions],
                 stratum,
                 rows["n_profiles"].to_numpy().astype(float),
                 rows.select("is_zero", "is_at_floor", "is_at_ceiling").to_numpy().astype(float),
@@ -94,6 +100,7 @@ def _null_estimates(
                 whole.has_denominator,
                 is_summed=bool(design.cluster) and design.weight_by == "profile",
             ).moments(arms, n_arms)
+            samples = (replace(sample, past=whole.past) for sample in shuffled)
         for sample in samples:
             for arm in range(1, n_arms):
                 yield headline(sample, arm, study.plain_method, study.analysis)

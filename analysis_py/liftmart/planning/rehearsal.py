@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from liftmart.build import Builder, Progress, moment
@@ -24,12 +24,16 @@ def rehearse(
     config: Config,
     name: str,
     cohort: str,
+    awaited: list[str],
     days: int,
     as_of: str | datetime | None,
     target: str | None,
     progress: Progress,
 ) -> Iterator[Study]:
-    """`cohort` is "ledger", or a log whose profiles of the last `days` mature days enrol."""
+    """`cohort` is "ledger", or a log whose profiles enrol over `days` days.
+
+    Those are the latest days from which the windows of the `awaited` metrics have matured.
+    """
     host = find_host(config, path, target)
     experiment, ledger, rehearsal = config.experiments[name], config.ledger, None
     if cohort != "ledger":
@@ -42,7 +46,11 @@ def rehearse(
             raise InputError("--days must be from 1 to 3660.")
         ledger = Ledger(ref=REHEARSAL_LEDGER)
         experiment = experiment.model_copy(update=dict.fromkeys(_ENROLMENT_KEYS) | {"phases": []})
+        longest = max(
+            (m.delay + m.window for m in config.log_metrics_in(awaited)), default=timedelta(0)
+        )
         rehearsal = {"log": cohort, "days": days, "variant": experiment.control}
+        rehearsal |= {"longest_seconds": int(longest.total_seconds())}
     narrowed = config.model_copy(
         update={
             "ledger": ledger,

@@ -66,8 +66,11 @@ def power_from_warehouse(
         raise InputError("Give mde, profiles or both.")
     parts = [settings.metrics[part] for part in settings.metrics[metric].parts or [metric]]
     cohort = cohort or parts[0].log or "ledger"
-    with rehearse(Path(config), settings, name, cohort, days, as_of, target, progress) as study:
-        measured, daily, wait = _measure(study, metric), _daily_traffic(study), _wait(study)
+    with rehearse(
+        Path(config), settings, name, cohort, [metric], days, as_of, target, progress
+    ) as study:
+        measured, daily = _measure(study, metric), _daily_traffic(study)
+        wait = _wait(study, [metric, *design.deciding])
         is_rate = study.record("outcome", metric).is_binary and len(parts) == 1
 
     control, *treatments = design.planned_weights
@@ -111,7 +114,7 @@ def _measure(study: Study, metric: str) -> Measured:
         by_profile = study.by_profile(metric, whole)
         assert isinstance(by_profile, Moments)
         twins = whole.pair(0, 0)
-        headline = effects.adjusted(twins)
+        headline = effects.adjusted(study.analysis.allowed(twins))
         plain = effects.compare(by_profile.unstratified().pair(0, 0))
         clustered = effects.compare(twins) if study.experiment.cluster else plain
     else:
@@ -157,9 +160,9 @@ def _days_to_enrol(daily: np.ndarray, needed: float) -> int | None:
     return len(daily) + math.ceil(float((needed - daily.sum()) / daily[-7:].mean()))
 
 
-def _wait(study: Study) -> timedelta:
+def _wait(study: Study, awaited: list[str]) -> timedelta:
     spans = study.warehouse.read("int_liftmart__log_spans")
     lateness = dict(spans.select("log_name", "lateness_seconds").rows())
-    logged = [metric for metric in study.config.metrics.values() if metric.log]
+    logged = study.config.log_metrics_in(awaited)
     waits = [m.delay + m.window + timedelta(seconds=lateness[m.log]) for m in logged]
     return max(waits, default=timedelta(0))

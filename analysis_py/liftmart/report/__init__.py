@@ -7,6 +7,7 @@ import polars as pl
 
 from liftmart.config.project import STUDY_KINDS
 from liftmart.errors import WarehouseError
+from liftmart.publishing import swap_in
 from liftmart.report import exports, kinds
 from liftmart.report.page import render
 from liftmart.warehouse import Warehouse
@@ -62,7 +63,7 @@ def write_report(
         folder.mkdir(exist_ok=True)
         for name, text in files.items():
             (folder / f".{name}.partial").write_text(text, "utf-8")
-            (folder / f".{name}.partial").replace(folder / name)
+            swap_in(folder / f".{name}.partial", folder / name)
     except OSError as error:
         raise WarehouseError(
             f"The marts are published, but {folder} can't be written: {error.strerror}. Try `liftmart report`."

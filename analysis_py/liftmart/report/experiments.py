@@ -22,7 +22,6 @@ _TONES = {
 _LEFT_OUT = {
     "analysed": "analysed",
     "not_triggered": "never triggered",
-    "after_stop": "assigned after the stop",
     "excluded": "left out by where",
     "undecided": "where unknown",
     "conflict": "in two variants",
@@ -69,7 +68,7 @@ def experiment_view(marts: dict[str, pl.DataFrame], status: Row) -> Row:
 
 def _tone(word: str, status: Row) -> str:
     """Only a current, settled result may be green."""
-    return _TONES.get(word, "muted") if status["status"] == "current" else "muted"
+    return _TONES.get(word, "muted") if not wording.staleness(status) else "muted"
 
 
 def _variants(own: dict[str, pl.DataFrame], status: Row) -> Iterator[Row]:
@@ -154,7 +153,7 @@ def _gain(result: Row, marts: dict[str, pl.DataFrame]) -> str:
         marts["experiment_estimates"].filter(metric=result["metric"]).select("method", "se").rows()
     )
     plain = errors.get("cluster") or errors.get("stratified") or errors.get("welch")
-    if result["method"] != "regression" or not (plain and result["se"]):
+    if result["method"] not in ("regression", "cuped") or not (plain and result["se"]):
         return wording.NONE
     return f"{1 - (result['se'] / plain) ** 2:.0%}"
 

@@ -43,6 +43,8 @@ def as_markdown(marts: Marts) -> str:
         blocks.append(f"### {_plain(status['name'])}")
         if stale := wording.staleness(status):
             blocks.append(f"**Stale.** {_plain(stale)}")
+        if status["status"] == "kept":
+            blocks.append(f"**Kept.** {_plain(status['note'])}")
         if status["kind"] == "experiment":
             results = marts["experiment_results"].filter(experiment_id=status["name"])
             for advice in (

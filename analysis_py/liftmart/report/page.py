@@ -80,10 +80,15 @@ def _log_views(marts: dict[str, pl.DataFrame], timezone: str) -> Iterator[Row]:
             start=local("outage_from"),
             end=local("outage_until").clip(upper_bound=end),
             is_masked="is_masked",
+            only=pl.col("only_rows") if "only_rows" in outages else pl.lit(None),
         )
         outages = outages.filter(pl.col("end") > first, pl.col("start") < end)
         stamped = pl.col(pl.Datetime).dt.strftime("%FT%TZ")
-        shaded = outages.with_columns(pl.col("start").clip(lower_bound=first)).with_columns(stamped)
+        shaded = (
+            outages.drop("only")
+            .with_columns(pl.col("start").clip(lower_bound=first))
+            .with_columns(stamped)
+        )
         title = "events an hour" if is_hourly else "events a day"
         yield {
             "name": name,

@@ -60,7 +60,7 @@ def interval_kind(results: list[Row], alpha: float) -> str:
 
 
 def staleness(status: Row) -> str | None:
-    if status["status"] == "current":
+    if status["status"] in ("current", "kept"):
         return None
     kept = (
         f"These results are as of {status['as_of']:%Y-%m-%d %H:%M} UTC."

@@ -51,6 +51,9 @@ def needs_of(config: Config, label: str) -> Needs:
         return Needs(required, [*attributes_in_use(config), *optional])
 
     required |= dict.fromkeys(source.completeness_by, "which completeness_by names")
+    for only in source.selectors:
+        named = condition_columns(only, f"{label}.only") if isinstance(only, str) else list(only)
+        required = dict.fromkeys(named, "which only names") | required
     for name, metric in config.metrics.items():
         if f"logs.{metric.log}" == label:
             for column in condition_columns(metric.where, f"metrics.{name}"):
@@ -64,8 +67,8 @@ def needs_of(config: Config, label: str) -> Needs:
                 required.setdefault(column, f"which {place}.where names")
     for (kind, name), study in config.studies.items():
         for reader in (r for r in study.log_readers if f"logs.{r['log']}" == label):
-            named = [*condition_columns(reader.get("where"), f"{kind}.{name}"), reader.get("value")]
-            required = dict.fromkeys(filter(None, named), f"which {kind}.{name} names") | required
+            read = [*condition_columns(reader.get("where"), f"{kind}.{name}"), reader.get("value")]
+            required = dict.fromkeys(filter(None, read), f"which {kind}.{name} names") | required
     return Needs(required, optional)
 
 

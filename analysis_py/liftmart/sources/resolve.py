@@ -6,18 +6,23 @@ import itertools
 import operator
 import os
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
 import duckdb
 
-from liftmart.config import Config, Source
+from liftmart.checks import Check
+from liftmart.config import Config, Log, Source
 from liftmart.errors import InputError, WarehouseError
 from liftmart.sources.conditions import condition_columns
-from liftmart.sources.needs import Needs, attributes_in_use, needs_of
+from liftmart.sources.labels import Labels
+from liftmart.sources.needs import Needs, attributes_in_use, column_key, needs_of
+from liftmart.sources.numbers import check_marks
+from liftmart.sources.overlaps import without_overlaps
 from liftmart.sources.text_files import TextFile
+from liftmart.sources.uses import uses_of
 from liftmart.warehouse import Table, Warehouse, literal
 
 REHEARSAL_LEDGER = "int_liftmart__rehearsal_ledger"
@@ -31,6 +36,8 @@ class Resolved:
     overrides: dict[str, dict[str, Any]]
     files: dict[str, list[Path]]  # Parquet: the user's own, or tidied text
     types: dict[str, list[tuple[str, str]]]  # of the columns in the user's own Parquet files
+    relations: dict[str, str]  # how the warehouse reads each source
+    checks: list[Check] = field(default_factory=list)  # on what was tidied
 
     @property
     def files_in_place(self) -> dict[str, tuple[list[Path], list[tuple[str, str]]]]:
@@ -38,20 +45,43 @@ class Resolved:
 
     def exposed(self, warehouse: Warehouse, table_for: Callable[[int], Table]) -> Self:
         """With relations in place of files, for a warehouse in which dbt can't read them."""
-        overrides = dict(self.overrides)
+        overrides, relations = dict(self.overrides), dict(self.relations)
         for number, (label, files) in enumerate(self.files.items()):
             origin = self.config.sources[label].origin
             try:
                 warehouse.expose(files, table_for(number))
             except WarehouseError as error:
                 raise WarehouseError(f"{label} ({origin}): {error}") from None
-            relation = warehouse.relation(table_for(number))
+            relation = relations[label] = warehouse.relation(table_for(number))
             overrides[label] = overrides[label] | {
                 "path": None,
                 "relation": relation,
                 "shown_as": origin,
             }
-        return replace(self, overrides=overrides, files={}, types={})
+        return replace(self, overrides=overrides, files={}, types={}, relations=relations)
+
+    def respelt(self, whole: Config, warehouse: Warehouse) -> Self:
+        """With one spelling for each label. `whole` has the experiments that the run leaves out."""
+        overrides, checks = dict(self.overrides), list(self.checks)
+        for label, relation in self.relations.items():
+            labels = Labels(self.config, label, self.columns[label], relation, warehouse)
+            found = labels.find(whole)
+            spellings = {column: list(map(asdict, changes)) for column, changes in found.items()}
+            overrides[label] = overrides[label] | {"spellings": spellings}
+            checks += labels.checks(found)
+        return replace(self, overrides=overrides, checks=checks)
+
+    @property
+    def undated_attributes(self) -> list[str]:
+        """Those in use that only profiles has, where nothing shows that they preceded assignment."""
+        profiles = self.config.profiles
+        if not profiles or profiles.predates_assignment or self.has("profiles", "valid_from"):
+            return []
+        own = {*map(str.lower, self.columns["profiles"])} - {
+            *map(str.lower, self.columns["ledger"])
+        }
+        pasts = {(metric.pre_column or "").lower() for metric in self.config.metrics.values()}
+        return sorted(own & (pasts | uses_of(self.config, "profiles").labels.keys()))
 
     def has(self, label: str, ours: str) -> bool:
         theirs = self.config.sources[label].columns.get(ours, ours)
@@ -64,6 +94,8 @@ class Resolved:
             functools.reduce(operator.getitem, keys, var).update(
                 self.overrides.get(".".join(keys), {})
             )
+        if "profiles" in self.columns:
+            var["profiles"]["undated"] = self.undated_attributes
         return var | {"as_of": as_of.isoformat()}
 
 
@@ -76,38 +108,61 @@ def resolve_sources(
     later: Collection[str] = (),
 ) -> Resolved:
     """Checks the columns of every source but the `later` ones. Text files are tidied into `scratch`."""
-    columns: dict[str, list[str]] = {}
-    overrides: dict[str, dict[str, Any]] = {}
-    parquet, types = {}, {}
+    resolved = Resolved(config, {}, {}, {}, {}, {})
     for number, (label, source) in enumerate(config.sources.items()):
-        needs = needs_of(config, label)
+        resolved.overrides[label] = {"uniform": sorted(uses_of(config, label).uniform)}
         if source.path:
-            files = find_files(label, source.path, folder)
-            if files[0].suffix.lower() in PARQUET_SUFFIXES:
-                types[label] = _parquet_columns(label, source, files, folder, needs)
-                columns[label] = list(dict(types[label]))
-            else:
-                loaded = [scratch / f"source-{number}-{n}.parquet" for n in range(len(files))]
-                columns[label] = []
-                for file, destination in zip(files, loaded, strict=True):
-                    shown = os.path.relpath(file, folder)
-                    text = TextFile(file, f"{label} ({shown})", source.encoding, needs)
-                    columns[label] += text.load(shown, destination)
-                overrides[label] = {"all_text": True}
-                files = loaded
-            parquet[label] = files
-            paths = [glob.escape(str(file)) for file in files]
-            overrides[label] = overrides.get(label, {}) | {"path": paths}
+            _add_files(resolved, label, folder, scratch / f"source-{number}")
         elif source.ref == REHEARSAL_LEDGER:
-            columns[label] = ["profile_id", "variant", "assigned_at"]
+            resolved.columns[label] = ["profile_id", "variant", "assigned_at"]
         elif label not in later:
-            relation = source.relation or relation_of(source.ref or "")
-            columns[label] = relation_columns(config, label, relation, warehouse)
-    resolved = Resolved(config, columns, overrides, parquet, types)
+            relation = resolved.relations[label] = source.relation or relation_of(source.ref or "")
+            resolved.columns[label] = relation_columns(config, label, relation, warehouse)
     if config.experiments:
         _check_attributes(resolved)
         _check_times(resolved)
     return resolved
+
+
+def _add_files(resolved: Resolved, label: str, folder: Path, stem: Path) -> None:
+    source, needs = resolved.config.sources[label], needs_of(resolved.config, label)
+    files, overrides = find_files(label, source.path or "", folder), resolved.overrides[label]
+    keys = {source.columns.get(key, key).lower() for key in source.keys}
+    if files[0].suffix.lower() in PARQUET_SUFFIXES:
+        resolved.types[label] = _parquet_columns(label, source, files, folder, needs)
+        resolved.columns[label] = list(dict(resolved.types[label]))
+        rows = _parquet_rows(files, ", filename = 'liftmart_file'")
+    else:
+        texts = [
+            TextFile(file, f"{label} ({os.path.relpath(file, folder)})", source.encoding, needs)
+            for file in files
+        ]
+        files = [stem.with_name(f"{stem.name}-{n}.parquet") for n in range(len(files))]
+        loaded = [
+            text.load(os.path.relpath(text.path, folder), destination)
+            for text, destination in zip(texts, files, strict=True)
+        ]
+        resolved.columns[label] = list(dict.fromkeys(itertools.chain(*loaded)))
+        overrides |= {"all_text": True, "is_tidied": True}
+        rows = _parquet_rows(files)
+        if not texts[0].is_json:
+            used = [c for c in resolved.columns[label] if column_key(c) in needs.spellings]
+            check_marks(label, source, rows, [c for c in used if c.lower() not in keys])
+
+    if isinstance(source, Log) and len(files) > 1 and not resolved.has(label, "event_id"):
+        arrival = source.columns.get("ingested_at", "ingested_at")
+        facts, once = [c for c in needs.required if c != arrival], stem.with_suffix(".parquet")
+        if check := without_overlaps(label, source, rows, facts, once):
+            resolved.checks.append(check)
+            resolved.types.pop(label, None)
+            files, overrides["is_tidied"] = [once], True
+    resolved.files[label], resolved.relations[label] = files, _parquet_rows(files)
+    overrides["path"] = [glob.escape(str(file)) for file in files]
+
+
+def _parquet_rows(files: list[Path], options: str = "") -> str:
+    listed = ", ".join(literal(glob.escape(str(file))) for file in files)
+    return f"read_parquet([{listed}], union_by_name = true{options})"
 
 
 def relation_columns(config: Config, label: str, relation: str, warehouse: Warehouse) -> list[str]:

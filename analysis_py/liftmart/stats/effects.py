@@ -11,7 +11,7 @@ import numpy as np
 
 from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Array, Moments
-from liftmart.stats.slopes import Fit, can_adjust, no_slopes, slopes_by_arm
+from liftmart.stats.slopes import Fit, best_fit, no_slopes
 
 Statistic = Callable[[Moments, Array], Array]
 
@@ -90,8 +90,9 @@ def compare(pair: Moments, fits: Sequence[Fit] = (), statistic: Statistic = leve
 
 
 def adjusted(pair: Moments, statistic: Statistic = level) -> Comparison:
-    """By regression wherever it can be fitted, and otherwise as the design alone gives it."""
-    return compare(pair, slopes_by_arm(pair) if can_adjust(pair) else (), statistic)
+    """By as much of the covariates as can be fitted."""
+    _, terms, fits = best_fit(pair)
+    return compare(terms, fits, statistic)
 
 
 def student(pair: Moments) -> Comparison:

@@ -31,6 +31,7 @@ class Moments:
     centre: float = 0.0
     has_denominator: bool = False
     has_exposure: bool = False
+    past: tuple[int, ...] = ()  # the terms that are the metric's own past
 
     @property
     def n_outcomes(self) -> int:
@@ -52,7 +53,8 @@ class Moments:
     def with_covariates(self, terms: Sequence[int]) -> Self:
         kept = [*range(self.n_outcomes), *terms]
         covariance = self.covariance[..., kept, :][..., kept]
-        return replace(self, mean=self.mean[..., kept], covariance=covariance)
+        past = tuple(kept.index(term) for term in self.past if term in kept)
+        return replace(self, mean=self.mean[..., kept], covariance=covariance, past=past)
 
     def merge(self, other: Self) -> Self:
         """The record of both sets of units, which must be distinct profiles."""

@@ -1,5 +1,6 @@
 """How much of the outcome to put down to the covariates, in the control and the treatment."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,6 +8,8 @@ import numpy as np
 from liftmart.stats.moments import Array, Moments
 
 UNITS_PER_COEFFICIENT = 10
+# With fewer, the slope's own error outweighs what it removes.
+_MIN_RESIDUAL_DF = 5
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,27 @@ def can_adjust(pair: Moments) -> bool:
     """Whether some covariate varies, and both arms have enough units to fit them all."""
     rank = pooled_slopes(pair)[0].rank
     return rank > 0 and pair.df[:, :2].sum(axis=0).min() + 1 >= UNITS_PER_COEFFICIENT * (rank + 1)
+
+
+def for_cuped(pair: Moments) -> Moments:
+    """CUPED uses the metric's own past. A metric that has none takes the listed covariates."""
+    return pair.with_covariates(pair.past) if pair.past else pair
+
+
+def can_pool(pair: Moments) -> bool:
+    """Whether some covariate varies, and the arms together can fit it. A past needs few units."""
+    rank, df = pooled_slopes(pair)[0].rank, np.maximum(pair.n[:, :2] - 1, 0).sum()
+    is_few = rank <= max(len(pair.past), 1)
+    return rank > 0 and df >= (rank + _MIN_RESIDUAL_DF if is_few else UNITS_PER_COEFFICIENT * rank)
+
+
+def best_fit(pair: Moments) -> tuple[str | None, Moments, Sequence[Fit]]:
+    """The fullest adjustment that the units can bear: its method, its terms and its slopes."""
+    if can_adjust(pair):
+        return "regression", pair, slopes_by_arm(pair)
+    if can_pool(cuped := for_cuped(pair)):
+        return "cuped", cuped, pooled_slopes(cuped)
+    return None, pair, ()
 
 
 def _within(pair: Moments, arms: slice) -> Array:

@@ -53,6 +53,7 @@ def _sample_ratios(study: Study, assigned: pl.DataFrame) -> Iterator[Check]:
             "The split differs between strata. Find where profiles were lost or, if it was "
             "planned, set allocation: by_stratum.",
             "The split shows no difference between strata.",
+            one_look=p,
         )
 
 
@@ -71,13 +72,15 @@ def _sample_ratio(
         f"{variant} {count:,} ({count / total:.1%}, planned {weight / sum(weights.values()):.1%})"
         for (variant, weight), count in zip(weights.items(), observed, strict=True)
     )
+    planned = list(weights.values())
     return tested(
         "sample_ratio",
         subject,
-        min(1, n_tests * randomisation.sample_ratio(observed, list(weights.values()), is_open)),
+        min(1, n_tests * randomisation.sample_ratio(observed, planned, is_open)),
         f"Sample ratio mismatch: {split}. Find where profiles were lost, or state the allocation.",
         f"{split}.",
         total,
+        one_look=randomisation.sample_ratio(observed, planned, is_open=False),
     )
 
 
@@ -85,7 +88,7 @@ def _drift(study: Study, assigned: pl.DataFrame) -> Iterator[Check]:
     dated = assigned.drop_nulls("assigned_on")
     if dated["assigned_on"].n_unique() < 2:
         return
-    p_values = []
+    tables = []
     for _, part in dated.group_by(
         "stratum" if study.experiment.allocation == "by_stratum" else "phase"
     ):
@@ -93,14 +96,15 @@ def _drift(study: Study, assigned: pl.DataFrame) -> Iterator[Check]:
             "variant", index="assigned_on", values="n_units", aggregate_function="sum"
         )
         counts = daily.sort("assigned_on").drop("assigned_on").fill_null(0).to_numpy()
-        p_values.append(randomisation.allocation_drift(counts.astype(float), study.is_open))
+        tables.append(counts.astype(float))
     yield tested(
         "allocation_drift",
         "ledger",
-        _smallest(p_values),
+        _smallest([randomisation.allocation_drift(table, study.is_open) for table in tables]),
         "The split between variants changes over time, and pooling such days invents effects. "
         "State each allocation under phases.",
         "The split shows no change over time.",
+        one_look=_smallest([randomisation.allocation_drift(table, False) for table in tables]),
     )
 
 
@@ -120,6 +124,7 @@ def _trigger_rate(study: Study, assigned: pl.DataFrame) -> Check:
         "alike. Log it in every arm, before the variants differ.",
         f"Triggered: {split}.",
         float(hits.sum() / max(n.sum(), 1)),
+        one_look=p,
     )
 
 

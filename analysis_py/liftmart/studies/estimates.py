@@ -19,6 +19,11 @@ class Analysis:
     alpha: float
     stopping: Stopping
     planned_profiles: int
+    adjust: bool = True
+
+    def allowed(self, pair: Moments) -> Moments:
+        """Without the covariates, if the experiment says not to adjust."""
+        return pair if self.adjust else pair.with_covariates([])
 
 
 @dataclass(frozen=True)

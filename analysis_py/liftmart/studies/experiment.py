@@ -8,6 +8,7 @@ from dataclasses import asdict
 from liftmart.checks import Check
 from liftmart.stats.moments import Moments
 from liftmart.studies import outcome_checks, slices
+from liftmart.studies.covariate_checks import covariate_checks, late_attribute_checks
 from liftmart.studies.enrolment_checks import enrolment_checks
 from liftmart.studies.estimates import Estimate
 from liftmart.studies.exact_tests import exact_p_value
@@ -27,7 +28,7 @@ MARTS = (
     "segment_results",
     "results_over_time",
 )
-_NOTED = "masked_outage", "dominance", "strata"
+_NOTED = "masked_outage", "dominance", "strata", "covariates"
 
 
 def analyse(study: Study, earlier_checks: Sequence[Check]) -> dict[str, list[Row]]:
@@ -36,17 +37,21 @@ def analyse(study: Study, earlier_checks: Sequence[Check]) -> dict[str, list[Row
     checks = [*enrolment_checks(study), *outcome_checks.likeness_checks(study)]
     for metric, whole in wholes.items():
         checks += outcome_checks.metric_checks(study, metric, whole)
+        checks += covariate_checks(study, metric, whole)
+    checks += late_attribute_checks(study)
     checks += [*slices.overlap_checks(study, wholes), *earlier_checks]
 
     rows: dict[str, list[Row]] = defaultdict(list)
-    findings, awaiting = [], _awaiting(study)
+    findings = []
     for metric, whole in wholes.items():
         key = {"metric": metric, "role": roles[metric]}
-        distrust = _distrust(checks, metric)
+        distrust, awaiting = _distrust(checks, metric), _awaiting(study, metric)
         for arm, variant in study.treatments:
             main = headline(whole, arm, study.plain_method, study.analysis)
             others = other_methods(study, metric, whole, arm) if isinstance(whole, Moments) else []
-            by_method = {estimate.method: estimate for estimate in [*others, main]}
+            by_method = {estimate.method: estimate for estimate in others}
+            # Where both are `cuped`, the other method has any stated theta.
+            by_method.setdefault(main.method, main)
             rows["experiment_estimates"] += [
                 key | {"variant": variant} | asdict(e) for e in by_method.values()
             ]
@@ -75,10 +80,10 @@ def analyse(study: Study, earlier_checks: Sequence[Check]) -> dict[str, list[Row
         rows["experiment_results"], judge(findings, study.analysis), strict=True
     ):
         row |= asdict(verdict)
-    may_grow = study.is_open or study.is_triggering or bool(study.maturing)
+    may_grow = study.is_open or study.is_triggering or bool(_holding_up(study))
     for _, variant in study.treatments:
         own = [row for row in rows["experiment_results"] if row["variant"] == variant]
-        advice, reason = recommend(own, study.config.metrics, checks, may_grow)
+        advice, reason = recommend(own, study.config.metrics, checks, may_grow, study.config.alpha)
         rows["experiment_recommendations"].append(
             {"variant": variant, "recommendation": advice, "reason": reason}
         )
@@ -94,15 +99,21 @@ def _distrust(checks: Sequence[Check], metric: str) -> str | None:
     )
 
 
-def _awaiting(study: Study) -> str | None:
-    """The single look is one look for every metric, so it waits for the last of their windows."""
+def _holding_up(study: Study) -> list[str]:
+    """The primaries and guardrails whose windows have yet to mature."""
+    return [metric for metric in study.maturing if metric in study.experiment.deciding]
+
+
+def _awaiting(study: Study, metric: str) -> str | None:
+    """The metrics that decide share one look. A slower secondary has its own, later."""
     if study.analysis.stopping == "anytime":
         return None
     if study.is_open:
         return "Enrolment is still open, and the planned look comes after it."
     if study.is_triggering:
         return "Profiles may still reach the trigger."
-    return f"Windows of {study.maturing[0]} have yet to mature." if study.maturing else None
+    slow = _holding_up(study) or [name for name in study.maturing if name == metric]
+    return f"Windows of {slow[0]} have yet to mature." if slow else None
 
 
 def _exact(study: Study, metric: str, whole: Sample | None, arm: int, main: Estimate) -> float:

@@ -16,8 +16,6 @@ def headline(sample: Sample | None, arm: int, plain_method: str, analysis: Analy
         return describe(
             "quantile", quantiles.compare(pair), pair, analysis, quantiles.shortfall(pair)
         )
-    caveat = adequacy.shortfall(pair)
-    if slopes.can_adjust(pair):
-        comparison = effects.compare(pair, slopes.slopes_by_arm(pair))
-        return describe("regression", comparison, pair, analysis, caveat)
-    return describe(plain_method, effects.compare(pair), pair, analysis, caveat)
+    method, terms, fits = slopes.best_fit(analysis.allowed(pair))
+    comparison = effects.compare(terms, fits)
+    return describe(method or plain_method, comparison, pair, analysis, adequacy.shortfall(pair))

@@ -36,23 +36,18 @@ def other_methods(study: Study, metric: str, whole: Moments, arm: int) -> Iterat
     unadjusted = effects.compare(pair)
     yield describe(study.plain_method, unadjusted, pair, analysis, caveat)
 
-    # CUPED uses the metric's own past. A metric that has none takes the listed covariates.
-    pasts = {f"pre_{part}" for part in stated.parts or [metric]}
-    own = [
-        i
-        for i, term in enumerate(study.record("outcome", metric).described("terms"))
-        if term in pasts
-    ]
-    cuped = pair.with_covariates(own) if own else pair
-    if stated.theta is not None or slopes.can_adjust(cuped):
+    cuped = slopes.for_cuped(pair)
+    if stated.theta is not None or slopes.can_pool(cuped):
         comparison = effects.compare(cuped, slopes.pooled_slopes(cuped, stated.theta))
         yield describe("cuped", comparison, cuped, analysis, caveat)
+    if not analysis.adjust and slopes.can_adjust(pair):
+        yield describe("regression", effects.adjusted(pair), pair, analysis, caveat)
 
     if study.experiment.trigger and not stated.parts:
-        yield _diluted(study, pair, caveat)
+        yield _diluted(study, analysis.allowed(pair), caveat)
     exposed = study.record("complier", metric).whole()
     if isinstance(exposed, Moments) and (pair := exposed.pair(0, arm)).n.size:
-        yield _complier(study, pair)
+        yield _complier(study, analysis.allowed(pair))
 
 
 def _diluted(study: Study, pair: Moments, caveat: str | None) -> Estimate:

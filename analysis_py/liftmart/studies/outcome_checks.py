@@ -49,6 +49,7 @@ def likeness_checks(study: Study) -> Iterator[Check]:
             f"{metric} is unknown more often in one variant ({split}), so those left are not alike.",
             f"Unknown: {split or 'nobody is enrolled'}.",
             int(unknown.sum()),
+            one_look=min(_adjusted(own, is_changing=False), default=math.nan),
         )
 
 
@@ -112,12 +113,15 @@ def _adjusted(differences: list[_Difference], is_changing: bool) -> list[float]:
 def _balance(differences: list[_Difference], is_changing: bool) -> Iterator[Check]:
     """One check for each covariate, on its worst term and variant."""
     worst: dict[str, Check] = {}
-    adjusted = zip(_adjusted(differences, is_changing), differences, strict=True)
-    for p, d in sorted(adjusted, key=lambda test: (test[0], -abs(test[1].size))):
+    tests = zip(
+        _adjusted(differences, is_changing), _adjusted(differences, False), differences, strict=True
+    )
+    for p, one_look, d in sorted(tests, key=lambda test: (*test[:2], -abs(test[2].size))):
         found = f"{d.term} differs by {d.size:+.3f} standard deviations in {d.variant}"
         complaint = f"{found}. Either assignment was not random, or this was measured after it."
+        all_clear = f"{found}, as chance allows."
         check = tested(
-            "balance", str(d.covariate), p, complaint, f"{found}, as chance allows.", d.size
+            "balance", str(d.covariate), p, complaint, all_clear, d.size, one_look=one_look
         )
         worst.setdefault(check.subject, check)
     yield from worst.values()

@@ -2,7 +2,7 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -58,7 +58,7 @@ class Layout:
 
 def layout_of(config: Config, name: str, enrolment: pl.DataFrame) -> Layout:
     experiment = config.experiments[name]
-    counted = enrolment.filter(pl.col("status").is_in(["analysed", "after_stop", "not_triggered"]))
+    counted = enrolment.filter(pl.col("status").is_in(["analysed", "not_triggered"]))
     strata = counted.select("stratum", "phase").unique().sort("phase", "stratum")
     if strata.height > MAX_STRATA:
         raise InputError(
@@ -80,9 +80,21 @@ class Record:
     layout: Layout
     rows: pl.DataFrame
     quantile: float | None = None
+    pasts: Collection[str] = ()  # the covariates that are the metric's own past
+    left_out: Collection[str] = ()  # covariates
+
+    @property
+    def positions(self) -> list[int]:
+        """Where the terms that are in use stand among those that SQL gave."""
+        covariates = self._stored("covariates")
+        return [i for i, covariate in enumerate(covariates) if covariate not in self.left_out]
 
     def described(self, column: str) -> list[Any]:
         """The terms' names, roles or covariates."""
+        stored = self._stored(column)
+        return [stored[position] for position in self.positions]
+
+    def _stored(self, column: str) -> list[Any]:
         return self.rows[column][0].to_list() if column in self.rows and self.rows.height else []
 
     @property
@@ -114,7 +126,7 @@ class Record:
         return replace(sample, unit_weights=self.layout.unit_weights(sample.n))
 
     def _moments(self, rows: dict[str, Array]) -> Moments:
-        roles = self.described("roles")
+        roles = self._stored("roles")
         size = len(roles)
 
         def spread(values: Array) -> Array:
@@ -136,7 +148,8 @@ class Record:
         is_constant = lowest == highest
         mean[is_constant, 0] = lowest[is_constant]
         covariance[is_constant, 0] = covariance[is_constant, :, 0] = 0
-        return Moments(
+        terms = self._stored("terms")
+        moments = Moments(
             n=n,
             n_profiles=n_profiles,
             df=df,
@@ -148,7 +161,11 @@ class Record:
             centre=float(rows["centre"][0]),
             has_denominator="denominator" in roles,
             has_exposure="exposure" in roles,
+            past=tuple(i for i, term in enumerate(terms) if term in self.pasts),
         )
+        if not self.left_out:
+            return moments
+        return moments.with_covariates(self.positions[moments.n_outcomes :])
 
     def _distribution(self, rows: pl.DataFrame) -> Distribution:
         return Distribution(
@@ -164,9 +181,29 @@ class Record:
         )
 
 
+def check_defined(name: str, rows: pl.DataFrame) -> None:
+    """Stops at a moment or a value that is NaN or infinite, which no estimate could survive."""
+    numbers = [
+        pl.col(column).is_finite().not_()
+        if kind == pl.Float64
+        else pl.col(column).list.eval(pl.element().is_finite().not_()).list.any()
+        for column, kind in rows.schema.items()
+        if kind in (pl.Float64, pl.List(pl.Float64))
+    ]
+    if rows.height and (undefined := rows.filter(pl.any_horizontal(numbers))).height:
+        metric = undefined["metric"].drop_nulls().first() or "a covariate"
+        raise InputError(
+            f"experiments.{name}: {metric} is NaN or infinite for some profiles, so it has no mean. "
+            "Correct its values, or make its aggregate return NULL there."
+        )
+
+
 def _numbers(column: pl.Series) -> Array:
+    """A covariance is NULL where it is never read: in a cell of one unit, or off the checks' diagonal."""
+    if column.name == "covariances":
+        column = column.list.eval(pl.element().fill_null(0))
     listed = column.list.to_array(len(column[0])) if column.dtype == pl.List else column
-    return np.asarray(np.nan_to_num(listed.to_numpy()))
+    return np.asarray(listed.to_numpy())
 
 
 def _merged(first: Any, second: Any) -> Sample:

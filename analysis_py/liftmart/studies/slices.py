@@ -19,7 +19,7 @@ from liftmart.warehouse import Row
 
 
 def segment_rows(study: Study, metric: str, whole: Sample) -> Iterator[Row]:
-    for segment_by in study.experiment.segments:
+    for segment_by in (by for by in study.experiment.segments if by not in study.late_attributes):
         samples = _sliced(study, "segment", metric, segment_by, whole)
         # A cluster in several segments ties their estimates together, and the test assumes not.
         is_nested = sum(sample.n.sum() for sample in samples.values()) == whole.n.sum()

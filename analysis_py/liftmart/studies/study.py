@@ -1,6 +1,6 @@
 """One experiment's settings beside its rows of the marts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -8,7 +8,8 @@ import polars as pl
 
 from liftmart.config import Config, Experiment
 from liftmart.studies.estimates import Analysis, Stopping
-from liftmart.studies.records import Layout, Record, Sample, layout_of
+from liftmart.studies.late_attributes import tied_to_outcome, unknown_too_often
+from liftmart.studies.records import Layout, Record, Sample, check_defined, layout_of
 from liftmart.warehouse import Warehouse
 
 
@@ -49,7 +50,10 @@ class Study:
 
     @property
     def analysis(self) -> Analysis:
-        return Analysis(self.config.alpha, self._stopping, self.experiment.planned_profiles)
+        experiment = self.experiment
+        return Analysis(
+            self.config.alpha, self._stopping, experiment.planned_profiles, experiment.adjust
+        )
 
     @property
     def plain_method(self) -> str:
@@ -77,9 +81,29 @@ class Study:
         known_until = spans["complete_until"].item()
         return not (deadline and known_until and known_until.replace(tzinfo=UTC) >= deadline)
 
+    @cached_property
+    def late_attributes(self) -> dict[str, str]:
+        """Covariates and segments that may have become known through the treatment, and why."""
+        experiment = self.experiment
+        late = unknown_too_often(
+            self.config, self.name, self.read("int_liftmart__unknown_attributes")
+        )
+        for metric in experiment.roles:
+            outcomes = self._record("outcome", metric, "")
+            segments = {by: self._record("segment", metric, by) for by in experiment.segments}
+            late = tied_to_outcome(metric, experiment.covariates, outcomes, segments) | late
+        return late
+
     def record(self, kind: str, metric: str | None = None, slice_by: str = "") -> Record:
-        quantile = self.config.metrics[metric].quantile if metric else None
-        return Record(self.layout, self._rows(kind, metric).filter(slice_by=slice_by), quantile)
+        return replace(self._record(kind, metric, slice_by), left_out=self.late_attributes)
+
+    def _record(self, kind: str, metric: str | None, slice_by: str) -> Record:
+        rows = self._rows(kind, metric).filter(slice_by=slice_by)
+        if not metric:
+            return Record(self.layout, rows)
+        stated = self.config.metrics[metric]
+        pasts = {f"pre_{part}" for part in stated.parts or [metric]}
+        return Record(self.layout, rows, stated.quantile, pasts)
 
     def by_profile(self, metric: str, whole: Sample | None) -> Sample | None:
         """The metric's record as if profiles had been randomised. `whole` is its own."""
@@ -104,11 +128,16 @@ class Study:
 
     @cached_property
     def _moments(self) -> pl.DataFrame:
-        return self.read("experiment_moments")
+        return self._defined("experiment_moments")
 
     @cached_property
     def _distributions(self) -> pl.DataFrame:
-        return self.read("int_liftmart__distributions")
+        return self._defined("int_liftmart__distributions")
+
+    def _defined(self, table: str) -> pl.DataFrame:
+        rows = self.read(table)
+        check_defined(self.name, rows)
+        return rows
 
     @property
     def _stopping(self) -> Stopping:

@@ -49,6 +49,8 @@ def _evidence(finding: Finding, analysis: Analysis) -> tuple[float, float]:
     e = finding.estimate
     if analysis.stopping == "anytime" or (finding.awaiting and finding.role == "guardrail"):
         return e.anytime_p_value, e.anytime_ci_high - e.effect
+    if finding.awaiting and finding.role == "secondary":
+        return 1, math.nan  # its look is yet to come, so it can't help the rest of its family
     p = e.p_value if math.isnan(finding.exact_p_value) else finding.exact_p_value
     return p, critical_value(e.df, 2 * analysis.alpha) * e.se
 

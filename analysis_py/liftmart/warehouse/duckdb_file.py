@@ -59,6 +59,11 @@ class DuckDBFile(Warehouse):
     def version(self) -> str:
         return duckdb.__version__
 
+    def drop(self, table: Table) -> None:
+        views = f"from duckdb_views() where {self._is_in(table.schema)} and view_name = {literal(table.name)}"
+        kind = "view" if self.query(f"select count(*) {views}").item() else "table"
+        self.execute(f"drop {kind} if exists {self.relation(table)}")
+
     def make_room(self, has_own_limit: bool) -> None:
         """Working tables stay out of the file. They live in memory, and spill with the rest."""
         self.execute(f"attach ':memory:' as {WORKING_DATABASE}")

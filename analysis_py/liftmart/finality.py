@@ -1,0 +1,244 @@
+"""A finished result outlives its raw rows.
+
+dbt keeps each published value whose events have expired, while its definition stands. Where that
+is not enough, an experiment's results stay as they are, or the run stops if it is still running.
+"""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from functools import cached_property
+
+import polars as pl
+
+from liftmart.config import Config
+from liftmart.errors import GuardError
+from liftmart.incremental import digest
+from liftmart.scope import Final, Key
+from liftmart.warehouse import Row, Warehouse
+
+_LEDGER = "ledger"
+_IDLE = timedelta(days=7)  # with no assignment for so long, an experiment has finished
+_CARRIED = "experiment_profiles", "log_volume", "int_liftmart__expired_hours"
+
+
+class AreFinal(Exception):
+    """The build must begin again without these."""
+
+    def __init__(self, final: dict[Key, Final]) -> None:
+        self.final = final
+
+
+def input_marks(config: Config, name: str) -> dict[str, str]:
+    """For each metric, and any trigger, a digest of what its values in this experiment mean."""
+    experiment = config.experiments[name]
+    who = experiment.model_dump(include={"where", "trigger", "cluster"}, exclude_defaults=True)
+    shared = [config.timezone, experiment.opens, who]
+    marks = {"trigger": digest(shared)} if experiment.trigger else {}
+    for key, metric in config.metrics.items():
+        parts = [metric, *(config.metrics[part] for part in metric.parts)]
+        unread = {"better", "margin", "theta", "quantile"}
+        stated = [part.model_dump(exclude=unread, exclude_defaults=True) for part in parts]
+        marks[f"metrics.{key}"] = digest([shared, stated])
+    return marks
+
+
+@dataclass(frozen=True)
+class Finality:
+    warehouse: Warehouse
+    whole: Config
+    reopened: Collection[str]
+
+    @cached_property
+    def published(self) -> dict[str, str]:
+        """The relations that dbt may take expired values from."""
+        tables = {name: self.warehouse.published[name] for name in _CARRIED}
+        return {
+            n: self.warehouse.relation(t) for n, t in tables.items() if self.warehouse.columns(t)
+        }
+
+    @cached_property
+    def settled(self) -> dict[Key, Final]:
+        """The experiments whose ledger rows are gone. Only reopening one builds it again."""
+        return {
+            key: Final(_LEDGER, row["note"])
+            for key, row in self._statuses.items()
+            if key[0] == "experiment" and (row["status"], row["cause"]) == ("kept", _LEDGER)
+        }
+
+    def unchanged_inputs(self, config: Config) -> dict[str, list[str]]:
+        return {
+            name: [
+                key for key, mark in input_marks(config, name).items() if stored.get(key) == mark
+            ]
+            for name in config.experiments
+            if (stored := self._marks(name))
+        }
+
+    def check(self, config: Config, as_of: datetime) -> None:
+        """Called once the ledger and the logs' spans are staged."""
+        spans = self.warehouse.read("int_liftmart__log_spans") if config.logs_in_use else None
+        expired = (
+            {}
+            if spans is None
+            else spans.drop_nulls("expired_from").rows_by_key("log_name", named=True, unique=True)
+        )
+        now = as_of.replace(tzinfo=None)
+        final = dict(self._final_studies(config, expired, as_of))
+        running = {}
+        for name in (name for name in config.experiments if ("experiment", name) in self._statuses):
+            status = self._statuses["experiment", name]
+            found = self.settled.get(("experiment", name))
+            if not found and (lost := self._lost(config, name, expired, now)):
+                cause, why = lost
+                how = f"To work it out from what is left, call `liftmart run --reopen {name}`."
+                if now >= status["as_of"] and self._is_running(name, as_of):
+                    running[f"experiments.{name}"] = (
+                        cause,
+                        f"experiments.{name}: {why}. Undo that. {how}",
+                    )
+                    continue
+                when = f"{status['as_of']:%Y-%m-%d}"
+                found = Final(cause, f"Its results stand as they were on {when}: {why}. {how}")
+            final |= {("experiment", name): found} if found else {}
+        if running:
+            error = GuardError("\n".join(message for _, message in running.values()))
+            error.stops = {place: cause for place, (cause, _) in running.items()}
+            raise error
+        if final:
+            raise AreFinal(final)
+
+    def _lost(
+        self, config: Config, name: str, expired: dict[str, Row], now: datetime
+    ) -> tuple[str, str] | None:
+        """The place that could not give its published rows again, and why."""
+        if "experiment_profiles" not in self.published:
+            return None
+        if n_lost := self._n_lost_from_ledger(name):
+            return _LEDGER, f"the ledger no longer reaches back to {n_lost:,} of its profiles"
+        for log in sorted(config.logs_of(name) & expired.keys()):
+            since, until = (
+                self._time(expired[log][key]) for key in ("expired_from", "complete_from")
+            )
+            n, n_expired = self._count(name, f"assigned_at >= {since} and assigned_at < {until}")
+            gone = f"logs.{log} no longer reaches back to its first windows"
+            if n_expired <= 0.01 * n:
+                continue
+            if changed := self._changed_inputs(config, name, log):
+                return (
+                    f"logs.{log}",
+                    f"{gone}, so {changed[0]} can't be measured as it is now defined",
+                )
+            if now < self._statuses["experiment", name]["as_of"]:
+                return f"logs.{log}", f"{gone}, so it can't be worked out as of an earlier time"
+        return None
+
+    def _changed_inputs(self, config: Config, name: str, log: str) -> list[str]:
+        """A new secondary loses nothing: it is unknown where the log has expired."""
+        experiment, stored, marks = (
+            config.experiments[name],
+            self._marks(name),
+            input_marks(config, name),
+        )
+        needed = {f"metrics.{metric}" for metric in experiment.deciding} | {"trigger"}
+        reading = [
+            f"metrics.{metric}"
+            for metric in config.metrics_of(name)
+            if any(part.log == log for part in config.log_metrics_in([metric]))
+        ]
+        reading += ["trigger"] * bool(experiment.trigger and experiment.trigger.log == log)
+        return [k for k in reading if stored.get(k) != marks[k] and (k in stored or k in needed)]
+
+    def _n_lost_from_ledger(self, name: str) -> int:
+        """Deleting people takes them from anywhere. Expiry takes the earliest."""
+        first = self._ledger.filter(experiment_id=name)["usual_from"].min()
+        if not isinstance(first, datetime):
+            is_gone = self._ledger.height and name not in self._ledger["experiment_id"]
+            return self._count(name, "assigned_at is not null")[1] if is_gone else 0
+        columns = self.warehouse.column_names(self.published["experiment_profiles"])
+        time = (
+            "coalesce(first_exposed_at, assigned_at)"
+            if "first_exposed_at" in columns
+            else "assigned_at"
+        )
+        # Before 1971 lie only strays, which were never part of it.
+        since = f"{time} >= {self._time(datetime(1971, 1, 1))}"
+        _, n_lost = self._count(name, f"{since} and {time} < {self._time(first)}")
+        if 3 <= n_lost < 20:
+            long_before = self._time(first - timedelta(hours=12))
+            return n_lost * bool(self._count(name, f"{since} and {time} < {long_before}")[1])
+        return n_lost * (n_lost >= 20)
+
+    def _is_running(self, name: str, as_of: datetime) -> bool:
+        experiment = self.whole.experiments[name]
+        if any(time and time <= as_of for time in (experiment.ends, experiment.stopped)):
+            return False
+        last = self._ledger.filter(experiment_id=name)["usual_until"].max()
+        return isinstance(last, datetime) and last.replace(tzinfo=UTC) > as_of - _IDLE
+
+    def _final_studies(
+        self, config: Config, expired: dict[str, Row], as_of: datetime
+    ) -> Iterator[tuple[Key, Final]]:
+        for (kind, name), study in config.studies.items():
+            since, until = study.log_stretch
+            if not (until and until <= as_of and (kind, name) in self._statuses):
+                continue
+            for log in sorted(study.logs & expired.keys()):
+                left_from = expired[log]["complete_from"]
+                is_lost = not since or since < left_from.replace(tzinfo=UTC)
+                if is_lost and left_from - expired[log]["expired_from"] >= timedelta(days=1):
+                    note = (
+                        f"Its results stand as they were on {self._statuses[kind, name]['as_of']:%Y-%m-%d}: "
+                        f"logs.{log} no longer reaches back to the start of its series. To work it "
+                        f"out from what is left, call `liftmart run --reopen {name}`."
+                    )
+                    was_kept = self._statuses[kind, name]["status"] == "kept"
+                    if was_kept or self._has_lately_expired(log, left_from):
+                        yield (kind, name), Final(f"logs.{log}", note)
+
+    def _has_lately_expired(self, log: str, left_from: datetime) -> bool:
+        """Otherwise the published results already come from what is left."""
+        earlier = f"log_name = {self.warehouse.literal(log)} and occurred_hour < {self._time(left_from - timedelta(hours=2))}"
+        return not self.warehouse.read_published("log_volume", earlier).is_empty()
+
+    def _marks(self, name: str) -> dict[str, str]:
+        if (
+            "experiment",
+            name,
+        ) not in self._statuses or "experiment_profiles" not in self.published:
+            return {}
+        if self._inputs.height and (rows := self._inputs.filter(experiment_id=name)).height:
+            return dict(rows.select("input_name", "mark").rows())
+        # Rows published before there were marks are vouched for by the whole definition.
+        own = self.warehouse.among("experiment_id", [name])
+        hashes = self.warehouse.read_published("experiment_results", own)["definition_hash"]
+        listed = {"trigger", *(f"metrics.{metric}" for metric in self.whole.metrics_of(name))}
+        is_same = self.whole.definition_hash(name) in hashes
+        return {
+            k: mark for k, mark in input_marks(self.whole, name).items() if is_same and k in listed
+        }
+
+    def _count(self, name: str, condition: str) -> tuple[int, int]:
+        """Its published profiles, and those among them that meet the condition."""
+        n, n_meeting = self.warehouse.query(f"""
+            select count(*) as n, count(case when {condition} then 1 end) as n_meeting
+            from {self.published["experiment_profiles"]} where {self.warehouse.among("experiment_id", [name])}
+        """).row(0)
+        return n, n_meeting
+
+    def _time(self, moment: datetime) -> str:
+        return f"cast('{moment}' as {self.warehouse.types['timestamp']})"
+
+    @property
+    def _ledger(self) -> pl.DataFrame:
+        return self.warehouse.read("int_liftmart__ledger_strays")
+
+    @cached_property
+    def _inputs(self) -> pl.DataFrame:
+        return self.warehouse.read_published("liftmart_inputs")
+
+    @cached_property
+    def _statuses(self) -> dict[Key, Row]:
+        """Of what has results, and is not being reopened."""
+        rows = self.warehouse.read_published("analysis_status", "run_id is not null").to_dicts()
+        return {(r["kind"], r["name"]): r for r in rows if r["name"] not in self.reopened}

@@ -1,0 +1,29 @@
+"""What the history tables store of a message. They outlast every source, so they hold no ids."""
+
+import json
+import re
+
+from liftmart.config import Config
+
+_QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\\n]|\\.)*'|"[^\n]*?")(?!\w)""")
+# A warehouse's own words may give a whole row, and some stored messages give an id bare.
+_BARE = re.compile(
+    r"(?s)(?<=Original Line: ).*|(?<=or zeros, such as ).*?(?=\. Ids are text)"
+    r"|(?<=, and the profile )[^\n]*?(?= has none\.)|(?<=: the cluster )[^\n]*?(?= lies in more)"
+)
+
+
+class Redactor:
+    """Blanks each quoted text that is not a word of the config's own."""
+
+    def __init__(self, config: Config) -> None:
+        stated = json.dumps(config.model_dump(by_alias=True), ensure_ascii=False, default=str)
+        self._words = set(re.findall(r"""(?=["']([^"'\\]*)["'\\])""", stated))
+
+    def __call__(self, message: str) -> str:
+        return _QUOTED.sub(self._blanked, _BARE.sub("…", message))
+
+    def _blanked(self, quoted: re.Match[str]) -> str:
+        mark, text = quoted[0][0], quoted[0][1:-1]
+        is_harmless = text in self._words or not any(character.isalnum() for character in text)
+        return quoted[0] if is_harmless else f"{mark}…{mark}"

@@ -1,0 +1,34 @@
+{% set log_ids = ref('int_liftmart__log_ids') %}
+
+with source_ids as (
+    {% if liftmart.setting('logs') %}
+        select
+            'logs.' || log_name as source_name,
+            profile_id,
+            n_rows,
+            first_event_at,
+            last_event_at
+        from {{ log_ids }}
+
+        union all
+    {% endif %}
+
+    select distinct
+        'profiles' as source_name,
+        profile_id,
+        1 as n_rows,
+        {{ liftmart.stated_time(none) }} as first_event_at,
+        {{ liftmart.stated_time(none) }} as last_event_at
+    from {{ ref('stg_liftmart__profiles') }}
+    where profile_id is not null
+)
+
+select
+    source_ids.*,
+    {{ liftmart.loose_id('source_ids.profile_id') }} as loose_id,
+    case when ledger_ids.profile_id is null then 0 else 1 end as is_in_ledger
+from source_ids
+left join (select distinct profile_id from {{ ref('stg_liftmart__ledger') }}) as ledger_ids
+    on source_ids.profile_id = ledger_ids.profile_id
+-- A run that rebuilds no experiment has none to compare.
+where {{ 'true' if liftmart.experiments_to_build() else 'false' }}
