@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -82,3 +83,16 @@ def test_neither_a_writer_nor_a_second_run_can_start_during_a_run(published):
             assert not writer.is_connected
         with pytest.raises(WarehouseError, match="Another run"):
             working_copy(published).__enter__()
+
+
+def test_the_swap_keeps_who_may_read_the_file(published):
+    owner = (
+        (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), max([os.getegid(), *os.getgroups()]))
+    )
+    os.chown(published, *owner)
+    published.chmod(0o640)
+    with working_copy(published) as workspace:
+        workspace.compact()
+        workspace.publish()
+    status = published.stat()
+    assert (status.st_uid, status.st_gid, status.st_mode & 0o777) == (*owner, 0o640)

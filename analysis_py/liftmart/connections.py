@@ -57,6 +57,8 @@ def _shared_file(host: Host) -> Iterator[DuckDBFile]:
     try:
         with closing(_open(host, DuckDBConnectionManager)) as handle:
             warehouse = DuckDBFile(handle.cursor(), host.file, host.schema)
+            # For relations that read Parquet, as liftmart's own reading of it does.
+            warehouse.execute("set global parquet_can_have_nan = true")
             options = host.output.get("config_options", {}) | host.output.get("settings", {})
             warehouse.make_room(has_own_limit=bool({"memory_limit", "max_memory"} & options.keys()))
             yield warehouse

@@ -198,7 +198,8 @@ class Finality:
 
     def _has_lately_expired(self, log: str, left_from: datetime) -> bool:
         """Otherwise the published results already come from what is left."""
-        earlier = f"log_name = {self.warehouse.literal(log)} and occurred_hour < {self._time(left_from - timedelta(hours=2))}"
+        own, cut = self.warehouse.among("log_name", [log]), left_from - timedelta(hours=2)
+        earlier = f"{own} and occurred_hour < {self._time(cut)}"
         return not self.warehouse.read_published("log_volume", earlier).is_empty()
 
     def _marks(self, name: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ import re
 
 from liftmart.config import Config
 
-_QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\\n]|\\.)*'|"[^\n]*?")(?!\w)""")
+_QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\\n]|\\.)*'|"[^\n]*?")(?=[\s.,:;?)}\]]|$)""")
 # A warehouse's own words may give a whole row, and some stored messages give an id bare.
 _BARE = re.compile(
     r"(?s)(?<=Original Line: ).*|(?<=or zeros, such as ).*?(?=\. Ids are text)"

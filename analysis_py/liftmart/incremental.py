@@ -95,6 +95,8 @@ def add_new_files(
         return
 
     now = as_of.replace(tzinfo=None)
+    if not any("file_marks" in log for log in var["logs"].values()):
+        return
     hidden = warehouse.read_published("int_liftmart__log_counts", "not is_visible")
     for earlier in warehouse.read_published("stg_liftmart__logs").to_dicts():
         name = earlier["log_name"]
@@ -102,7 +104,7 @@ def add_new_files(
         seen = set((earlier["file_marks"] or "").split())
         since = hidden.filter(log_name=name)["first_event_at"]
         is_seen_alike = now == earlier["as_of"] or (
-            now > earlier["as_of"] and all(time and time > now for time in since)
+            now > earlier["as_of"] and (since > now).fill_null(False).all()
         )
         if seen and seen <= set(marks) and is_seen_alike:
             files = zip(sources.files_in_place[f"logs.{name}"][0], marks, strict=True)

@@ -64,11 +64,6 @@
     {{ return('try_' ~ liftmart.cast(text, kind)) }}
 {% endmacro %}
 
-{# A comparison would be answered from a Parquet file's statistics, which leave NaN out. #}
-{% macro duckdb__is_nan(number) %}
-    {{ return('isnan(' ~ number ~ ')') }}
-{% endmacro %}
-
 {% macro duckdb__quotient(dividend, divisor) %}
     {{ return('(' ~ dividend ~ ' // ' ~ divisor ~ ')') }}
 {% endmacro %}
@@ -82,7 +77,8 @@
     {% set files = '[' ~ liftmart.literals(paths) ~ '], union_by_name = true' %}
     {% set files = files if is_tidied else files ~ ", filename = 'liftmart_file'" %}
     {% if format == 'parquet' %}
-        {{ return('read_parquet(' ~ files ~ ')') }}
+        {# Writers leave NaN out of a file's statistics, from which DuckDB would conclude that it has none. #}
+        {{ return('read_parquet(' ~ files ~ ', can_have_nan = true)') }}
     {% elif format == 'csv' %}
         {{ return('read_csv(' ~ files ~ ', all_varchar = true, header = true, skip = 0)') }}
     {% endif %}

@@ -41,14 +41,18 @@
 {% endmacro %}
 
 
-{# What is counted by the hour: each input's events, and those that it shares with each selector. #}
+{#
+    What is counted by the hour: each input's events, and those that it shares with each selector.
+    A value of 0 is no event, since a table of daily totals shows a loss as rows of zeros.
+#}
 {% macro tallies() %}
     {% set found, selectors = {}, liftmart.selectors() %}
     {% for reader in liftmart.event_inputs() %}
-        {% do found.update({'n_' ~ reader.input: reader.input}) %}
+        {% set counted = 'nullif(' ~ reader.input ~ ', 0)' if reader.kind == 'number' else reader.input %}
+        {% do found.update({'n_' ~ reader.input: counted}) %}
         {% for selector in selectors if selector.log == reader.log %}
             {% do found.update({
-                'n_' ~ reader.input ~ '_in_' ~ selector.input: 'case when ' ~ selector.input ~ ' = 1 then ' ~ reader.input ~ ' end'
+                'n_' ~ reader.input ~ '_in_' ~ selector.input: 'case when ' ~ selector.input ~ ' = 1 then ' ~ counted ~ ' end'
             }) %}
         {% endfor %}
     {% endfor %}

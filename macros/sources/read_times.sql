@@ -125,7 +125,7 @@
         {{ liftmart.cast('sum(n_rows)', 'integer') }} as n_dated,
         {{ liftmart.cast('sum(case when ' ~ is_stray ~ ' then n_rows else 0 end)', 'integer') }} as n_strays,
         {% for end, pick in [('first', 'min'), ('last', 'max')] %}
-        {{ liftmart.cast(liftmart.cast(pick ~ '(case when ' ~ is_stray ~ ' then first_at end)', 'date'), 'text') }}
+        {{ liftmart.cast(liftmart.local_date(pick ~ '(case when ' ~ is_stray ~ ' then first_at end)'), 'text') }}
             as {{ end }}_stray{{ ',' if not loop.last }}
         {% endfor %}
     from {{ relation }}

@@ -76,6 +76,13 @@ parts as (
     cross join ledger_parts
     where reaches.has_primary_without_window or coalesce(ledger_parts.first_assigned_at < reaches.reach_until, true)
 
+    union all
+    select
+        experiment_id,
+        {{ liftmart.digest_of(['n_crossed']) }} as digest
+    from {{ ref('int_liftmart__crossovers') }}
+    group by experiment_id
+
     {% if liftmart.setting('profiles') %}
         {% set described = ['entries.profile_id', 'entries.assigned_at'] %}
         {% for attribute in profile_attributes %}

@@ -1,6 +1,7 @@
 {{ config(tags='liftmart_kept') }}
 
 {% set assignments = ref('int_liftmart__assignments') %}
+{% set to_build = liftmart.experiments_to_build() %}
 {% set is_analysed = "liftmart_status = 'analysed'" %}
 
 {{ liftmart.no_rows({
@@ -27,6 +28,6 @@
             count(case when not {{ is_known }} and liftmart_status = 'undecided' then 1 end)
         ) as n_left_out
     from {{ assignments }}
-    where variant is not null and experiment_id in ({{ liftmart.literals(liftmart.experiments_to_build()) }})
+    where variant is not null and experiment_id in ({{ liftmart.literals(to_build) }})
     group by experiment_id
 {% endfor %}

@@ -5,6 +5,7 @@ with counts as (
     select
         {{ cells | join(', ') }},
         n_rows as n_events,
+        n_without_profile,
         {% for tally in tallies %}
             {{ tally }},
         {% endfor %}
@@ -21,6 +22,7 @@ with counts as (
     select
         {{ cells.values() | join(', ') }},
         -1 as n_events,
+        case when profile_id is null then -1 else 0 end as n_without_profile,
         {% for tally, counted in tallies.items() %}
             case when {{ counted }} is null then 0 else -1 end as {{ tally }},
         {% endfor %}
@@ -34,7 +36,7 @@ with counts as (
 
 select
     {{ cells | join(', ') }},
-    {% for count in ['n_events', 'n_written_with_clock'] + tallies | list %}
+    {% for count in ['n_events', 'n_without_profile', 'n_written_with_clock'] + tallies | list %}
         {{ liftmart.cast('sum(' ~ count ~ ')', 'integer') }} as {{ count }},
     {% endfor %}
     min(first_event_at) as first_event_at,

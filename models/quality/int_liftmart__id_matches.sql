@@ -46,7 +46,6 @@ spellings as (
         source_name,
         loose_id,
         count(*) as n_spellings,
-        count(*) - sum(is_in_ledger) as n_outside_ledger,
         min(profile_id) as one_spelling,
         max(profile_id) as other_spelling
     from {{ source_ids }}
@@ -71,7 +70,7 @@ judged as (
         assigned.*,
         sources.source_name,
         same.n_rows,
-        spellings.n_outside_ledger,
+        spellings.n_spellings,
         case when assigned.assigned_at <= sources.mature_until then 1 else 0 end as is_mature,
         case when same.profile_id is null then 0 else 1 end as is_matched,
         -- The source has this id in another spelling.
@@ -91,7 +90,28 @@ judged as (
         )
 ),
 
-{% set is_near = 'respelling is not null and (is_matched = 0 or n_outside_ledger > 0)' %}
+-- Where the experiment has every spelling that the source has, they are different people.
+near_misses as (
+    select
+        experiment_id,
+        source_name,
+        sum(n_assigned - n_namesakes) as n_near_misses,
+        sum(n_namesakes) as n_namesakes,
+        min(case when n_assigned > n_namesakes then example end) as near_miss_example
+    from (
+        select
+            experiment_id,
+            source_name,
+            count(*) as n_assigned,
+            case when sum(is_matched) = min(n_spellings) then sum(is_matched) else 0 end as n_namesakes,
+            min(profile_id || chr(10) || respelling) as example
+        from judged
+        where respelling is not null
+        group by experiment_id, source_name, loose_id
+    ) as alike
+    group by experiment_id, source_name
+),
+
 by_shape as (
     select
         experiment_id,
@@ -100,9 +120,6 @@ by_shape as (
         count(*) as n_judged,
         sum(is_matched) as n_matched,
         sum(is_rounded) as n_rounded,
-        count(case when {{ is_near }} then 1 end) as n_near_misses,
-        -- Both spellings are on both sides, so they are two people.
-        count(respelling) - count(case when {{ is_near }} then 1 end) as n_namesakes,
         sum(is_mature) as n_mature,
         sum(is_mature * is_matched) as n_mature_matched,
         count(case when is_mature = 1 and judged.n_rows = 1 then 1 end) as n_seen_once,
@@ -110,7 +127,6 @@ by_shape as (
             count(case when is_mature = 1 and {{ key }} < first_by_{{ order }} then 1 end) as n_before_by_{{ order }},
             count(case when is_mature = 1 and {{ key }} > last_by_{{ order }} then 1 end) as n_after_by_{{ order }},
         {% endfor %}
-        min(case when {{ is_near }} then profile_id || chr(10) || respelling end) as near_miss_example,
         min(profile_id) as ledger_example,
         min(assigned_at) as first_assigned_at,
         max(assigned_at) as last_assigned_at
@@ -162,3 +178,4 @@ select
 from by_shape
 left join totals using (source_name)
 left join active using (experiment_id, source_name)
+left join near_misses using (experiment_id, source_name)

@@ -11,3 +11,5 @@ models:
     description: Recently assigned profiles that have an event in each quarter of an hour around their assignment.
   - name: int_liftmart__windows_in_use
     description: The stretches of each log that some profile's window covers.
+  - name: int_liftmart__crossovers
+    description: One row per experiment whose profiles were given another variant after ends, while their windows were open.

@@ -35,7 +35,24 @@ def without(start, until, also="true"):
 
 def test_the_yaml_in_a_gaps_message_lets_the_run_through(project):
     logs = {"views": {}, "apps": {"completeness_by": ["platform"]}, "dated": {}}
-    project.derive("ledger.parquet", LEDGER).configure(config(logs, timezone="Asia/Kolkata"))
+    logs |= {"kinds": {}, "zeroed": {}, "nameless": {}}
+
+    def configure():
+        settings = config(logs, timezone="Asia/Kolkata")
+        settings["metrics"]["kinds"]["where"] = "platform = 'tv' and seconds > 0"
+        settings["metrics"]["spared"] = settings["metrics"]["kinds"] | {"where": "platform = 'web'"}
+        return project.configure(settings)
+
+    configure().derive("ledger.parquet", LEDGER)
+    is_lost = "occurred_at >= '2026-01-12' and occurred_at < '2026-01-14'"
+    project.derive("kinds.parquet", without("2026-01-12", "2026-01-14", "platform = 'tv'"))
+    project.derive(
+        "zeroed.parquet", f"select * replace (if({is_lost}, 0, 1) as seconds) from ({VIEWS})"
+    )
+    project.derive(
+        "nameless.parquet",
+        f"select * replace (if({is_lost}, null, profile_id) as profile_id) from ({VIEWS})",
+    )
     project.derive("views.parquet", without("2026-01-20 03:25", "2026-01-20 06:35"))
     project.derive("apps.parquet", without("2026-01-12", "2026-01-13", "platform = 'tv'"))
     project.derive(
@@ -52,9 +69,10 @@ def test_the_yaml_in_a_gaps_message_lets_the_run_through(project):
             logs[name] |= pasted
     assert logs["views"]["outages"] == [{"from": "2026-01-20 03:24", "until": "2026-01-20 06:36"}]
     assert logs["dated"]["outages"] == [{"from": "2026-01-15 00:00", "until": "2026-01-16 00:00"}]
-    coverage = project.configure(config(logs, timezone="Asia/Kolkata")).run().coverage
+    coverage = configure().run().coverage
     lost = dict(coverage.group_by("metric").agg(pl.sum("n_log_gap")).rows())
     assert (lost["views"], lost["dated"]) == (700, 600)
+    assert [lost[name] for name in ("kinds", "zeroed", "nameless", "spared")] == [500, 500, 500, 0]
 
 
 def test_quiet_stretches_and_gaps_outside_every_window_stop_nothing(project):
@@ -74,11 +92,11 @@ def test_quiet_stretches_and_gaps_outside_every_window_stop_nothing(project):
     run = project.configure(settings).run()
     assert run.coverage["n_complete"].sum() == 3 * 2000
     assert run.checks.filter(status="warn").select("subject", "check_name", "value").rows() == [
+        ("logs.untidy", "similar_values", 1),
         ("logs.untidy", "repeated_events", 3),
         ("logs.untidy", "missing_profile_id", 1),
         ("logs.untidy", "missing_event_id", 1),
         ("logs.untidy", "missing_value", 1),
-        ("logs.untidy", "similar_values", 1),
     ]
 
 
@@ -113,7 +131,7 @@ def test_every_broken_source_is_named_in_one_stop(project):
         r"logs.conflicts .*event_ids, such as '5'",
         r"logs.timeless .*1 events have no occurred_at",
         r"logs.strangers .*shares no profile_id",
-        r"logs.respelt .*letter case or zeros",
+        r"logs.respelt .*spelt another way.*'P0' for 'p0'",
         r"logs.stale .*freshness",
         r"logs.overclaimed .*\n  2026-01-25 00:00 to",
         r"logs.stray .*\n  2026-01-25 00:00 to",
@@ -129,9 +147,9 @@ def test_an_empty_log_stops_the_run(project):
 
 def test_a_misspelt_control_is_a_config_error(project):
     project.derive(
-        "ledger.parquet", f"select * replace (upper(variant) as variant) from ({LEDGER})"
+        "ledger.parquet", f"select * replace (variant || 'a' as variant) from ({LEDGER})"
     )
-    with pytest.raises(InputError, match="no variant 'a' for control. Did you mean 'A'"):
+    with pytest.raises(InputError, match="no variant 'a' for control. Did you mean 'aa'"):
         project.derive("views.parquet", VIEWS).configure(config({"views": {}})).run()
 
 

@@ -13,19 +13,23 @@ def expected_profiles(world):
     rows = {}
     for name, experiment in world.experiments.items():
         for profile, (variant, assigned_at) in cohort(world, name, experiment).items():
-            plan = plan_at(world, profile, assigned_at)
+            exposed_at = min(
+                at for own, p, arm, at in world.ledger if arm and (own, p) == (name, profile)
+            )
+            plan = plan_at(world, profile, exposed_at)
             if experiment.get("where") and plan in (None, "staff"):
                 continue
             row = {
                 "variant": variant,
                 "assigned_at": assigned_at.replace(tzinfo=None),
+                "first_exposed_at": exposed_at.replace(tzinfo=None),
                 "plan": plan,
             }
             for metric_name, metric in world.metrics.items():
                 opens, length = metric["delay"], metric["window"]
-                measure = world, experiment, metric, profile, assigned_at
-                row[metric_name] = outcome(*measure, opens, opens + length)
-                row[f"pre_{metric_name}"] = outcome(*measure, -length, timedelta(0))
+                measure = world, experiment, metric, profile
+                row[metric_name] = outcome(*measure, assigned_at, opens, opens + length)
+                row[f"pre_{metric_name}"] = outcome(*measure, exposed_at, -length, timedelta(0))
             rows[name, profile] = row
     return rows
 
@@ -33,7 +37,8 @@ def expected_profiles(world):
 def cohort(world, name, experiment):
     seen = {}
     for experiment_id, profile, variant, at in world.ledger:
-        is_enrolled = experiment.get("starts", at) <= at < experiment.get("ends", at + DAY)
+        closes = min(experiment.get(key, at + DAY) for key in ("ends", "stopped"))
+        is_enrolled = experiment.get("starts", at) <= at < closes
         if experiment_id == name and variant and is_enrolled and at <= world.as_of:
             seen.setdefault(profile, []).append((variant, at))
     return {p: min(rows) for p, rows in seen.items() if len({variant for variant, _ in rows}) == 1}

@@ -48,12 +48,13 @@ def test_dates_stored_as_midnight_keep_the_day_of_assignment_out_of_the_covariat
     ) == [(80, 70)]
 
 
-def test_lateness_comes_from_recent_delays_and_not_from_an_old_backfill(project):
+def test_lateness_comes_from_recent_delays_and_not_from_a_backfill(project):
     project.configure(LOGGED).derive("ledger.csv", LEDGER).derive(
         "views.parquet",
         """select 'p' || i % 200 as profile_id, timestamp '2025-12-01' + to_minutes(10 * i) as occurred_at,
             greatest(timestamp '2026-01-01', occurred_at + to_hours(if(i % 50 = 0, 72, 1))) as ingested_at
-        from range(61 * 144 + 1) t(i)""",
+        from range(61 * 144 + 1) t(i)
+        union all select 'p' || i, timestamp '2025-12-02', timestamp '2026-01-30' from range(20) t(i)""",
     ).run()
     # The last event is at midnight on 31 January. Less three days, windows must open by 20 January.
     assert project.rows("select sum(n_complete), sum(n_waiting) from metric_coverage") == [

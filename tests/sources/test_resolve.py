@@ -1,8 +1,7 @@
-import duckdb
 import pytest
 
 from liftmart import InputError
-from tests.project import SIMPLE, TWO_RATES, Project
+from tests.project import SIMPLE, Project
 
 CONFIG = """
 ledger: {path: ledger.csv}
@@ -99,11 +98,13 @@ def test_parquet_files_that_disagree_about_zones_are_refused(project):
 
 
 def test_a_relation_is_read_from_the_warehouse_and_stays_there(project):
-    with duckdb.connect(project.database) as connection:
-        connection.execute(f"create schema raw; create table raw.ledger as {TWO_RATES}")
-    run = project.configure(SIMPLE | {"ledger": {"relation": "raw.ledger"}}).run()
-    assert run.results["lift"].item() == pytest.approx(0.25)
-    assert project.rows("select count(*) from raw.ledger") == [(2000,)]
+    logged(project, 'path: "views/*.csv"', "relation: raw.views")
+    project.execute(
+        f"create schema raw; create table raw.views as from '{project.folder}/views/1.csv'"
+    )
+    project.run()
+    assert project.rows("select max(seconds) from experiment_profiles") == [(10,)]
+    assert project.rows("select count(*) from raw.views") == [(2,)]
 
 
 def test_a_where_that_does_not_fit_its_column_is_named(project):

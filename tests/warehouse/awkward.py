@@ -20,7 +20,8 @@ logs:
     outages:
       - {{from: 2026-10-20 03:00, until: 2026-10-20 09:00}}
       - {{from: "2026-11-09T01:00+09:00", until: "2026-11-09T04:00+09:00", mask: true}}
-  orders: {{path: orders.csv, time_format: "%d/%m/%Y", decimal: ","}}
+      - {{from: 2026-11-12, until: 2026-11-12 02:00, only: {{genre: 'a\\b'}}}}
+  orders: {{path: orders.csv, time_format: "%d/%m/%Y", thousands: ".", timezone: CET}}
 metrics:
   Plays: {{log: views, aggregate: count, where: "genre = 'it''s' or \\"Genre\\" = 'a\\\\b'"}}
   seconds: {{log: views, aggregate: sum, value: seconds, cap: 0.9}}
@@ -35,6 +36,7 @@ experiments:
   ? |-
     {ODD}
   : control: "007"
+    starts: 2026-10-23
     stopped: 2026-11-15
     where: plan <> 'staff'
     primary: [length]
@@ -97,7 +99,7 @@ def write(project):
         "orders.csv",
         f"""select printf('%04d', {draw("buyer", 900)}) as profile_id,
             strftime(date '2026-10-10' + (i // 80)::int, '%d/%m/%Y') as occurred_at,
-            ['0,1', '0,2', '', '3'][1 + {draw("amount", 4)}] as amount
+            ['0,1', '0,2', '', '1.003'][1 + {draw("amount", 4)}] as amount
         from range(80 * 45) t(i)""",
     )
     for part in (0, 1):

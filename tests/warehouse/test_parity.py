@@ -62,6 +62,6 @@ def test_a_bad_value_is_named(project, target, monkeypatch):
     monkeypatch.setenv("LIFTMART_SCHEMA", "bad_value")
     project.configure(SIMPLE).write("ledger.csv", "variant,y\na,1\nb,1d\n")
     with pytest.raises(
-        InputError, match=r'^ledger, ledger.csv, column y: "1d" is not a finite.*",".$'
+        InputError, match=r'^ledger, ledger.csv, column y: "1d" is not a finite.*thousands: ".".$'
     ):
         project.run(target=target)

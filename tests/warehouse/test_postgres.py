@@ -7,8 +7,10 @@ import pytest
 import liftmart
 from liftmart import GuardError, WarehouseError, publishing
 from liftmart.store import Store
+from tests import test_finality
 from tests.marts.oracle import expected_profiles
 from tests.marts.world import World
+from tests.project import SIMPLE, TWO_RATES, Project
 from tests.test_pipeline import CONFIG, EVENTS, LEDGER
 
 pytestmark = pytest.mark.servers
@@ -92,3 +94,28 @@ def test_a_run_on_another_machine_is_waited_for(project, sql, monkeypatch):
     sql("select pg_advisory_lock(hashtext('liftmart busy'))")
     with pytest.raises(WarehouseError, match="Another run is writing the schema busy"):
         project.configure(CONFIG).run(**OPTIONS)
+
+
+def test_results_outlive_their_events_and_another_project(project, sql, monkeypatch):
+    monkeypatch.setenv("LIFTMART_SCHEMA", "expiring")
+    numbers = test_finality.NUMBERS.replace("experiment_results", "expiring.experiment_results")
+    project.configure(test_finality.CONFIG)
+    project.derive("ledger.parquet", test_finality.LEDGER)
+    project.derive("orders.parquet", test_finality.ORDERS).run(target="postgres")
+    before = sql(numbers)
+    test_finality.expire(project, "2026-01-15").run(target="postgres")
+    assert sql(numbers) == test_finality.same(before)
+
+    project.derive(
+        "ledger.parquet", f"from ({test_finality.LEDGER}) where assigned_at >= '2026-01-14'"
+    )
+    assert set(project.run(target="postgres").status["cause"]) == {"ledger"}
+    assert sql(
+        "select count(*) from expiring.experiment_profiles where experiment_id = 'shelf'"
+    ) == [(208,)]
+
+    other = Project(project.folder / "other").configure(SIMPLE).derive("ledger.csv", TWO_RATES)
+    with pytest.raises(WarehouseError, match="postgres schema expiring holds the marts of"):
+        other.run(target="postgres")
+    assert sql(numbers) == test_finality.same(before)
+    assert other.run(target="postgres", take_over=True).status["name"].to_list() == ["test"]

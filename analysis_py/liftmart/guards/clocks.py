@@ -48,5 +48,5 @@ def hours_off(lags: pl.DataFrame) -> float:
     is_alone = max(surplus[[peak - 4, peak + 4]]) < surplus[peak] / 2
     is_quiet_at_once = surplus[_REACH] < surplus[peak] / 4
     # A message sent an hour after someone left piles up too, but with nothing after the pile.
-    goes_on = surplus[peak + 1] >= surplus[peak - 1] / 2 - 3 * noise
+    goes_on = surplus[peak + 1] >= (surplus[peak - 1] - surplus[peak] / 3) / 2 - 3 * noise
     return offset / 4 if is_pile and is_alone and is_quiet_at_once and goes_on else 0.0

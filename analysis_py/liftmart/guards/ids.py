@@ -15,7 +15,10 @@ _SMALL_SHARE = 0.01
 _MIN_EXPECTED = 20
 _LOW_RATE = 0.2
 _ROW_LIMITS = {limit - header for limit in (2**16, 2**20) for header in (0, 1)}
-_OF_THE_SOURCE = "n_ids", "n_rows", "n_ids_in_ledger", "n_ids_rounded", "n_ids_active"
+_SAME_FOR_EACH_SHAPE = (
+    *("n_ids", "n_rows", "n_ids_in_ledger", "n_ids_rounded", "n_ids_active"),
+    *("n_near_misses", "n_namesakes"),
+)
 
 
 def id_counts(config: Config, matches: pl.DataFrame) -> Iterator[Row]:
@@ -28,8 +31,8 @@ def id_counts(config: Config, matches: pl.DataFrame) -> Iterator[Row]:
         if label not in own | unlisted:
             continue
         row = shapes.select(
-            pl.col("^n_.*$").exclude(_OF_THE_SOURCE).sum(),
-            pl.col(*_OF_THE_SOURCE, "^.*_example$").min(),
+            pl.col("^n_.*$").exclude(_SAME_FOR_EACH_SHAPE).sum(),
+            pl.col(*_SAME_FOR_EACH_SHAPE, "^.*_example$").min(),
         ).row(0, named=True)
         row |= {
             "ledger_rate": row["n_matched"] / row["n_judged"],
@@ -56,7 +59,7 @@ def id_counts(config: Config, matches: pl.DataFrame) -> Iterator[Row]:
 def _respelling(row: Row) -> str | None:
     few = max(_FEW - 1, _SMALL_SHARE * row["n_matched"])
     # Where letter case tells people apart, some pairs are on both sides, and others on one.
-    on_both = row["ledger_rate"] * row["n_ids_in_ledger"] / max(row["n_ids"], 1)
+    on_both = row["ledger_rate"] * row["n_matched"] / max(row["n_ids"], 1)
     by_chance = row["n_namesakes"] * (1 - on_both) / on_both if on_both else 0
     if row["n_near_misses"] > few + 3 * by_chance:
         ours, theirs = row["near_miss_example"].split("\n", 1)

@@ -61,6 +61,14 @@ def parts_of(name: str, log: Log, volume: pl.DataFrame, readers: pl.DataFrame) -
                 tuple(own["window_name"]),
             )
         )
+    # An event that has lost its id is as lost to an experiment.
+    joined = readers.filter(pl.col("place").str.contains(r"^(metrics|experiments)\."))
+    if joined.height and 0 < volume["n_without_profile"].sum() < volume["n_events"].sum():
+        rows = volume.with_columns(pl.col("n_events") - pl.col("n_without_profile"))
+        rows = rows.filter(pl.col("n_events") > 0)
+        only = f"{quoted(log.columns.get('profile_id', 'profile_id'))} is not null"
+        places, windows = tuple(joined["place"]), tuple(joined["window_name"])
+        parts.insert(1, Part(only, rows, declared(rows, "n_"), places, windows))
     return parts
 
 

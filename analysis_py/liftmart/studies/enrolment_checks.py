@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from datetime import UTC
 
 import numpy as np
 import polars as pl
@@ -25,6 +26,7 @@ def enrolment_checks(study: Study) -> Iterator[Check]:
     if study.experiment.trigger and assigned.height:
         yield _trigger_rate(study, assigned)
     yield from _left_out(study)
+    yield from _crossovers(study, int(assigned["n_profiles"].sum()))
 
 
 def _sample_ratios(study: Study, assigned: pl.DataFrame) -> Iterator[Check]:
@@ -159,6 +161,18 @@ def _left_out(study: Study) -> Iterator[Check]:
                 f", {unknown:,} of them because it could not be evaluated." if unknown else "."
             )
             yield Check("exclusions", variant, "warn" if unknown else "pass", message, n_left_out)
+
+
+def _crossovers(study: Study, n_assigned: int) -> Iterator[Check]:
+    own = study.warehouse.among("experiment_id", [study.name])
+    for row in study.warehouse.read("int_liftmart__crossovers", own).to_dicts():
+        if row["n_crossed"] > max(MAX_CONFLICT_SHARE * n_assigned, 10):
+            since = row["first_crossed_at"].replace(tzinfo=UTC).astimezone(study.config.zone)
+            message = (
+                f"{row['n_crossed']:,} profiles were given another variant after ends, while their "
+                f"windows were open, which shrinks every effect. Set stopped: {since:%Y-%m-%d %H:%M}."
+            )
+            yield Check("crossover", "ledger", "fail", message, row["n_crossed"])
 
 
 def _smallest(p_values: list[float]) -> float:

@@ -191,7 +191,7 @@ def check_defined(name: str, rows: pl.DataFrame) -> None:
         if kind in (pl.Float64, pl.List(pl.Float64))
     ]
     if rows.height and (undefined := rows.filter(pl.any_horizontal(numbers))).height:
-        metric = undefined["metric"].drop_nulls().first() or "a covariate"
+        metric = next(iter(undefined["metric"].drop_nulls()), "a covariate")
         raise InputError(
             f"experiments.{name}: {metric} is NaN or infinite for some profiles, so it has no mean. "
             "Correct its values, or make its aggregate return NULL there."
