@@ -25,7 +25,8 @@ from benchmarks.simulated_logs import (
 from liftmart.guards.gaps import find_gaps
 
 Maker = Callable[[np.random.Generator], Log]
-PART_COUNTS = (1, 10, 100)
+# With more parts each must be stopped more rarely, which takes more searches to show.
+SEARCHES_BY_PARTS = {1: 1, 10: 3, 100: 12}
 
 
 def false_stop_rate(kind: str, runs: int, seed: int) -> float:
@@ -40,7 +41,7 @@ def part_false_stops(kind: str, n_parts: int, runs: int, seed: int) -> int:
 
 
 def catch_rate(fault: str, runs: int, seed: int, n_parts: int = 0) -> float:
-    """The fault starts at any minute after the first day, and ends a day or more before the end."""
+    """The fault starts at any minute after the first day. A part comes back for a day or more."""
     rng = np.random.default_rng(seed)
     hours, kept = FAULTS[fault]
     caught = 0
@@ -55,7 +56,7 @@ def catch_rate(fault: str, runs: int, seed: int, n_parts: int = 0) -> float:
 def empty_days_catch_rate(
     make: Maker, n_days: int, runs: int, seed: int, n_parts: int = 0
 ) -> float:
-    """Whole days are emptied, anywhere but on the log's first and last."""
+    """Whole days in a row are emptied, anywhere but on the log's first and last."""
     rng = np.random.default_rng(seed)
     caught = 0
     for _ in range(runs):
@@ -89,7 +90,7 @@ def _is_found(log: Log, start: float, stop: float, n_parts: int) -> bool:
     return any(gap.start < stop and gap.stop > start for gap in find_gaps(*log, n_parts))
 
 
-def _show(label: str, values: list[float], style: str = "8.1%") -> None:
+def _show(label: str, values: list[float], style: str = "8.2%") -> None:
     print(f"{label:<56}", *(format(value, style) for value in values), flush=True)
 
 
@@ -101,9 +102,17 @@ def _show_empty_days(label: str, make: Maker, runs: int, seed: int, n_parts: int
 def main(runs: int = 1000, seed: int = 9000) -> None:
     for kind in CLEAN:
         _show(f"false stops, {kind}", [false_stop_rate(kind, runs, seed)])
-    for offset, kind in enumerate(PARTS):
-        stops = [part_false_stops(kind, k, 2 * runs, seed + offset) for k in PART_COUNTS]
-        _show(f"of {2 * runs} parts at {PART_COUNTS}, {kind}", [*stops], "8d")
+    for n_parts, multiple in SEARCHES_BY_PARTS.items():
+        each = multiple * runs
+        stops = {
+            kind: part_false_stops(kind, n_parts, each, seed + 100 * i + n_parts)
+            for i, kind in enumerate(PARTS)
+        }
+        print(f"stopped, of {each} parts of each kind: {stops}")
+        _show(
+            f"false stops added by {n_parts} parts",
+            [n_parts * sum(stops.values()) / (each * len(PARTS))],
+        )
     for fault in FAULTS:
         _show(
             f"caught, whole and part, {fault}",
@@ -112,6 +121,7 @@ def main(runs: int = 1000, seed: int = 9000) -> None:
     few = runs // 5
     for trend in TRENDS:
         _show_empty_days(trend, fortnight(trend), few, seed)
+    _show_empty_days("one week", lambda rng: brief(rng, 300, days=7, change=1), few, seed)
     _show_empty_days("8 to 21 days", brief, few, seed)
     _show_empty_days("the same by date", lambda rng: by_date(brief(rng)), few, seed)
     for per_day in 20, 100, 1000:

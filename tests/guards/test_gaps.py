@@ -1,14 +1,23 @@
+import tracemalloc
+
 import numpy as np
 import polars as pl
 import pytest
 
-from benchmarks.gaps import catch_rate, false_stop_rate
-from benchmarks.simulated_logs import CLEAN, draw, thin
+from benchmarks.gaps import (
+    catch_rate,
+    empty_days_catch_rate,
+    false_stop_rate,
+    fortnight,
+    kind_of_event,
+    part_false_stops,
+)
+from benchmarks.simulated_logs import CLEAN, PARTS, TRENDS, by_date, draw, thin
 from liftmart.guards.gaps import find_gaps
 
 
-def bounds(counts, first_weekday=0):
-    return [(gap.start, gap.stop) for gap in find_gaps(counts, first_weekday)]
+def bounds(counts, first_weekday=0, n_parts=0):
+    return [(gap.start, gap.stop) for gap in find_gaps(counts, first_weekday, n_parts)]
 
 
 @pytest.fixture
@@ -65,6 +74,88 @@ def test_a_weekly_maintenance_window_is_pattern_and_a_declared_stretch_is_passed
 def test_a_real_purchase_log_has_no_gap_until_one_is_cut_into_it(real_data):
     purchases = pl.read_csv(real_data / "cdnow_purchases.csv").group_by("date").len().sort("date")
     counts = purchases["len"].to_numpy().astype(float)[:, None]
-    assert bounds(counts, first_weekday=2) == []
+    assert bounds(counts, first_weekday=2) == bounds(counts, first_weekday=2, n_parts=1) == []
     counts[200:202] = 0
     assert bounds(counts, first_weekday=2) == [(200, 202)]
+    counts[200:205] = 0
+    assert bounds(counts, first_weekday=2, n_parts=100) == [(200, 205)]
+
+
+@pytest.mark.parametrize("trend", TRENDS)
+@pytest.mark.parametrize("n_days", range(1, 6))
+def test_empty_days_in_a_fortnight_are_caught(trend, n_days):
+    assert empty_days_catch_rate(fortnight(trend), n_days, runs=20, seed=n_days) >= 0.9
+
+
+@pytest.mark.parametrize("empty", [[2, 3, 4], [1], [1, 3, 9], [7, 8, 9, 10, 11]])
+@pytest.mark.parametrize("levels", [(200, 800), (800, 200)])
+@pytest.mark.parametrize("width", [1, 24])
+def test_exactly_the_empty_days_of_a_short_log_are_found(empty, levels, width):
+    rates = np.linspace(*levels, 13)[:, None] / width
+    counts = np.random.default_rng(0).poisson(rates, (13, width)).astype(float)
+    counts[empty] = 0
+    middays = np.arange(13) * width + width // 2
+    found = [any(start <= noon < stop for start, stop in bounds(counts)) for noon in middays]
+    assert np.flatnonzero(found).tolist() == empty
+
+
+def test_a_late_nightly_batch_is_no_gap_and_a_missing_one_is():
+    counts = np.zeros((28, 24))
+    counts[:, 2] = np.random.default_rng(0).poisson(5000, 28)
+    counts[10] = np.roll(counts[10], 2)
+    assert bounds(counts) == []
+    counts[17] = 0
+    [(start, stop)] = bounds(counts)
+    assert 16 * 24 + 2 < start <= 17 * 24 + 2 < stop <= 18 * 24 + 2
+
+
+@pytest.mark.parametrize("kind", PARTS)
+def test_clean_parts_are_not_stopped(kind):
+    assert part_false_stops(kind, n_parts=1, runs=60, seed=0) == 0
+
+
+@pytest.mark.parametrize("n_days", [1, 5])
+def test_a_lost_kind_of_event_is_caught_among_a_hundred(n_days):
+    assert empty_days_catch_rate(kind_of_event(200), n_days, 30, seed=0, n_parts=100) >= 0.95
+
+
+def test_more_parts_ask_for_more_evidence():
+    counts = np.random.default_rng(0).poisson(1, (42, 24)).astype(float)
+    counts[20] = 0
+    assert len(bounds(counts, n_parts=1)) == 1
+    assert bounds(counts, n_parts=100) == []
+
+
+@pytest.mark.parametrize("absent", [slice(0, 24 * 12), slice(24 * 30, None)])
+@pytest.mark.parametrize("strays", [0, 1])
+def test_a_part_may_begin_or_end_where_a_whole_log_may_not(steady, absent, strays):
+    steady.flat[absent] = 0
+    steady.flat[[0, -1]] += strays
+    assert bounds(steady) == [absent.indices(steady.size)[:2]]
+    assert bounds(steady, n_parts=1) == []
+
+
+def test_each_silence_of_a_part_is_found_to_the_hour(steady):
+    silences = [(243, 246), (400, 470), (700, 800)]
+    for start, stop in silences:
+        steady.flat[start:stop] = 0
+    assert bounds(steady, n_parts=100) == silences
+
+
+@pytest.mark.parametrize("n_parts", [0, 3])
+@pytest.mark.parametrize("shape", [(1, 1), (1, 24), (2, 24), (30, 1), (30, 24)])
+@pytest.mark.parametrize("value", [0, 50, np.nan])
+def test_a_log_with_nothing_to_compare_has_no_gap(shape, value, n_parts):
+    assert bounds(np.full(shape, value), n_parts=n_parts) == []
+
+
+@pytest.mark.parametrize("n_parts", [0, 3])
+def test_memory_is_linear_in_the_days(n_parts):
+    peaks = []
+    for days in 500, 2000:
+        counts, first_weekday = by_date(draw(np.random.default_rng(0), 500, days=days))
+        tracemalloc.start()
+        find_gaps(counts, first_weekday, n_parts)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] < 5 * peaks[0]

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from liftmart.guards.gaps.edges import RECOVERED_SHARE, Gap, trimmed
+from liftmart.guards.gaps.edges import Gap, trimmed
 from liftmart.guards.gaps.hours import NEARBY_HOURS
 from liftmart.guards.gaps.pattern import DAY_OFF, SILENT_SHARE, Mask, usual_hour_shares
 from liftmart.guards.gaps.scatter import Scatter, burstiness_within_days
@@ -29,6 +29,12 @@ _CORE_SHARE = 0.25
 _LEAST_DAYS = 0.7
 # The last day before a sudden stop has this share of the busier days before it.
 _SUDDEN_SHARE = 0.6
+# A log is written in batches if one hour has this share of a day.
+_BATCH_SHARE = 0.25
+# A batch ran early or late if a stretch has this share of the expected, with the hours beside it.
+_ARRIVED_SHARE = 0.6
+# With fewer events than this, an empty day is no surprise and a side of a stretch shows no life.
+_FEW_EVENTS = 10
 
 
 def blackouts(counts: Array, weekdays: NDArray[np.int64], strictness: Strictness) -> Iterator[Gap]:
@@ -86,12 +92,17 @@ class Surroundings:
     def gaps(self, is_empty: Mask, chance: float, strictness: Strictness) -> Iterator[Gap]:
         is_active = (self.totals > 0) & (is_empty @ self.shares <= 0.5)
         sides = self._sides(is_active)
-        is_inner = len(sides) == 2
-        if is_active.sum() < 2 or (strictness.is_part and not is_inner):
+        if is_active.sum() < 2:
+            return
+        levels = [float(np.median(self.totals[side[:3]])) for side in sides]
+        level = min(levels)
+        # A few test events before a launch, or stragglers after a retirement, are not a side.
+        is_inner = sum(self.totals[side].sum() >= _FEW_EVENTS for side in sides) == 2
+        is_inner &= level > SILENT_SHARE * max(levels)
+        if strictness.is_part and not is_inner:
             return
         if not any(self._ends_suddenly(side, is_inner) for side in sides):
             return
-        level = min(float(np.median(self.totals[side[:3]])) for side in sides)
         profile = self._by_weekday(is_active, level)[self.weekdays]
         is_working = profile.sum(axis=1) > DAY_OFF * level
         least = np.nan_to_num(profile).ravel()
@@ -101,7 +112,7 @@ class Surroundings:
             n_days = day_shares.ravel()[core.start : core.stop].sum()
             if n_days < _LEAST_DAYS or core.observed >= silent_share * core.expected:
                 continue
-            scatter = self._scatter(is_working, is_active, strictness)
+            scatter = self._scatter(is_working, is_active, level, strictness)
             if scatter.chance_of(core.observed, core.expected, n_days) > chance:
                 continue
             if not self._is_late_batch(core, least):
@@ -111,19 +122,20 @@ class Surroundings:
                     self.counts, (by_day * self.shares).ravel(), core.start, core.stop
                 )
 
-    def _scatter(self, is_working: Mask, is_active: Mask, strictness: Strictness) -> Scatter:
+    def _scatter(
+        self, is_working: Mask, is_active: Mask, level: float, strictness: Strictness
+    ) -> Scatter:
         is_judged = is_working & ~np.isnan(self.totals)
-        # A few more empty days may be the same fault. Many are the way of this log.
-        if (is_judged & ~is_active).sum() <= strictness.other_empty_days:
+        if level >= _FEW_EVENTS and strictness.may_be_outages(~is_active[is_judged]):
             is_judged &= is_active
         burstiness = burstiness_within_days(self.rest[is_judged]) or strictness.most_burstiness
         return Scatter.measure(self.totals, is_judged, self.weekdays >= 5, burstiness)
 
     def _is_late_batch(self, gap: Gap, expected: Array) -> bool:
-        if self.counts.shape[1] == 1:
+        if self.counts.shape[1] == 1 or self.shares.max() < _BATCH_SHARE:
             return False
         wider = slice(max(gap.start - NEARBY_HOURS, 0), gap.stop + NEARBY_HOURS)
-        return bool(np.nansum(self.counts.flat[wider]) > RECOVERED_SHARE * expected[wider].sum())
+        return bool(np.nansum(self.counts.flat[wider]) > _ARRIVED_SHARE * expected[wider].sum())
 
     def _sides(self, is_active: Mask) -> list[NDArray[np.int64]]:
         """The active days before the stretch and those after it, nearest first."""
@@ -143,7 +155,7 @@ class Surroundings:
         beside = np.arange(max(first, 0), min(first + width, self.counts.size))
         seen = self.counts.flat[beside]
         due = usual * self.shares[beside % width] @ ~np.isnan(seen)
-        return bool(np.nansum(seen) >= _SUDDEN_SHARE * due)
+        return bool(np.nansum(seen) - np.sqrt(np.nansum(seen)) >= _SUDDEN_SHARE * due)
 
     def _by_weekday(self, is_active: Mask, level: float) -> Array:
         """The least that each hour of the week should hold, and no day more than `level`, or NaN."""
@@ -153,6 +165,9 @@ class Surroundings:
         profile = np.zeros((7, len(self.shares)))
         for weekday in range(7):
             peers = days[self.weekdays[days] == weekday][:6]
+            # A weekday that is busy as often as not is no day off.
+            if level >= _FEW_EVENTS and 2 * is_active[peers].sum() >= len(peers):
+                peers = peers[is_active[peers]]
             # Weekdays stand in for each other. Nothing stands in for a weekend day.
             if not len(peers) and weekday < 5:
                 peers = days[(self.weekdays[days] < 5) & is_active[days]][:6]

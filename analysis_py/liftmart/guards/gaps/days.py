@@ -130,13 +130,15 @@ class Calendar:
 
 def _silences(history: History) -> Iterator[Spell]:
     """Runs of days with next to nothing after a steady past, however long and whatever follows."""
-    totals = history.totals
+    totals, weights = history.totals, history.weights
     levels = np.where(history.season < 3, history.season, history.level(_LONGEST_DIP))
     start = 5
     while start < len(totals):
-        bar, length = SILENT_SHARE * levels[start] * history.weights[start:], 0
-        if totals[start] < bar[0] and not history.is_fading[start]:
-            length = int(np.append(totals[start:] > bar, True).argmax())
+        bar, length = SILENT_SHARE * levels[start], 0
+        # With under two weeks behind it, a decline may have been fitted as a quiet weekend.
+        has_run_down = start < 14 and totals[start - 1] < 0.6 * totals[start - 5 : start].max()
+        if totals[start] < bar * weights[start] and not (history.is_fading[start] or has_run_down):
+            length = int(np.append(totals[start:] > bar * weights[start:], True).argmax())
             empty_share = (totals[max(start - 42, 0) : start] == 0).mean()
             if empty_share < 0.1 or empty_share**length < CHANCE / 100:
                 yield replace(history.spell(start, length, levels[start]), independent_days=length)

@@ -70,4 +70,4 @@ def burstiness_within_days(counts: Array) -> float | None:
     if free <= 0.3 * due.sum():
         return None
     measured = ((seen - due) ** 2).sum() / free * len(counts) / (len(counts) - 1)
-    return max(float(measured) * (1 + 2 / np.sqrt(len(counts))), 1)
+    return float(max(measured * (1 + 2 / np.sqrt(len(counts))), 1))

@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
+from liftmart.guards.gaps.pattern import Mask
+
 # All the parts of a log together take this multiple of the whole log's chances.
 _CHANCE_FOR_PARTS = 0.3
 
@@ -22,10 +26,11 @@ class Strictness:
         """Of the expected. A part must be all but silent, as a promotion alone moves it tenfold."""
         return 0.02 if self.is_part else 1
 
-    @property
-    def other_empty_days(self) -> int:
-        """So many may be further outages. More are a habit, which a part is quicker to have."""
-        return 1 if self.is_part else 4
+    def may_be_outages(self, is_empty: Mask) -> bool:
+        """A few more empty days may be faults too. Many are a habit, which parts often have."""
+        most_stretches, most_share = (2, 0.15) if self.is_part else (4, 0.5)
+        n_stretches = (np.diff(is_empty, prepend=0) > 0).sum()
+        return bool(n_stretches <= most_stretches and is_empty.sum() <= most_share * len(is_empty))
 
     @property
     def most_burstiness(self) -> float:
