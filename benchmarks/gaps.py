@@ -102,17 +102,6 @@ def _show_empty_days(label: str, make: Maker, runs: int, seed: int, n_parts: int
 def main(runs: int = 1000, seed: int = 9000) -> None:
     for kind in CLEAN:
         _show(f"false stops, {kind}", [false_stop_rate(kind, runs, seed)])
-    for n_parts, multiple in SEARCHES_BY_PARTS.items():
-        each = multiple * runs
-        stops = {
-            kind: part_false_stops(kind, n_parts, each, seed + 100 * i + n_parts)
-            for i, kind in enumerate(PARTS)
-        }
-        print(f"stopped, of {each} parts of each kind: {stops}")
-        _show(
-            f"false stops added by {n_parts} parts",
-            [n_parts * sum(stops.values()) / (each * len(PARTS))],
-        )
     for fault in FAULTS:
         _show(
             f"caught, whole and part, {fault}",
@@ -129,6 +118,17 @@ def main(runs: int = 1000, seed: int = 9000) -> None:
     _show_empty_days("part by date", lambda rng: by_date(kind_of_event(1000)(rng)), few, seed, 100)
     _show_empty_days("part of 8 to 21 days", lambda rng: brief(rng, 300), few, seed, 100)
     _show("seconds for 100 parts of a year", [seconds_for_a_year(100, seed)], "8.1f")
+    for n_parts, multiple in SEARCHES_BY_PARTS.items():
+        each = multiple * runs
+        stops = {
+            kind: part_false_stops(kind, n_parts, each, seed + 100 * i + n_parts)
+            for i, kind in enumerate(PARTS)
+        }
+        print(f"stopped, of {each} parts of each kind: {stops}")
+        _show(
+            f"false stops added by {n_parts} parts",
+            [n_parts * sum(stops.values()) / (each * len(PARTS))],
+        )
 
 
 if __name__ == "__main__":

@@ -24,6 +24,7 @@ def find_gaps(counts: Array, first_weekday: int, n_parts: int = 0) -> list[Gap]:
 
     NaN marks a period that is not to be judged or learnt from. Monday is weekday 0.
     `n_parts` is 0 for a whole log. For a part of one, it is how many parts are being searched.
+    A part has a gap only where it is all but silent, and then comes back.
     """
     counts = counts.astype(float, order="C")
     weekdays = (first_weekday + np.arange(len(counts))) % 7
