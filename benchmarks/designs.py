@@ -49,7 +49,7 @@ DESIGNS = {
     "strata or ramp-up": Design(RAMP),
     "strata, covariates": Design(RAMP, covariates=True),
     "matched pairs of clusters": Design(((1, 1),) * 40, clusters="profile"),
-    "20 clusters, one slope": Design(((10, 10),), True, "profile"),
+    "36 clusters, one slope": Design(((18, 18),), True, "profile"),
     "50 clusters": Design(((30, 20),), clusters="profile"),
     "200 clusters": Design(((140, 60),), clusters="profile"),
     "200 clusters, equal weights": Design(((140, 60),), clusters="cluster"),

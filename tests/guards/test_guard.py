@@ -107,6 +107,7 @@ def test_every_broken_source_is_named_in_one_stop(project):
         "strangers": f"select * replace ('x' || profile_id as profile_id) from ({VIEWS})",
         "respelt": f"select * replace (if(profile_id < 'p5', upper(profile_id), profile_id) as profile_id) from ({VIEWS})",
         "stale": VIEWS,
+        "ended": without("2026-01-25", "2027-01-01", "platform = 'tv'"),
         "overclaimed": f"from ({VIEWS}) where occurred_at < '2026-01-25'",
         "stray": f"from ({VIEWS}) where occurred_at < '2026-01-25' or event_id = 250000",
     }
@@ -121,7 +122,9 @@ def test_every_broken_source_is_named_in_one_stop(project):
         f"{LEDGER} union all values (null, 'a', timestamp '2026-01-10'), ('q', 'a', null)",
     )
     project.write("profiles.csv", "profile_id,plan\np1,basic\np1,basic\np2,basic\np2,premium\n")
-    project.configure(config(logs, profiles={"path": "profiles.csv"}))
+    settings = config(logs, profiles={"path": "profiles.csv"})
+    settings["metrics"]["ended"]["where"] = "platform = 'tv'"
+    project.configure(settings)
     with pytest.raises(GuardError) as stop:
         project.run(as_of="2026-04-01")
     for line in (
@@ -133,6 +136,7 @@ def test_every_broken_source_is_named_in_one_stop(project):
         r"logs.strangers .*shares no profile_id",
         r"logs.respelt .*spelt another way.*'P0' for 'p0'",
         r"logs.stale .*freshness",
+        r"logs.ended .*\n  2026-01-25 00:00 to .* where platform is 'tv'",
         r"logs.overclaimed .*\n  2026-01-25 00:00 to",
         r"logs.stray .*\n  2026-01-25 00:00 to",
     ):

@@ -12,6 +12,7 @@ from benchmarks import calibration, designs
 from benchmarks.samples import moments_of, record
 from liftmart.stats import effects, slopes
 from liftmart.studies.estimates import describe
+from liftmart.studies.headline import headline
 
 
 def draw(seed, sizes=(700, 400), covariates=3):
@@ -206,3 +207,14 @@ def test_other_designs_cover(design):
     judged, covered = designs.coverage(design, "zero-heavy", draws=1500)
     assert judged > 0.8
     assert 0.935 <= covered <= 0.97
+
+
+def test_one_slope_on_a_few_clusters_is_least_squares_with_a_term_for_the_arm():
+    rng = np.random.default_rng(3)
+    arm, past = np.repeat([0, 1], 11), rng.normal(size=22)
+    outcome = 2 * past + arm + rng.normal(size=22)
+    found = headline(record(np.column_stack([outcome, past]), arm), 1, "cluster", designs.FIXED)
+    fit = sm.OLS(outcome, np.column_stack([np.ones(22), arm, past])).fit()
+    assert (found.method, found.effect) == ("cuped", pytest.approx(fit.params[1]))
+    assert found.se == pytest.approx(fit.bse[1], rel=0.05)
+    assert 0.935 <= designs.coverage("36 clusters, one slope", "zero-heavy", draws=1500)[1] <= 0.97

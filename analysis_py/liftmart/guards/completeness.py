@@ -13,7 +13,8 @@ from liftmart.guards.parts import Part
 from liftmart.warehouse import Row
 
 _CONTEXT_DAYS = 56
-_HOUR = timedelta(hours=1)
+_HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
+_STEADY_EVENTS = 10  # a day
 
 
 @dataclass(frozen=True)
@@ -42,15 +43,36 @@ def undeclared_gaps(
         # A gap in the whole log shows in every part of it, and is reported once.
         declared += [(gap.start, gap.until) for gap in found if not gap.part.only]
         own = windows.filter(pl.col("window_name").is_in(part.windows)) if part.windows else windows
-        for gap in _search(
-            grid, part, declared, span["is_date_only"], n_selected * part.is_selected
-        ):
+        is_date_only = span["is_date_only"]
+        gaps = list(_search(grid, part, declared, is_date_only, n_selected * part.is_selected))
+        if part.is_selected and (silence := _unexplained_end(part, own, grid["until"].max())):
+            ends = _search(grid, part, declared, is_date_only, n_parts=0)
+            gaps += [gap for gap in ends if gap.is_ongoing and gap.until > silence]
+        for gap in gaps:
             # Before a log begins there is no past to miss, so only outcomes can suffer.
             has_begun = gap.until > part.volume["first_event_at"].min() + _HOUR  # type: ignore[operator]
             touched = (pl.col("window_from") < gap.until) & (pl.col("window_until") > gap.start)
             if own.filter(touched & (pl.col("is_outcome") | has_begun)).height:
                 found.append(gap)
     return found
+
+
+def _unexplained_end(part: Part, windows: pl.DataFrame, until: object) -> datetime | None:
+    """When a steady kind of event fell silent for good, unless it ended because enrolment did."""
+    hours, opens = part.volume["occurred_hour"], windows.filter("is_outcome")["window_from"]
+    first, last, first_opens, last_opens = hours.min(), hours.max(), opens.min(), opens.max()
+    if not (isinstance(first_opens, datetime) and isinstance(until, datetime)):
+        return None
+    assert (
+        isinstance(first, datetime)
+        and isinstance(last, datetime)
+        and isinstance(last_opens, datetime)
+    )
+    recent = part.volume.filter(pl.col("occurred_hour") > last - 14 * _DAY)
+    daily = recent.group_by(pl.col("occurred_hour").dt.date()).agg(pl.sum("n_events"))["n_events"]
+    is_steady = (daily >= _STEADY_EVENTS).sum() >= max(min(9, 0.7 * ((last - first) / _DAY)), 3)
+    is_of_its_own = first < first_opens - _DAY or last_opens > last + _DAY
+    return last + _HOUR if is_steady and is_of_its_own and until - last > _DAY else None
 
 
 def naive(moment: datetime | None) -> datetime:
