@@ -30,7 +30,14 @@ def laid_out(*series, step=1, today=1000, **settings):
     values = pl.DataFrame(
         rows, {"series_number": int, "time_number": int, "amount": float}, orient="row"
     )
-    values = values.fill_nan(None).with_columns(other_amount=None, n_rows=1, today=FIRST + today)
+    values = values.fill_nan(None).with_columns(
+        other_amount=None,
+        n_rows=1,
+        n_times=1,
+        previous_time=None,
+        next_time=None,
+        today=FIRST + today,
+    )
     return study, lay_out("place", study, values)
 
 
@@ -42,6 +49,62 @@ def holed(values, at):
     return np.where(np.isin(np.arange(len(values)), at), np.nan, values)
 
 
+WEEKS = np.resize([900, 1000, 1000, 1000, 950, 400, 350], 50) * (1 + (NOISE[0] - 10) / 30)
+
+
+@pytest.mark.parametrize("at", [0, -1])
+def test_a_total_that_was_cut_short_at_either_end_is_left_out(at):
+    cut = WEEKS.copy()
+    cut[at] *= 0.6
+    _, inputs = laid_out(cut, seasons=[7])
+    np.testing.assert_array_equal(inputs.series.response, np.delete(WEEKS, at))
+    assert "may be only partly counted" in inputs.notes[0]
+
+
+def test_a_weekend_or_a_lasting_fall_at_the_end_is_kept():
+    for whole in WEEKS[:48], WEEKS * np.where(np.arange(50) >= 48, 0.5, 1):
+        np.testing.assert_array_equal(laid_out(whole)[1].series.response, whole)
+
+
+def test_a_lone_period_after_the_launch_counts_as_a_fall_only_if_ends_vouches_for_it():
+    fallen = np.append(WEEKS[:49], 300)
+    [row] = results(fallen, starts="2026-02-19", seasons=[7])
+    assert row["verdict"] == "insufficient_data" and "give the next as ends" in row["reason"]
+    [row] = results(fallen, starts="2026-02-19", ends="2026-02-20", seasons=[7])
+    assert row["verdict"] == "worse" and row["ci_low"] < -600 < row["ci_high"]
+
+
+def test_sudden_zeros_count_as_the_config_says():
+    lost = np.where(np.isin(np.arange(50), [43, 44]), 0, WEEKS)
+    with pytest.raises(InputError, match=r"y is 0 in 2 periods \('2026-02-13', '2026-02-14'\)"):
+        laid_out(lost)
+    with pytest.raises(InputError, match="a is 0 in 2 periods"):
+        laid_out(WEEKS, lost)
+    for settings, wanted in (
+        ({"no_rows": "zero"}, lost),
+        ({"no_rows": "unknown"}, holed(WEEKS, [43, 44])),
+        ({"leave_out": ["2026-02-13", "2026-02-14"]}, holed(WEEKS, [43, 44])),
+    ):
+        np.testing.assert_array_equal(laid_out(lost, **settings)[1].series.response, wanted)
+
+
+def test_zeros_that_are_usual_raise_no_question():
+    for series in WEEKS * (WEEKS > 500), np.random.default_rng(0).poisson(2.0, 50):
+        assert laid_out(series)[1].series.is_known.all()
+
+
+def test_a_week_that_ends_falls_inside_is_left_out():
+    _, inputs = laid_out(NOISE[0][:20], step=7, starts="2026-04-02", ends="2026-05-16")
+    assert inputs.periods[-1] == "2026-05-14" and not inputs.series.is_known[-1]
+
+
+def test_a_launch_during_a_day_is_told_to_leave_that_day_out():
+    with pytest.raises(ValidationError, match="list its own day under leave_out"):
+        Impact(**SETTINGS | {"starts": "2026-02-09 14:00"})
+    _, inputs = laid_out(NOISE[0], leave_out="2026-02-09")
+    assert list(np.flatnonzero(~inputs.series.is_known)) == [39]
+
+
 def test_a_few_holes_take_their_periods_out_and_many_take_the_control_out():
     _, inputs = laid_out(
         NOISE[0], holed(NOISE[1], [3, 45]), holed(NOISE[2], range(20)), np.ones(50)
@@ -49,7 +112,7 @@ def test_a_few_holes_take_their_periods_out_and_many_take_the_control_out():
     assert inputs.controls == ["a"]
     assert list(np.flatnonzero(~inputs.series.is_known)) == [3, 45]
     assert inputs.notes == [
-        "a is unknown in 2 periods (the first is 2026-01-04), left out for every series.",
+        "a is unknown in 2 periods (2026-01-04, 2026-02-15), left out for every series.",
         "b is not used: it is unknown in 50% of the periods before the launch.",
         "c is not used: it is constant before the launch.",
     ]
@@ -76,7 +139,7 @@ def test_holidays_come_from_a_calendar_or_a_list():
 @pytest.mark.parametrize(
     ("series", "settings", "verdict", "cause"),
     [
-        (np.repeat([5.0, 9.0], [40, 10]), {}, "insufficient_data", "constant at 5"),
+        (np.repeat([5.0, 9.0], [40, 10]), {}, "insufficient_data", "constant at '5'"),
         (NOISE[0], {"starts": "2026-01-06"}, "insufficient_data", "5 usable periods"),
         (holed(NOISE[0], range(40)), {}, "insufficient_data", "0 usable periods"),
         (NOISE[0], {"seasons": [52]}, "insufficient_data", "need 60 with these seasons"),
@@ -102,8 +165,8 @@ def test_only_did_is_untrusted_when_the_gap_was_already_growing():
 @pytest.mark.parametrize(
     ("settings", "cause"),
     [
-        ({"starts": "2026-01-01"}, "y runs from 2026-01-01 to 2026-02-19"),
-        ({"starts": "2036-06-01"}, "y runs from 2026-01-01 to 2026-02-19"),
+        ({"starts": "2026-01-01"}, "y runs from '2026-01-01' to '2026-02-19'"),
+        ({"starts": "2036-06-01"}, "y runs from '2026-01-01' to '2026-02-19'"),
     ],
 )
 def test_a_launch_outside_the_series_is_refused(settings, cause):
@@ -114,7 +177,7 @@ def test_a_launch_outside_the_series_is_refused(settings, cause):
 @pytest.mark.parametrize(
     ("row", "settings", "cause"),
     [
-        ((FIRST, 1, 2), {}, "day 2026-01-01 is repeated, and its rows give y as both 1 and 2"),
+        ((FIRST, 1, 2), {}, "day '2026-01-01' is repeated, .* y as both '1' and '2'"),
         ((None, 1, None), {}, "day is empty"),
         ((FIRST, None, None), {}, "y is empty in every row"),
         (

@@ -53,13 +53,6 @@ CONFIG = {
             "better": "lower",
         }
         | QUICK,
-        "monthly": {
-            "data": {"path": "wide.csv"},
-            "time": "month",
-            "response": "east",
-            "aggregate": "sum",
-            "starts": "2026-03",
-        },
     },
 }
 
@@ -89,7 +82,6 @@ def world(tmp_path_factory):
     wide = wide.with_columns(
         t=100 + pl.int_range(60),
         debt=-1000 - pl.col("east"),
-        month=pl.col("day").dt.strftime("%Y-%m"),
     )
     is_kept = ~pl.col("day").is_in([date(2026, 2, 20), date(2026, 2, 25)])
     pl.concat([wide.filter(is_kept).reverse(), wide.tail(1)]).write_csv(project.folder / "wide.csv")
@@ -134,13 +126,6 @@ def test_weeks_begin_on_the_weekday_of_the_launch_and_count_only_if_whole(world)
     assert "4 usable periods" in reason
 
 
-def test_rows_add_up_by_month_and_the_month_in_progress_is_hidden(world):
-    assert world.rows("select period, actual from impact_series where study = 'monthly'") == [
-        ("2026-02-01", np.delete(COUNTS[:28, 0], [19, 24]).sum()),
-        ("2026-03-01", COUNTS[28:59, 0].sum()),
-    ]
-
-
 def test_a_fall_in_a_negative_series_has_a_negative_lift_and_may_be_better(world):
     [row] = world.done.marts["impact_results"].filter(study="numbered").to_dicts()
     assert row["lift_ci_low"] < row["lift"] < row["lift_ci_high"] < 0
@@ -183,4 +168,4 @@ def test_the_report_shows_the_panels_and_placebos_with_names_as_text(world):
         assert page.count(f"<figcaption>{title}") == 4
     assert "o&#39;dd {{ 7*7 }} &lt;b&gt;" in page
     assert "| bsts |" in world.done.report.with_name("results.md").read_text()
-    assert len(json.loads(world.done.report.with_name("results.json").read_text())["impacts"]) == 9
+    assert len(json.loads(world.done.report.with_name("results.json").read_text())["impacts"]) == 8

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from liftmart.config.periods import (
     Holidays,
     Period,
+    Periods,
     as_list,
     country_holidays,
     is_date,
@@ -52,11 +53,14 @@ class Impact(StudyConfig):
     by: Name | None = None
     value: Name | None = None
     aggregate: Literal["count", "sum", "distinct"] | None = None
+    no_rows: Literal["unknown", "zero"] | None = None
+    repeated_rows: Literal["count_once", "count_each"] | None = None
     response: Name | None = None
     controls: Names = Field(default_factory=list, max_length=100)
     since: Period | None = None
     starts: Period
     ends: Period | None = None
+    leave_out: Periods = Field(default_factory=list)
     better: Literal["higher", "lower"] = "higher"
     trend: Literal["level", "linear"] = "level"
     seasons: Seasons = Field(default_factory=list, max_length=4)
@@ -82,10 +86,13 @@ class Impact(StudyConfig):
             shape, needed, refused = "a log", ["aggregate", *["response"] * bool(self.by)], ["time"]
             (refused if self.aggregate == "count" else needed).append("value")
             needed += ["by"] * bool(self.controls)
+            refused += ["repeated_rows"]
         else:
             shape = "data with by" if self.by else "data with a column for each series"
             needed, refused = ["time", "response"], ["every", "where"]
             (needed if self.by else refused).append("value")
+            if self.repeated_rows and not self.aggregate:
+                raise ValueError("repeated_rows is for rows that aggregate: sum adds up")
             if self.aggregate not in (None, "sum"):
                 raise ValueError("the only aggregate for data is sum. The others are for a log")
         shape += f" and aggregate {self.aggregate}" if self.aggregate else ""
@@ -104,7 +111,9 @@ class Impact(StudyConfig):
             raise ValueError("with a log or a country's holidays, starts must be a date")
         listed = [period for periods in self.listed_holidays.values() for period in periods]
         bounds = [period for period in (self.since, self.starts, self.ends) if period]
-        for period in (p for p in bounds + listed if is_date(p) != is_date(self.starts)):
+        for period in (
+            p for p in bounds + listed + self.leave_out if is_date(p) != is_date(self.starts)
+        ):
             raise ValueError(f"{period} and starts must both be dates, or both whole numbers")
         if sorted(set(bounds), key=time_number) != bounds:
             raise ValueError("since, starts and ends must be in that order. ends is exclusive")

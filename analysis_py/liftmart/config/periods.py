@@ -23,8 +23,13 @@ def _period(value: object) -> str:
         )
     except ValueError:
         moment = None
-    if not moment or moment.hour or moment.minute:
-        raise ValueError(f"{value!r} is not a date or a whole number. Write it like 2026-03-01")
+    if not moment:
+        raise ValueError(f"{text!r} is not a date or a whole number. Write it like 2026-03-01")
+    if moment.hour or moment.minute:
+        raise ValueError(
+            f"{text!r} has a time of day, and a period is a day or longer. If the launch came "
+            "during a day, give the next day as starts, and list its own day under leave_out"
+        )
     return moment.date().isoformat()
 
 

@@ -10,6 +10,7 @@ Times = NDArray[np.int64]  # whole numbers, or days since 1970
 
 _THURSDAY = 3  # 1 January 1970, with Monday as 0
 _MONTHS_FROM = 26  # days between values
+_MAX_STRAYS = 10  # at either end
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,18 @@ class Grid:
     ends: Times
     positions: Times  # of each time that was given
     days_a_week: int = 7  # fewer, if some weekdays never occur
+    has_coded_months: bool = False  # as in 202603
+
+    @property
+    def days(self) -> Times:
+        """Each period's length. Of whole numbers other than months, only that it is even."""
+        if not self.has_coded_months:
+            return self.ends - self.labels
+        first, last = (
+            (12 * (coded // 100 - 1970) + coded % 100 - 1).astype("datetime64[M]")
+            for coded in (self.labels, self.ends)
+        )
+        return np.asarray(last.astype("datetime64[D]") - first, np.int64)
 
     def season(self, length: float) -> float:
         """Where weekdays are skipped, a week or a year given in days is meant in the days kept."""
@@ -46,7 +59,7 @@ def number_grid(times: Times, limit: int) -> Grid:
         return _even(times, limit)
     grid = _even(12 * years + parts - 1, limit)
     labels, ends = (100 * (months // 12) + months % 12 + 1 for months in (grid.labels, grid.ends))
-    return Grid(labels, ends, grid.positions)
+    return Grid(labels, ends, grid.positions, has_coded_months=True)
 
 
 def date_grid(days: Times, limit: int) -> Grid:
@@ -60,7 +73,10 @@ def date_grid(days: Times, limit: int) -> Grid:
     if step == 1 and np.mean(gaps % 7 == 0) >= 0.7 and (grid := _by_calendar(days, "W", limit)):
         return grid
     if step == 1 and usual > 3:
-        raise NoGridError(f"is unevenly spaced: its dates are mostly {usual:g} days apart")
+        raise NoGridError(
+            f"is unevenly spaced: its dates are mostly {usual:g} days apart. Give each row the first "
+            "date of its week or month"
+        )
     grid, weekdays = _even(days, limit), np.unique((days + _THURSDAY) % 7)
     if step > 1 or len(grid.labels) < 21:
         return grid
@@ -68,10 +84,28 @@ def date_grid(days: Times, limit: int) -> Grid:
     return Grid(labels, labels + 1, np.searchsorted(labels, days), len(weekdays))
 
 
+def strays(times: Times) -> NDArray[np.bool_]:
+    """The few times, such as 1970 or 9999, that lie further from the rest than the rest is long."""
+    few = min(len(times) // 5, _MAX_STRAYS)
+    years, parts = np.divmod(times, 100)
+    if ((years >= 1900) & (parts >= 1) & (parts <= 53)).all():  # 202512 is next to 202601
+        times = max(parts.max(initial=0), 12) * years + parts
+    for n_strays in range(2 * few, 0, -1):
+        for early in range(max(n_strays - few, 0), min(n_strays, few) + 1):
+            late = n_strays - early
+            first, last = times[early], times[-1 - late]
+            gaps = [first - times[early - 1]] * bool(early) + [times[-late] - last] * bool(late)
+            if min(gaps) > last - first:
+                return np.asarray((times < first) | (times > last))
+    return np.zeros(len(times), bool)
+
+
 def _even(times: Times, limit: int) -> Grid:
     step = max(int(np.gcd.reduce(np.diff(times))), 1)
     if (count := (times[-1] - times[0]) // step + 1) > limit:
-        raise NoGridError(f"spans {count:,} periods, over the limit of {limit:,}")
+        raise NoGridError(
+            f"spans {count:,} periods, over the limit of {limit:,}. Shorten it with since"
+        )
     labels = times[0] + step * np.arange(count)
     return Grid(labels, labels + step, (times - times[0]) // step)
 
@@ -91,5 +125,9 @@ def _by_calendar(days: Times, unit: Literal["M", "W"], limit: int) -> Grid | Non
         edges = 7 * edges + usual
         edges[grid.positions] = days
         return Grid(edges[:-1], edges[1:], grid.positions)
+    if (
+        (days + 4).astype("datetime64[D]").astype("datetime64[M]").astype(np.int64) > counted
+    ).all():
+        edges -= edges[1] - edges[0] - 1  # 31 March closes a quarter, and does not open one
     firsts = edges.astype("datetime64[M]").astype("datetime64[D]").astype(np.int64)
     return Grid(firsts[:-1], firsts[1:], grid.positions)

@@ -13,7 +13,7 @@ def analyse(config: Config, name: str, warehouse: Warehouse) -> dict[str, Rows]:
 
     study = config.impacts[name]
     place = f"impacts.{name} ({study.data.origin if study.data else f'logs.{study.log}'})"
-    inputs = lay_out(place, study, read_values(place, name, study, warehouse))
+    inputs = lay_out(place, study, read_values(place, name, study, warehouse), config.zone)
     return impact_rows(place, study, inputs, config.alpha)
 
 

@@ -1,22 +1,25 @@
 """Lays a study's values out period by period, and decides which periods and controls count."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import UTC, tzinfo
 
 import numpy as np
 import polars as pl
 
 from liftmart.config.impacts import Impact
-from liftmart.config.periods import EPOCH, country_holidays, is_date, time_number
+from liftmart.config.periods import country_holidays, is_date, time_number
 from liftmart.errors import InputError
 from liftmart.stats.impact.model import Series, varies
-from liftmart.stats.impact.periods import Grid, NoGridError, date_grid, number_grid
+from liftmart.stats.impact.periods import Grid, NoGridError, date_grid, number_grid, strays
 from liftmart.stats.moments import Array
+from liftmart.studies.impacts.totals import Totals
+from liftmart.studies.impacts.wording import counted, spelt
 from liftmart.warehouse import Warehouse
 
 MAX_PERIODS = 5000
 GRACE_DAYS = 7
 MAX_HOLES = 0.2  # of a control's periods, before the launch or after it
+MAX_UNDATED = 0.01  # of the rows that are added up
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,8 @@ def read_values(place: str, name: str, study: Impact, warehouse: Warehouse) -> p
     return values
 
 
-def lay_out(place: str, study: Impact, values: pl.DataFrame) -> Inputs:
+def lay_out(place: str, study: Impact, values: pl.DataFrame, zone: tzinfo = UTC) -> Inputs:
+    values, notes = _without_strays(place, study, values)
     values = _checked(place, study, values)
     has_dates, starts, today = is_date(study.starts), time_number(study.starts), values["today"][0]
     times = np.unique(values["time_number"].to_numpy()).astype(np.int64)
@@ -56,42 +60,60 @@ def lay_out(place: str, study: Impact, values: pl.DataFrame) -> Inputs:
         raise InputError(f"{place}: {study.time or 'the log'} {error}.") from None
     labels = grid.labels.copy()
     labels[grid.positions] = times
-    table = np.full((len(labels), len(study.series)), np.nan)
-    rows = grid.positions[np.searchsorted(times, values["time_number"].to_numpy())]
-    table[rows, values["series_number"].to_numpy()] = values["amount"].to_numpy()
+    periods = [spelt(study, label) for label in labels]
+    values = values.with_columns(
+        position=grid.positions[np.searchsorted(times, values["time_number"].to_numpy())]
+    )
+    # `starts` may name a period by its own date, even where that is not the period's first day.
+    is_named = starts in times
+    start = int(np.searchsorted(labels if is_named else grid.labels, starts))
+    totals = [
+        Totals(place, study, name, values.filter(series_number=i), grid, start, zone).settle()
+        for i, name in enumerate(study.series)
+    ]
+    table = np.column_stack([own.amounts for own in totals])
 
     # A period that had not ended at as_of may be only partly counted.
     seen = int(np.searchsorted(grid.ends, today, "right")) if has_dates else len(labels)
     known = np.flatnonzero(~np.isnan(table[:seen, 0]))
-    start = int(np.searchsorted(labels, starts))
+    # A last period that is only partly covered still shows that the launch has come.
+    given = values.filter(pl.col("amount").is_not_null(), series_number=0)["position"].to_numpy()
     has_begun = len(known) and known[-1] >= start
+    reaches_launch = has_begun or ((given >= start) & (given < seen)).any()
     # A series that is still being added to may yet reach its launch.
     next_ends = 2 * grid.ends[-1] - grid.labels[-1]
     is_awaited = has_dates and (bool(study.log) or today < next_ends + GRACE_DAYS)
-    if starts <= times[0] or not (has_begun or is_awaited):
-        span = " to ".join(
-            _spelt(study, time) for time in labels[known[[0, -1]] if len(known) else [0, -1]]
-        )
+    if starts <= times[0] or not (reaches_launch or is_awaited):
+        span = " to ".join(repr(periods[at]) for at in (known[[0, -1]] if len(known) else [0, -1]))
         raise InputError(
             f"{place}: starts is {study.starts}, but {study.series[0]} runs from {span}. "
             "It needs values both before starts and from it on."
         )
     kept = slice(min(int(known[0]), start), int(known[-1]) + 1) if len(known) else slice(0, 0)
-    periods = [_spelt(study, label) for label in labels]
 
     whole = Series(
         table[kept, 0], table[kept, 1:], _holidays(study, grid, periods)[kept], start - kept.start
     )
-    series, controls, notes = _without_holes(study, whole, periods[kept])
-    if grid.ends[start - 1] > starts and kept.start < start <= kept.stop:
+    series, controls, holes = _without_holes(study, whole, periods[kept])
+    for name, own in zip(study.series, totals, strict=True):
+        notes += own.notes
+        if parts := [periods[at] for at in np.flatnonzero(own.is_part[:seen])]:
+            notes.append(f"{name} is not wholly covered in {counted(parts)}, so is unknown there.")
+    notes += holes
+    if not is_named and grid.ends[start - 1] > starts and kept.start < start <= kept.stop:
         series.response[series.start - 1] = np.nan
         notes.append(
             f"The period of {periods[start - 1]} is left out, since starts falls inside it."
         )
     ends = time_number(study.ends) if study.ends and has_dates else None
+    if ends and has_begun and grid.ends[known[-1]] > ends:
+        series.response[-1] = np.nan
+        notes.append(f"The period of {periods[known[-1]]} is left out, since ends falls inside it.")
     # The last period's values may arrive some days after it has ended.
-    is_running = not has_begun or bool(
-        ends and grid.ends[known[-1]] < ends and today < ends + GRACE_DAYS
+    is_running = (
+        bool(ends and grid.ends[known[-1]] < ends and today < ends + GRACE_DAYS)
+        if has_begun
+        else is_awaited
     )
     return Inputs(
         series,
@@ -104,23 +126,51 @@ def lay_out(place: str, study: Impact, values: pl.DataFrame) -> Inputs:
     )
 
 
+def _without_strays(
+    place: str, study: Impact, values: pl.DataFrame
+) -> tuple[pl.DataFrame, list[str]]:
+    """A date such as 1970-01-01 or 9999-12-31 stands in for one that was lost."""
+    times = np.unique(values["time_number"].drop_nulls().to_numpy()).astype(np.int64)
+    found = times[strays(times)].tolist()
+    if not found:
+        return values, []
+    is_stray = pl.col("time_number").is_in(found).fill_null(False)
+    lost = values.filter(is_stray, pl.col("amount").is_not_null())
+    first = spelt(study, found[0])
+    n_lost, n_rows = (int(rows["n_rows"].sum()) for rows in (lost, values))
+    if study.aggregate and n_lost > max(MAX_UNDATED * n_rows, lost.height):
+        raise InputError(
+            f"{place}: {n_lost / n_rows:.0%} of its rows have a {study.time} far from the rest, such "
+            f"as {first!r}. The periods that they belong to would be too low. Correct those times."
+        )
+    note = f"Rows whose {study.time} lies far from the rest are left out, such as {first!r}."
+    return values.filter(~is_stray), [note]
+
+
 def _checked(place: str, study: Impact, values: pl.DataFrame) -> pl.DataFrame:
     values = values.sort("time_number", "series_number")
     if values.filter(pl.col("time_number").is_null())["amount"].is_not_null().any():
-        raise InputError(f"{place}: {study.time} is empty in a row that has values.")
+        raise InputError(
+            f"{place}: {study.time} is empty in a row that has values. Fill it in or, if the row is a total, remove it."
+        )
     values = values.drop_nulls("time_number")
     for row in values.drop_nulls("other_amount").head(1).to_dicts():
+        low, high = (f"{row[column]:.15g}" for column in ("amount", "other_amount"))
         raise InputError(
-            f"{place}: {study.time} {_spelt(study, row['time_number'])} is repeated, and its rows give "
-            f"{study.series[row['series_number']]} as both {row['amount']:.15g} and {row['other_amount']:.15g}. "
-            "Keep one row a period, or add them up with aggregate: sum."
+            f"{place}: {study.time} {spelt(study, row['time_number'])!r} is repeated, and its rows give "
+            f"{study.series[row['series_number']]} as both {low!r} and {high!r}. "
+            "If they are parts of a total, such as its hours, add them up with aggregate: sum. If they "
+            "are rates or levels, or one corrects another, give one row a period."
         )
     if not values.height:
         raise InputError(f"{place} has no rows of {study.series[0]} in the study's periods.")
     present = set(values.filter(pl.col("n_rows") > 0)["series_number"])
     for name in (name for i, name in enumerate(study.series) if i not in present):
         cause = f"has {study.by} {name!r}" if study.by else "is counted"
-        raise InputError(f"{place}: no row in the study's periods {cause}. Check its spelling.")
+        raise InputError(
+            f"{place}: no row in the periods of the study {cause}. Check the spelling, and the "
+            "dates in since and ends."
+        )
     if values.filter(series_number=0)["amount"].is_null().all() and not study.log:
         raise InputError(f"{place}: {study.series[0]} is empty in every row.")
     return values
@@ -134,7 +184,7 @@ def _without_holes(
     sides = {"before": series.is_known & is_before, "after": series.is_known & ~is_before}
     response, used, notes = series.response.copy(), [], []
     if gaps := [period for period, value in zip(periods, response, strict=True) if np.isnan(value)]:
-        notes.append(f"{study.series[0]} is unknown in {_counted(gaps)}.")
+        notes.append(f"{study.series[0]} is unknown in {counted(gaps)}.")
     for i, (name, control) in enumerate(zip(study.controls, series.controls.T, strict=True)):
         holes = np.isnan(control) & series.is_known
         fitted = control[sides["before"] & ~holes]
@@ -151,7 +201,7 @@ def _without_holes(
             used.append(i)
             response[holes] = np.nan
             if holes.any():
-                lost = _counted([periods[at] for at in np.flatnonzero(holes)])
+                lost = counted([periods[at] for at in np.flatnonzero(holes)])
                 notes.append(f"{name} is unknown in {lost}, left out for every series.")
     usable = Series(response, series.controls[:, used], series.holidays, series.start)
     return usable, [study.controls[i] for i in used], notes
@@ -166,13 +216,3 @@ def _holidays(study: Impact, grid: Grid, periods: list[str]) -> Array:
     columns = [grid.holds(np.array(list(map(time_number, days)))) for days in calendar.values()]
     columns = [column for column in columns if column.any() and not column.all()]
     return np.array(columns, dtype=float).reshape(len(columns), len(periods)).T
-
-
-def _spelt(study: Impact, time: int) -> str:
-    return str(EPOCH + timedelta(days=int(time)) if is_date(study.starts) else time)
-
-
-def _counted(periods: list[str]) -> str:
-    if len(periods) == 1:
-        return f"1 period ({periods[0]})"
-    return f"{len(periods):,} periods (the first is {periods[0]})"

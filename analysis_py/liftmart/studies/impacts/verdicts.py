@@ -21,7 +21,8 @@ def check_limits(place: str, study: Impact, inputs: Inputs, model: Model, alpha:
         raise InputError(f"{place}: its draws can't resolve an alpha under {MIN_ALPHA}.")
     if study.draws * len(inputs.periods) > MAX_KEPT:
         raise InputError(
-            f"{place}: draws times its {len(inputs.periods):,} periods passes the limit of {MAX_KEPT:,.0f}."
+            f"{place}: draws times its {len(inputs.periods):,} periods passes the limit of {MAX_KEPT:,.0f}. "
+            "Lower draws, or give a later since."
         )
     parts = (
         1 + model.has_slope + len(model.drifting_seasons) + model.is_dynamic * len(inputs.controls)
@@ -42,7 +43,10 @@ def obstacle(study: Impact, inputs: Inputs, model: Model) -> tuple[str, str] | N
     if np.isnan(series.after).all():
         if inputs.is_running:
             return "pending", f"No period from {study.starts} on is complete yet."
-        return "insufficient_data", "No period after the launch has the response and every control."
+        return "insufficient_data", (
+            "No period after the launch is known to be whole, in the response and every control. "
+            "If the only one is whole, give the next as ends."
+        )
     if len(before) < (needed := periods_needed(model)):
         seasons = " with these seasons" if needed > periods_needed(Model()) else ""
         return "insufficient_data", (
@@ -51,7 +55,8 @@ def obstacle(study: Impact, inputs: Inputs, model: Model) -> tuple[str, str] | N
         )
     if not varies(before):
         return "insufficient_data", (
-            f"{name} is constant at {before[0]:g} before the launch, so nothing shows how far it strays by chance."
+            f"{name} is constant at {format(before[0], 'g')!r} before the launch, so "
+            "nothing shows how far it strays by chance."
         )
     return None
 
