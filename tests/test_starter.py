@@ -1,3 +1,5 @@
+from datetime import datetime
+
 import pytest
 
 import liftmart
@@ -58,3 +60,73 @@ def test_it_asks_about_ambiguous_dates_and_names_a_missing_variant(project):
     assert any("Set time_format" in guess for guess in liftmart.init(["test.csv"]))
     with pytest.raises(InputError, match="No file has a column of variants.*has id, y"):
         liftmart.init([project.write("other.csv", "id,y\n1,2\n").folder / "other.csv"], "other.yml")
+
+
+def drafted(project, **files):
+    for name, text in files.items():
+        project.write(f"{name}.csv", text)
+    guesses = liftmart.init([f"{name}.csv" for name in files])
+    return read_config(project.config), " ".join(guesses)
+
+
+def test_every_column_of_numbers_is_offered_and_a_near_miss_is_named(project):
+    config, guesses = drafted(
+        project,
+        test="variant,revenue,price,is_invalid,zip,orderid,note,spend\n"
+        "a,100,1.05,0,02134,1,paid 2026-01-01,7\n"
+        "b,205,2,1,10001,2,paid 2026-01-02,n/a\n"
+        "b,0,0.5,1,10001,3,paid 2026-01-03,8\n",
+    )
+    assert list(config.metrics) == ["revenue", "price", "is_invalid"]
+    assert "assigned_at" not in config.ledger.columns
+    assert "spend is no metric, since 'n/a' is not a plain number" in guesses
+
+
+@pytest.mark.parametrize(
+    ("arms", "control"),
+    [(["a", "control"], "control"), (["controller", "old"], "old"), (["b", "ctrl"], "ctrl")],
+)
+def test_the_likeliest_name_is_the_control(project, arms, control):
+    config, _ = drafted(project, test="variant,y\n" + "".join(f"{arm},1\n" for arm in arms))
+    assert config.experiments["experiment"].control == control
+
+
+@pytest.mark.parametrize(
+    ("cells", "wanted"),
+    [
+        (["01/02/2026", "13/02/2026"], "%d/%m/%Y"),
+        (["1/2/2026 9:00:00 PM", "1/13/2026 9:00:00 AM"], "%m/%d/%Y %I:%M:%S %p"),
+        (["01.02.2026 10:00", "28.02.2026 10:00"], "%d.%m.%Y %H:%M"),
+    ],
+)
+def test_dates_that_show_their_order_get_their_format(project, cells, wanted):
+    config, _ = drafted(project, test=f"variant,day,y\na,{cells[0]},1\nb,{cells[1]},0\n")
+    assert config.ledger.time_format == wanted
+    assert all(datetime.strptime(cell, wanted) for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("ledger", "log", "key"),
+    [
+        ("id,variant,shop", "id,user_id,time", "user_id"),
+        ("card,variant,shop", "shop,card,time", "card"),
+    ],
+)
+def test_files_are_joined_by_a_person_and_not_by_any_shared_column(project, ledger, log, key):
+    config, _ = drafted(
+        project,
+        test=f"{ledger}\n1,a,5\n2,b,5\n3,b,5\n",
+        orders=f"{log}\n5,1,2026-01-01\n",
+    )
+    assert config.logs["orders"].columns["profile_id"] == key
+
+
+def test_the_advice_on_encodings_reads_each_file_in_its_own(project):
+    project.write("test.csv", "user_id,variant\n1,contrôle\n2,new\n".encode("cp1252"))
+    project.write("orders.csv", "user_id,time,coût\n1,2026-01-01,3\n")
+    with pytest.raises(InputError, match="as in --encoding"):
+        liftmart.init(["test.csv", "orders.csv"])
+    liftmart.init(["test.csv", "orders.csv"], encoding="cp1252")
+    config = read_config(project.config)
+    assert (config.ledger.encoding, config.logs["orders"].encoding) == ("cp1252", "utf-8")
+    assert "orders_coût" in config.metrics

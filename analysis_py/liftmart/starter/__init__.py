@@ -10,10 +10,17 @@ from pathlib import Path
 from liftmart.config.schema import json_schema
 from liftmart.errors import InputError
 from liftmart.sources.needs import column_key
-from liftmart.starter.survey import Column, Sheet, survey
+from liftmart.starter.survey import MAX_VARIANTS, Column, Sheet, survey
+from liftmart.starter.time_formats import time_formats
 
 _SCHEMA = "liftmart.schema.json"
-_CONTROL = r"control.*|placebo|baseline|holdout|old|off|none|no[ _-].*|false|0|a|対照.*|旧.*"
+# Names of a control, the likeliest first.
+_CONTROLS = (
+    r"(control|ctrl)([\W_\d].*|group)?|.*[\W_]control|対照.*",
+    r"placebo|baseline|holdout|original|default|current|existing|old|旧.*",
+    r"off|none|no|false|0",
+    r"no[ _-].*|a",
+)
 _MAX_VALUES = 8
 
 
@@ -23,7 +30,9 @@ def init(
     """Writes the config and its schema, and returns the guesses that it made."""
     path = Path(config)
     if path.exists():
-        raise InputError(f"{path} exists already. Name another with --config.")
+        raise InputError(
+            f"{path} exists already. Name another with --config, and give `liftmart run` the same."
+        )
     try:
         "a".encode(encoding)
     except LookupError:
@@ -38,11 +47,10 @@ def init(
     if not ledgers:
         seen = "; ".join(f"{s.path} has {', '.join(c.name for c in s.columns)}" for s in sheets)
         raise InputError(
-            f"No file has a column of variants. Name it variant, group or arm. {seen}."
+            f"No file has a column of variants. Name it variant, group or arm, with at most "
+            f"{MAX_VARIANTS} values. {seen}."
         )
-    draft = _Draft(
-        ledgers[0], [sheet for sheet in sheets if sheet is not ledgers[0]], path.parent, encoding
-    )
+    draft = _Draft(ledgers[0], [sheet for sheet in sheets if sheet is not ledgers[0]], path.parent)
     text = draft.text()
     try:
         path.with_name(_SCHEMA).write_text(json_schema())
@@ -53,8 +61,8 @@ def init(
 
 
 class _Draft:
-    def __init__(self, ledger: Sheet, others: list[Sheet], folder: Path, encoding: str) -> None:
-        self.ledger, self.others, self.folder, self.encoding = ledger, others, folder, encoding
+    def __init__(self, ledger: Sheet, others: list[Sheet], folder: Path) -> None:
+        self.ledger, self.others, self.folder = ledger, others, folder
         self.guesses: list[str] = []
         self.metrics: dict[str, str] = {}
 
@@ -82,7 +90,12 @@ class _Draft:
         ]
 
         logs = [s for s in self.others if s.time and column_key(s.time.name) != "valid_from"]
-        for sheet in [sheet for sheet in self.others if sheet not in logs][:1]:
+        undated = [sheet for sheet in self.others if sheet not in logs]
+        for sheet in undated[1:]:
+            self.guesses.append(
+                f"{sheet.path} is not used: it has no times, and {undated[0].path} is the profiles."
+            )
+        for sheet in undated[:1]:
             source = self._source(
                 sheet, {"profile_id": self._id(sheet), "valid_from": sheet.time}, "  "
             )
@@ -104,9 +117,17 @@ class _Draft:
             self.metrics = {
                 name: f"{{column: {_text(name)}}}" for name in (after or numbers)[:_MAX_VALUES]
             }
+        unread = [
+            f"In {sheet.path}, {column.name} is no metric, since {column.misfit[:40]!r} is not a plain number."
+            for sheet in logs or [ledger]
+            for column in sheet.columns
+            if column.misfit and column not in (sheet.named("profile_id"), sheet.variant)
+        ]
+        self.guesses += unread
         if not self.metrics:
             raise InputError(
-                f"{ledger.path} has no column of numbers to be an outcome. Give a log of events too."
+                f"{ledger.path} has no column of numbers to be an outcome. Add one, with yes and no as "
+                f"1 and 0, or give a log of events that has a time for each. {' '.join(unread)}".strip()
             )
         lines.append(
             "metrics:  # on a log, each covers the 7 days from assignment. Change that with window: 14d"
@@ -123,10 +144,12 @@ class _Draft:
         in_ledger = [
             column_key(c.name)
             for c in ([own] if own else self.ledger.columns)
-            if c is not self.ledger.time
+            if c is own or (c.is_unique and not c.is_time)
         ]
-        shared = (column for column in sheet.columns if column_key(column.name) in in_ledger)
-        if found := next(shared, None) or sheet.named("profile_id"):
+        shared = next((c for c in sheet.columns if column_key(c.name) in in_ledger), None)
+        usual = sheet.named("profile_id")
+        # Beside a user_id, a plain id numbers the file's own rows.
+        if found := usual if shared and column_key(shared.name) == "id" else shared or usual:
             return found
         raise InputError(
             f"{sheet.path} shares no id column with {self.ledger.path}. Name it profile_id in both."
@@ -146,17 +169,21 @@ class _Draft:
             self.guesses.append(
                 f"In {sheet.path}, {', '.join(rename.replace(':', ' is', 1) for rename in renames)}."
             )
-        if self.encoding != "utf-8":
-            lines.append(f"encoding: {self.encoding}")
-        if (
-            sheet.time
-            and sheet.time.values
-            and re.match(r"\d\d?[-/.]", example := sheet.time.values[0])
-        ):
-            lines.append(f'# time_format: "%d/%m/%Y %H:%M"  # needed: say how {example} is written')
-            self.guesses.append(
-                f"In {sheet.path}, {example} may begin with the day or the month. Set time_format."
-            )
+        if sheet.encoding != "utf-8":
+            lines.append(f"encoding: {sheet.encoding}")
+        if sheet.time and (formats := time_formats(sheet.time)):
+            example = sheet.time.values[0]
+            if len(formats) == 1:
+                lines.append(f"time_format: {_text(formats[0])}")
+                self.guesses.append(f"In {sheet.path}, {example!r} is written as {formats[0]}.")
+            else:
+                orders = zip(formats, ("day", "month"), strict=True)
+                lines += [
+                    f"# time_format: {_text(f)}  # if the {part} comes first" for f, part in orders
+                ]
+                self.guesses.append(
+                    f"In {sheet.path}, {example!r} may begin with the day or the month. Set time_format."
+                )
         return [indent + line for line in lines]
 
     def _log(self, sheet: Sheet) -> list[str]:
@@ -189,7 +216,10 @@ class _Draft:
         primary, *secondary = map(_text, self.metrics)
         lines = []
         for name, variants in self.ledger.arms.items():
-            control = next((v for v in variants if re.fullmatch(_CONTROL, v.lower())), variants[0])
+            named = (
+                v for pattern in _CONTROLS for v in variants if re.fullmatch(pattern, v.lower())
+            )
+            control = next(named, variants[0])
             self.guesses.append(
                 f"In {name or 'the experiment'}, {control} is the control, and the arms were meant to be equal."
             )

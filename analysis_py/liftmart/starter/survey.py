@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -54,7 +55,12 @@ NAMES = {
         "日付",
     ],
 }
-_LOOKS_LIKE_TIME = r"\d{4}[-/]\d\d?[-/]\d\d?.*|\d\d?[-/.]\d\d?[-/.]\d{4}.*"
+MAX_VARIANTS = 50
+_YEAR_LAST = r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}.*"
+_LOOKS_LIKE_TIME = rf"\d{{4}}[-/]\d\d?[-/]\d\d?.*|{_YEAR_LAST}"
+_LOOKS_LIKE_NUMBER = r"[^\w\s]{0,2}\d[\d., ]*%?"
+_ID = r"(.*[\W_])?(uu|gu|u)?id|.*[a-z]{4}id|column_\d+"
+_NO_ID = r".*(paid|valid|android|liquid|hybrid|void|bid)"
 
 
 @dataclass(frozen=True)
@@ -62,24 +68,30 @@ class Column:
     name: str
     values: list[str]  # the first few distinct ones, in order
     n_distinct: int
+    is_unique: bool  # enough so to name a row
     is_number: bool
     is_time: bool
+    misfit: str | None  # a cell that keeps a column of mostly numbers from being read as them
+    day_first: bool | None  # of dates that end with the year, if any of them tells
 
 
 @dataclass(frozen=True)
 class Sheet:
     path: str
+    encoding: str
     columns: list[Column]
     arms: dict[str | None, list[str]]  # each experiment's variants, if it is a ledger
 
     def named(self, role: str) -> Column | None:
+        return next(self._all_named(role), None)
+
+    def _all_named(self, role: str) -> Iterator[Column]:
         by_key = {column_key(column.name): column for column in self.columns}
-        return next((by_key[name] for name in NAMES[role] if name in by_key), None)
+        return (by_key[name] for name in NAMES[role] if name in by_key)
 
     @property
     def variant(self) -> Column | None:
-        column = self.named("variant")
-        return column if column and column.n_distinct <= 50 else None
+        return next((c for c in self._all_named("variant") if c.n_distinct <= MAX_VARIANTS), None)
 
     @property
     def time(self) -> Column | None:
@@ -93,7 +105,15 @@ def survey(pattern: str, encoding: str) -> Sheet:
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
         if file.suffix.lower() not in PARQUET_SUFFIXES:
             needs = Needs({}, [name for names in NAMES.values() for name in names])
-            TextFile(file, pattern, encoding, needs).load("", file := Path(folder) / "rows.parquet")
+            encoding = "utf-8" if _is_plainly_utf8(file) else encoding
+            try:
+                TextFile(file, pattern, encoding, needs).load(
+                    "", file := Path(folder) / "rows.parquet"
+                )
+            except InputError as error:  # there is no config yet to state it in
+                raise InputError(
+                    str(error).replace("as in encoding:", "as in --encoding")
+                ) from None
         try:
             connection.execute(
                 f"create view cells as select trim(columns(*)::text) as '\\0' from read_parquet({literal(file)})"
@@ -101,7 +121,7 @@ def survey(pattern: str, encoding: str) -> Sheet:
             names = [
                 name for name in connection.sql("from cells").columns if name != "liftmart_file"
             ]
-            sheet = Sheet(pattern, [_column(connection, name) for name in names], {})
+            sheet = Sheet(pattern, encoding, [_column(connection, name) for name in names], {})
         except duckdb.Error as error:
             raise InputError(f"{pattern} can't be read: {str(error).splitlines()[0]}") from None
         if variant := sheet.variant:
@@ -114,16 +134,54 @@ def survey(pattern: str, encoding: str) -> Sheet:
     return sheet
 
 
+def _is_plainly_utf8(file: Path) -> bool:
+    """One --encoding may be given for files of two kinds, and cp1252 would read anything."""
+    try:
+        with file.open(encoding="utf-8") as text:
+            return sum(not line.isascii() for line in text) > 0
+    except (UnicodeError, OSError):
+        return False
+
+
 def _column(connection: duckdb.DuckDBPyConnection, name: str) -> Column:
-    [(values, n_distinct, is_number, is_time)] = connection.sql(f"""
+    def fits(pattern: str) -> str:
+        return f"regexp_full_match(cell, {literal(pattern)})"
+
+    def passes_twelve(part: int) -> str:
+        found = f"regexp_extract(cell, {literal('^' + _YEAR_LAST)}, {part})"
+        return f"bool_or(try_cast({found} as integer) > 12)"
+
+    [(values, n_distinct, n_rows, misfit, share, is_time, day_first, month_first)] = (
+        connection.sql(f"""
         select
             min(cell, 5),
             count(*),
-            bool_and(lower(cell) in ('true', 'false') or isfinite(try_cast(cell as double)) is true and cell !~ '0\\d.*'),
-            bool_and(cell ~ {literal(_LOOKS_LIKE_TIME)})
-        from (select distinct {quoted(name)} as cell from cells) where cell not in ('', 'NA')
+            sum(n),
+            min(cell) filter (not is_number),
+            sum(n * (is_number or {fits(_LOOKS_LIKE_NUMBER)})::integer) / sum(n),
+            bool_and({fits(_LOOKS_LIKE_TIME)}),
+            {passes_twelve(1)},
+            {passes_twelve(2)}
+        from (
+            select
+                *,
+                lower(cell) in ('true', 'false')
+                    or isfinite(try_cast(cell as double)) is true and not {fits("0[0-9].*")} as is_number
+            from (select {quoted(name)} as cell, count(*) as n from cells group by 1)
+            where cell not in ('', 'NA') and lower(cell) <> 'nan'
+        )
     """).fetchall()
-    is_id = re.search(r"(^|_|[a-z]{4})id$|^column_\d+$", column_key(name)) and not column_key(
-        name
-    ).endswith("paid")
-    return Column(name, values or [], n_distinct, bool(is_number) and not is_id, bool(is_time))
+    )
+    key = column_key(name)
+    is_id = bool(re.fullmatch(_ID, key)) and not re.fullmatch(_NO_ID, key)
+    is_amount = bool(n_distinct) and not is_id and not is_time and share > 0.5
+    return Column(
+        name,
+        values or [],
+        n_distinct,
+        n_distinct > 0.5 * (n_rows or 0),
+        is_amount and misfit is None,
+        bool(is_time),
+        misfit if is_amount else None,
+        True if day_first else False if month_first else None,
+    )
