@@ -68,7 +68,7 @@
     {% if not is_category and is_text | unique | list | length > 1 %}
         {% do liftmart.refuse(
             sides[is_text.index(true)].label ~ ': ' ~ name ~ ' is text or empty here, and numbers on the other side. '
-            ~ 'Correct it, or list it under categories.'
+            ~ 'Correct it or, if the numbers are only codes, list it under categories.'
         ) %}
     {% endif %}
     {% if is_category or is_text[0] %}

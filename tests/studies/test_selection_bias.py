@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import polars as pl
 import pytest
@@ -148,6 +150,88 @@ def test_what_the_data_cannot_answer_is_named(project, study, message):
     )
     with pytest.raises(InputError, match=message):
         project.configure({"selection_bias": {"survey": STUDY | study}}).run()
+
+
+MISMATCHES = {
+    "months": (["age"], "age averages .* Give both in the same units"),
+    "asked": (["income"], "income is unknown for .* If answering fills it in"),
+    "skipped": (["twice"], "twice is unknown for .* whose answers differ from the rest"),
+    "others": (["plan"], "plan is 'basic' for .* It must include them"),
+    "percent": (["is_old"], "is_old averages .* but 50 in the population"),
+}
+
+
+@pytest.fixture(scope="module")
+def mismatched(tmp_path_factory):
+    project, everyone = Project(tmp_path_factory.mktemp("mismatched")), people()
+    score, plan = pl.col("score"), pl.col("plan")
+    asked = everyone.with_columns(income=pl.when(score.is_not_null()).then("age"))
+    asked = asked.with_columns(income=pl.when(pl.col("profile_id") % 70 > 0).then("income"))
+    sides = {
+        "months": (everyone.with_columns(age=12 * pl.col("age")), everyone),
+        "asked": (asked, asked),
+        "skipped": (everyone.with_columns(twice=pl.when(score > 4).then("twice")), everyone),
+        "others": (everyone, everyone.filter((plan != "basic") | (pl.col("profile_id") % 3 == 0))),
+        "zeros": (everyone.with_columns(score.fill_null(0)), everyone),
+        "percent": (everyone.with_columns(is_old=pl.col("age") > 40), everyone),
+        "logged": (everyone, everyone),
+        "narrowed": (everyone.filter(plan != "basic"),) * 2,
+    }
+    studies = {}
+    for name, (sample, population) in sides.items():
+        sample.write_csv(project.folder / f"{name}.csv")
+        population.write_csv(project.folder / f"{name}_frame.csv")
+        studies[name] = STUDY | {
+            "sample": {"path": f"{name}.csv"},
+            "population": {"path": f"{name}_frame.csv"},
+            "auxiliaries": MISMATCHES.get(name, [AUXILIARIES])[0],
+        }
+    del studies["percent"]["population"]
+    studies["percent"]["population_means"] = {"is_old": 50}
+    studies["logged"] = {
+        "sample": {"experiment": "test"},
+        "outcomes": ["rating"],
+        "auxiliaries": ["age"],
+    }
+    everyone.with_columns(assigned_at=pl.lit("2026-01-10")).write_csv(project.folder / "ledger.csv")
+    project.derive(
+        "ratings.csv",
+        "select i as profile_id, timestamp '2026-01-01' + to_minutes(7 * i) as occurred_at, 4 as stars "
+        f"from range({N}) t(i)",
+    )
+    project.configure(
+        {
+            "ledger": {"path": "ledger.csv"},
+            "logs": {"ratings": {"path": "ratings.csv"}},
+            "metrics": {"rating": {"log": "ratings", "aggregate": "sum", "value": "stars"}},
+            "experiments": {"test": {"control": "a", "primary": ["rating"]}},
+            "selection_bias": studies,
+        }
+    )
+    with pytest.raises(InputError) as refusal:
+        project.run(as_of="2026-03-01")
+    return refusal.value
+
+
+@pytest.mark.parametrize("study", MISMATCHES)
+def test_sides_that_do_not_describe_the_same_people_are_refused(mismatched, study):
+    assert re.search(f"selection_bias.{study}: .*{MISMATCHES[study][1]}", str(mismatched))
+
+
+def test_no_answer_that_was_filled_in_with_zero_gets_no_verdict(mismatched):
+    for study, outcome, cause in (
+        ("zeros", "score", "nobody is missing"),
+        ("logged", "rating", "on a log"),
+    ):
+        row = at(mismatched.run.selection_bias, study, outcome=outcome)
+        assert (row["verdict"], row["adjusted_mean"]) == ("insufficient_data", None)
+        assert cause in row["reason"]
+
+
+def test_a_population_without_those_who_never_answer_gives_the_mean_of_the_rest(mismatched):
+    rest = people().filter(pl.col("plan") != "basic")
+    found = at(mismatched.run.selection_bias, "narrowed")["adjusted_mean"]
+    assert found == pytest.approx(regression_estimate(rest, rest))
 
 
 def test_the_range_covers_the_true_means_of_a_real_survey(project, real_data):

@@ -13,7 +13,8 @@ from liftmart.stats.selection.means import MeanBias
 from liftmart.stats.selection.proportions import ProportionBias
 from liftmart.stats.selection.sides import Sample
 from liftmart.stats.slopes import UNITS_PER_COEFFICIENT
-from liftmart.studies.selection_inputs import check_sides, read_population, read_sample
+from liftmart.studies.selection_checks import check_sides, nobody_missing
+from liftmart.studies.selection_inputs import read_population, read_sample
 from liftmart.warehouse import Row, Warehouse
 
 PHIS = np.arange(21) / 20
@@ -61,7 +62,8 @@ def _rows(config: Config, name: str, warehouse: Warehouse) -> Iterator[Row]:
             )
             sample = read_sample(own, terms[np.lexsort(terms.T)])
             check_sides(place, outcome, sample, population, own)
-        if reason := _too_little(sample, own["is_binary"]):
+        reason = nobody_missing(config, study, outcome, own["n"] == population.size)
+        if reason := reason or _too_little(sample, own["is_binary"]):
             yield from (
                 row | {"phi": phi, "verdict": "insufficient_data", "reason": reason} for phi in PHIS
             )
