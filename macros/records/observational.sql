@@ -28,9 +28,24 @@
     {% set inferred = liftmart.inferred_kinds(source, columns) if source.all_text else {} %}
     {% for column in columns %}
         {% set kind = 'text' if study.covariates[loop.index0] in study.get('categories', []) else inferred.get(column.name, column.kind) %}
+        {% set is_declared = study.covariates[loop.index0] in study.get('categories', []) %}
+        {% set kind = 'timestamp' if kind == 'text' and not is_declared and liftmart.fits_time_format(source, column) else kind %}
         {% do kinds.append('c' if kind in ['text', 'other'] else 't' if kind in ['date', 'timestamp', 'instant'] else 'n') %}
     {% endfor %}
     {{ return(kinds) }}
+{% endmacro %}
+
+
+{% macro fits_time_format(source, column) %}
+    {% if not source.get('time_format') %}
+        {{ return(false) }}
+    {% endif %}
+    {% set text = liftmart.read_text(column) %}
+    {% set counts = run_query(
+        'select count(' ~ liftmart.parse_time(text, source.time_format) ~ ') as n_times, count(' ~ text ~ ') as n_cells'
+        ~ ' from ' ~ source.relation ~ ' as raw'
+    )[0] %}
+    {{ return(2 * counts[0] > counts[1]) }}
 {% endmacro %}
 
 
@@ -40,7 +55,7 @@
     {% set limit = [5000000, 100000000 // kinds | length] | min %}
     {% if n_rows > limit %}
         {% do liftmart.refuse(
-            source.label ~ ' has {:,} rows. With {} covariates the limit is {:,}. Give a sample of them.'.format(n_rows, kinds | length, limit)
+            source.label ~ ' has {:,} rows. With {} covariates the limit is {:,}. Give a random sample of them, with whole clusters.'.format(n_rows, kinds | length, limit)
         ) %}
     {% endif %}
 
@@ -97,7 +112,7 @@
 {% macro required_text(source, column) -%}
     coalesce({{ liftmart.read_text(column) }}, {{ liftmart.raise_error(
         "'Unreadable input: ' || " ~ source.place ~ ' || '
-        ~ liftmart.literal(', column ' ~ column.name ~ ': a row has none. Fill it in, or leave that row out.'),
+        ~ liftmart.literal(', column ' ~ column.name ~ ': a row has none. Give it its own value, or remove the row.'),
         'text'
     ) }})
 {%- endmacro %}

@@ -34,7 +34,7 @@ sources:
           - *study
           - *outcome
           - *estimand
-          - {name: check_name, data_type: text, description: "overlap, giveaway, propensity_auc, effective_sample_size, extreme_weights, balance, placebo, sensitivity, and checks of the rows."}
+          - {name: check_name, data_type: text, description: "overlap, giveaway, propensity_auc, effective_sample_size, extreme_weights, balance, placebo, sensitivity, and checks of the rows and the covariates."}
           - {name: subject, data_type: text, description: "The covariate, arm or placebo that it is about. Empty for the whole."}
           - {name: status, data_type: text, description: "pass, warn or fail."}
           - {name: value, data_type: double, description: The figure that the message gives first.}

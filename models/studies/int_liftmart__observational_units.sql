@@ -23,21 +23,7 @@
         {{ liftmart.literal(side.study) }} as study,
         {{ liftmart.literal(side.side) }} as side,
         {{ liftmart.literal(side.kinds) }} as kinds,
-        {% if side.id %}
-            case
-                when count(*) over (partition by unit_id) = 1 then unit_id
-                else {{ liftmart.raise_error(
-                    "'Unreadable input: ' || " ~ liftmart.literal(
-                        side.source.label ~ ', ' ~ (side.source.get('shown_as') or 'its rows') ~ ', column ' ~ side.id.name ~ ': "'
-                    ) ~ ' || left(unit_id, 60) || ' ~ liftmart.literal(
-                        '" has rows that disagree. Give one row a unit or, for repeated measures, name this column as cluster in place of id.'
-                    ),
-                    'text'
-                ) }}
-            end as unit_id,
-        {% else %}
-            unit_id,
-        {% endif %}
+        unit_id,
         treatment,
         cluster_id,
         stratum,

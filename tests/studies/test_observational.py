@@ -76,9 +76,18 @@ def project(tmp_path_factory):
             region=pl.when(place > 0).then("region").otherwise(pl.lit("west"))
         ),
         "cut.csv": rows.filter(~pl.col("treated") | (pl.col("region") != "NA")),
+        "dated.csv": rows.with_columns(
+            day=(pl.date(2025, 1, 1) + pl.duration(days=(100 * pl.col("age")).round())).dt.strftime(
+                "%d/%m/%Y"
+            )
+        ),
+        "months.csv": rows.with_columns(age=480 + 120 * pl.col("age")),
         "tiny.csv": rows.head(12),
         "ledger.csv": pl.concat(
-            [trial().with_columns(experiment_id=pl.lit(name)) for name in ("ramp", "lopsided")]
+            [
+                trial().with_columns(experiment_id=pl.lit(name))
+                for name in ("ramp", "lopsided", "running")
+            ]
         ),
     }
     for name, frame in files.items():
@@ -107,13 +116,21 @@ def project(tmp_path_factory):
         "not_random": study(randomised=True),
         "ramp": on_trial | {"data": {"experiment": "ramp"}, "uplift": {"top": 300}},
         "lopsided": on_trial | {"data": {"experiment": "lopsided"}},
-        "repeated": study(id="region"),
+        "running": on_trial | {"data": {"experiment": "running"}},
+        "dated": study()
+        | {"data": {"path": "dated.csv", "time_format": "%d/%m/%Y"}, "covariates": ["day"]},
+        "other_units": study(uplift={"top": 10}, population={"path": "months.csv"}),
+        "repeated": study(id="joined"),
     }
     project.configure(
         {
             "ledger": {"path": "ledger.csv"},
             "metrics": {"cancelled": {"column": "cancelled", "better": "lower"}},
-            "experiments": {"ramp": experiment | {"phases": phases}, "lopsided": experiment},
+            "experiments": {
+                "ramp": experiment | {"phases": phases},
+                "lopsided": experiment,
+                "running": experiment | {"phases": phases, "ends": "2026-04-01"},
+            },
             "observational": studies,
         }
     )
@@ -261,10 +278,22 @@ def test_an_experiment_gives_its_propensities_and_its_metrics_direction(project)
 
 
 def test_an_id_with_rows_that_disagree_stops_only_its_own_study(project):
-    assert "observational.repeated.data, people.csv, column region" in project.error
-    assert project.rows("select name from analysis_status where status <> 'current'") == [
-        ("repeated",)
-    ]
+    assert "observational.repeated.data (people.csv), column joined: '2025-01-0" in project.error
+    stopped = project.rows("select name from analysis_status where status <> 'current' order by 1")
+    assert stopped == [("other_units",), ("repeated",)]
+
+
+def test_a_population_in_other_units_is_not_scored(project):
+    assert "(months.csv), column age: most rows are unlike any" in project.error
+
+
+def test_a_date_in_a_stated_format_is_a_number(project):
+    assert headline(project, "dated", "verdict, ci_low < 1 and 1 < ci_high") == ("better", True)
+
+
+def test_a_running_experiment_gets_no_verdict(project):
+    verdict, reason = headline(project, "running", "verdict, reason")
+    assert verdict == "untrusted" and "is still enrolling" in reason
 
 
 def test_the_report_draws_the_study_and_keeps_its_text_as_text(project):

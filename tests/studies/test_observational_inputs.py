@@ -10,8 +10,8 @@ from liftmart.config.experiments import Experiment
 from liftmart.config.observational import Observational
 from liftmart.errors import InputError
 from liftmart.studies.observational.arms import arms_by_design, arms_by_value
+from liftmart.studies.observational.columns import levels_of, outcome_values
 from liftmart.studies.observational.effects import Assessor
-from liftmart.studies.observational.inputs import levels_of
 from liftmart.studies.observational.units import Covariate, Units
 
 SETTINGS = {"data": {"path": "a.csv"}, "treatment": "t", "outcomes": ["y"], "covariates": ["x"]}
@@ -39,6 +39,8 @@ def test_settings_that_contradict_are_refused(change, complaint):
         (["1.0", "0", None], {}, [1, 0, np.nan]),
         (["TRUE", "false", "Yes"], {}, [1, 0, 1]),
         (["1", "2"], {"treated": "2"}, [0, 1]),
+        (["Sent", "sent", "HELD", "held"], {"treated": "sent"}, [1, 1, 0, 0]),
+        (["Sent", "sent", "held"], {"treated": "Sent", "control": "held"}, [1, 1, 0]),
         (["1", "0"], {"control": "1"}, [0, 1]),
         (["a", "b", "c"], {"treated": "c", "control": "a"}, [0, np.nan, 1]),
     ],
@@ -54,7 +56,8 @@ def test_a_treatment_is_read_as_it_is_written(values, named, flags):
         (["0", "1", "2"], {}, "its values are '0', '1', '2'"),
         (["a", "b", "c"], {"treated": "a"}, "name the two values"),
         (["1", "1"], {}, "has only '1'"),
-        (["sent", "held"], {"treated": "send"}, "Did you mean 'sent'"),
+        (["sent", "held"], {"treated": "send"}, "Its values are 'held', 'sent'"),
+        (["1", None], {}, "If an empty cell means untreated, fill it in"),
     ],
 )
 def test_a_treatment_is_never_guessed(values, named, complaint):
@@ -82,6 +85,27 @@ def test_numbers_with_a_stray_word_and_ids_are_not_taken_for_categories():
     assert len(levels_of("here", "age", ages, is_declared=True)) == 31
     with pytest.raises(InputError, match="200 levels"):
         levels_of("here", "email", pl.Series([f"u{i}" for i in range(200)]), is_declared=False)
+
+
+@pytest.mark.parametrize("spelling", ["${}00", "1,{:03}", "{}%", "{} kg", "{:02}/01/2026", "{}"])
+def test_numbers_and_dates_in_text_are_not_taken_for_categories(spelling):
+    cells = pl.Series([spelling.format(i) for i in range(1, 30)] * 10)
+    with pytest.raises(InputError, match="it is text, but holds numbers or dates"):
+        levels_of("here", "x", cells, is_declared=False)
+    assert len(levels_of("here", "x", "store " + cells, is_declared=False)) == 29
+
+
+@pytest.mark.parametrize("known", [np.ones(60), np.arange(1.0, 61) ** 2])
+def test_an_amount_that_is_often_empty_and_never_zero_counts_as_the_config_says(known):
+    values = np.append(known, np.full(40, np.nan))
+
+    def read(**stated):
+        return outcome_values("here", Observational(**SETTINGS, empty_outcomes=stated), "y", values)
+
+    with pytest.raises(InputError, match="empty_outcomes: {y: zero}"):
+        read()
+    assert read(y="zero").mean() == pytest.approx(known.sum() / 100)
+    assert np.isnan(read(y="unknown")).sum() == 40
 
 
 def verdict(outcome, copied=False):

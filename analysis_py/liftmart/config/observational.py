@@ -45,6 +45,7 @@ class Observational(StudyConfig):
     covariates: Names = Field(min_length=1, max_length=MAX_COVARIATES)
     categories: Names = Field(default_factory=list)
     cluster: Name | None = None
+    empty_outcomes: dict[Name, Literal["unknown", "zero"]] = Field(default_factory=dict)
     better: Literal["higher", "lower"] | None = None
     randomised: bool = False
     seed: int = Field(default=0, ge=0, lt=2**32)
@@ -60,6 +61,11 @@ class Observational(StudyConfig):
         if self.is_designed and (self.treated or self.control):
             raise ValueError(
                 "an experiment has its own control. Name the treated arm in data, as variant"
+            )
+        if self.data.experiment and self.empty_outcomes:
+            raise ValueError(
+                "empty_outcomes does not apply to an experiment, whose empty outcomes are unknown. "
+                "Fill in a column's zeros at its source"
             )
         if self.control and self.control == self.treated:
             raise ValueError("treated and control are the same value")
@@ -79,6 +85,11 @@ class Observational(StudyConfig):
         for name in (name for name in self.categories if name not in self.covariates):
             raise ValueError(
                 f"categories lists {name!r}, which is not in covariates. {suggest(name, self.covariates)}"
+            )
+        measured = self.outcomes + self.placebos
+        for name in (name for name in self.empty_outcomes if name not in measured):
+            raise ValueError(
+                f"empty_outcomes lists {name!r}, which is not in outcomes or placebos. {suggest(name, measured)}"
             )
         return self
 

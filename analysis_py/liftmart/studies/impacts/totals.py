@@ -78,7 +78,7 @@ class Totals:
             return np.zeros(len(amounts), bool)
         is_lost = sudden_zeros(amounts, self.start) & (self.grid.ends <= self._today)
         if is_lost.any() and not self.study.no_rows:
-            periods = counted([repr(self._label(at)) for at in np.flatnonzero(is_lost)])
+            periods = counted([repr(self._label(int(at))) for at in np.flatnonzero(is_lost)])
             raise InputError(
                 f"{self.place}: {self.name} is 0 in {periods}, though it is otherwise far from 0. "
                 "If nothing happened then, state no_rows: zero. If the data were lost or are not "

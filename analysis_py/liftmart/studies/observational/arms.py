@@ -1,7 +1,10 @@
 """Who was treated and, where a design says so, with what chance."""
 
+import re
+import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC
+from datetime import UTC, date
 
 import numpy as np
 import polars as pl
@@ -9,12 +12,14 @@ import polars as pl
 from liftmart.checks import Check
 from liftmart.config import Config, Experiment
 from liftmart.config.observational import Observational
-from liftmart.errors import InputError, suggest
+from liftmart.errors import InputError
 from liftmart.stats.moments import Array
 from liftmart.studies.enrolment_checks import enrolment_checks
 from liftmart.studies.outcome_checks import likeness_checks
 from liftmart.studies.study import Study
 from liftmart.warehouse import Warehouse
+
+QUIET_DAYS = 7  # with no assignment, after which an experiment without `ends` has finished
 
 _YES = "1", "true", "t", "yes", "y", "treated", "treatment"
 _NO = "0", "false", "f", "no", "n", "untreated", "control"
@@ -32,11 +37,12 @@ def read_assignment(
     config: Config, study: Observational, place: str, rows: pl.DataFrame, warehouse: Warehouse
 ) -> Assignment:
     checks, design = [], None
-    if study.data.experiment and study.is_designed:
+    if study.data.experiment:
         _refuse_later_covariates(config, study, place)
+    if study.data.experiment and study.is_designed:
         experiment = config.experiments[study.data.experiment]
         treatment, design = arms_by_design(experiment, study.data.variant, place, rows)
-        checks += _failed_checks(config, study.data.experiment, warehouse)
+        checks += _failed_checks(config, study.data.experiment, study.outcomes, warehouse)
     else:
         treatment = arms_by_value(study, f"{place}, column {study.treatment}", rows["treatment"])
         design = np.full(len(treatment), np.nanmean(treatment)) if study.randomised else None
@@ -52,20 +58,22 @@ def read_assignment(
 
 
 def arms_by_value(study: Observational, place: str, column: pl.Series) -> Array:
-    column = column.str.replace(r"^(\d+)\.0+$", "$1")
     found = column.drop_nulls().unique().sort().to_list()
-    shown = ", ".join(repr(value[:40]) for value in found[:6]) + ", …" * (len(found) > 6)
-    sides = []
+    shown, sides = _listed(found), []
     for key, stated, usual in ("treated", study.treated, _YES), ("control", study.control, _NO):
-        if stated and stated not in found:
+        wanted = [_folded(stated)] if stated else [] if study.treated or study.control else usual
+        sides.append([value for value in found if _folded(value) in wanted])
+        if stated and not sides[-1]:
             raise InputError(
-                f"{place}: no row has {stated!r}, which {key} names. {suggest(stated, found)}"
+                f"{place}: no row has {stated!r}, which {key} names. Its values are {shown}."
             )
-        guessed = [] if study.treated or study.control else [v for v in found if v.lower() in usual]
-        sides.append([stated] if stated else guessed)
     treated, control = sides
     others = [value for value in found if value not in treated + control]
-    if (study.treated or study.control) and len(others) == 1 and not (treated and control):
+    if (
+        (study.treated or study.control)
+        and len(set(map(_folded, others))) == 1
+        and not (treated and control)
+    ):
         treated, control = treated or others, control or others
     elif others and not (study.treated and study.control):
         raise InputError(
@@ -75,8 +83,19 @@ def arms_by_value(study: Observational, place: str, column: pl.Series) -> Array:
     if not (treated and control):
         raise InputError(
             f"{place}: it needs treated and untreated rows, and has {f'only {shown}' if found else 'no values'}."
+            + " If an empty cell means untreated, fill it in."
+            * bool(treated and column.has_nulls())
         )
     return _flags(column, treated, control)
+
+
+def _folded(value: str) -> str:
+    """Yes is yes, and 1.0 is 1."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", unicodedata.normalize("NFKC", value).strip().casefold())
+
+
+def _listed(values: list[str]) -> str:
+    return ", ".join(repr(value[:40]) for value in values[:6]) + ", …" * (len(values) > 6)
 
 
 def _flags(column: pl.Series, treated: list[str], control: list[str]) -> Array:
@@ -93,11 +112,11 @@ def arms_by_design(
     variants = [v for v in rows["treatment"].drop_nulls().unique().sort() if v != control]
     if variant is None and len(variants) != 1:
         raise InputError(
-            f"{place}: name the variant to compare with {control}. {suggest('', variants)}"
+            f"{place}: name the variant to compare with {control}: {_listed(variants) or 'none has profiles'}."
         )
     if variant is not None and variant not in variants:
         raise InputError(
-            f"{place}: {variant!r} is not a treated variant that has profiles. {suggest(variant, variants)}"
+            f"{place}: {variant!r} is not a treated variant that has profiles. Those are {_listed(variants) or 'none'}."
         )
     variant = variant or variants[0]
     treatment = _flags(rows["treatment"], [variant], [control])
@@ -116,15 +135,22 @@ def arms_by_design(
 
 
 def _refuse_later_covariates(config: Config, study: Observational, place: str) -> None:
-    metrics = {name.lower() for name in config.metrics}
+    metrics = {
+        spelling.lower(): key
+        for key, metric in config.metrics.items()
+        for spelling in (metric.column or key, key)
+    }
     for name in (name for name in study.covariates if name.lower() in metrics):
-        hint = f" Use pre_{name}." if f"pre_{name}" in config.own_covariates else ""
+        past = f"pre_{metrics[name.lower()]}"
+        hint = f" Use {past}." if past in config.own_covariates else " Leave it out."
         raise InputError(
             f"{place}: the covariate {name} is a metric, which the treatment may have changed.{hint}"
         )
 
 
-def _failed_checks(config: Config, name: str, warehouse: Warehouse) -> list[Check]:
+def _failed_checks(
+    config: Config, name: str, outcomes: list[str], warehouse: Warehouse
+) -> list[Check]:
     """A design that failed its own checks has no known propensity."""
     where = warehouse.among("experiment_id", [name])
     as_of = warehouse.read("stg_liftmart__experiments", where)["as_of"].item().replace(tzinfo=UTC)
@@ -132,4 +158,19 @@ def _failed_checks(config: Config, name: str, warehouse: Warehouse) -> list[Chec
     enrolment = Study(config, name, warehouse, as_of, False, is_reused).enrolment
     study = Study(config, name, warehouse, as_of, enrolment["assigned_on"].count() > 0, is_reused)
     checks = [*enrolment_checks(study), *likeness_checks(study)]
-    return [c for c in checks if c.status == "fail" and c.check_name != "unknown_outcomes"]
+    failed = [c for c in checks if c.status == "fail" and c.check_name != "unknown_outcomes"]
+    return failed + list(_early_look(study, outcomes))
+
+
+def _early_look(study: Study, outcomes: list[str]) -> Iterator[Check]:
+    """Intervals for one look would sooner or later mislead a daily run."""
+    experiment, newest = study.experiment, study.enrolment["assigned_on"].max()
+    is_recent = isinstance(newest, date) and (study.as_of.date() - newest).days <= QUIET_DAYS
+    if study.is_open and (experiment.ends or experiment.stopped or is_recent):
+        cause = "is still enrolling. If it has finished, say when with stopped"
+    elif {name.lower() for name in study.maturing} & {name.lower() for name in outcomes}:
+        cause = "has windows that are still open"
+    else:
+        return
+    message = f"The intervals are for one look, and {study.name} {cause}."
+    yield Check("early_look", study.name, "fail", message)

@@ -95,7 +95,7 @@ def balance_checks(
     failed = [(b, p) for b, p in tested if p < ALARM and abs(b.after) > limit]
     worst, p = max(failed or tested, key=lambda pair: abs(pair[0].after))
     name = covariates[worst.covariate].name
-    label = name if worst.level is None else f"{name} = {level_of(worst, covariates)}"
+    label = name if worst.level is None else f"{name} = {level_of(worst, covariates)!r}"
     message = f"After weighting, the arms differ most in {label}: by {abs(worst.after):.2f} standard deviations."
     if failed and is_randomised:
         message += " Randomising would not leave that. Was it measured after the treatment?"

@@ -19,6 +19,7 @@ from liftmart.stats.observational.balance import Balance, balance
 from liftmart.stats.observational.overlap import overlapping
 from liftmart.stats.observational.sensitivity import Sensitivity, covariate_strengths
 from liftmart.studies.observational import comparability, falsification
+from liftmart.studies.observational.covariate_checks import covariate_checks
 from liftmart.studies.observational.units import Fit, Units
 
 OVERLAPPING = "ate_overlap"
@@ -86,7 +87,7 @@ class Assessor:
     def effects(self, outcome: str) -> dict[str, Effect]:
         fit, shared = self.units.fit(self.units.outcomes[outcome]), list(self.inherited)
         if fit.repeats:
-            shared += falsification.leak_checks(fit.sample, self.units.covariates)
+            shared += covariate_checks(fit, self.units.covariates)
             shared += falsification.missing_checks(self.units, outcome)
         estimands: tuple[Estimand, ...] = "ate", "att"
         found: dict[str, Effect] = {

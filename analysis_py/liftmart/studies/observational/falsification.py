@@ -1,6 +1,6 @@
 """Checks that look for an effect where there should be none, and for one that is too easily erased."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -8,14 +8,11 @@ from liftmart.checks import Check
 from liftmart.stats.inference import holm
 from liftmart.stats.observational.adequacy import MIN_EXPECTED_EVENTS, shortfall
 from liftmart.stats.observational.averages import Estimand, Estimate, doubly_robust, weights
-from liftmart.stats.observational.balance import columns
-from liftmart.stats.observational.sample import Sample
-from liftmart.studies.observational.comparability import ALARM, grade
-from liftmart.studies.observational.units import Covariate, Fit, Units
+from liftmart.studies.observational.comparability import grade
+from liftmart.studies.observational.units import Fit, Units
 
 MIN_ROBUSTNESS = 0.01
 PLACEBO_ALARM = 0.01  # at alpha itself, one sound study in twenty would be distrusted
-COPY = 0.9999
 
 
 def caveat(fit: Fit, estimand: Estimand) -> str | None:
@@ -63,27 +60,16 @@ def missing_checks(units: Units, outcome: str) -> Iterator[Check]:
     is_testable = n >= 2 * MIN_EXPECTED_EVENTS
     shift = _tested(units.fit(is_missing.astype(float)), "ate") if is_testable else Estimate()
     message = f"{outcome} is unknown for {n:,} units, and its effects are for the rest."
-    if shift.p_value < ALARM:
+    if shift.p_value < PLACEBO_ALARM:
         message += f" Treatment changes the chance of that by {100 * shift.effect:+.1f} points, which can bias them."
     yield Check(
         "missing_outcome",
         outcome,
-        grade(fails=shift.p_value < ALARM, warns=True),
+        grade(fails=shift.p_value < PLACEBO_ALARM, warns=True),
         message,
         n,
         shift.p_value,
     )
-
-
-def leak_checks(sample: Sample, covariates: Sequence[Covariate]) -> Iterator[Check]:
-    """Adjusting for the outcome under another name would erase any effect."""
-    for j, _, values in columns(sample):
-        if (r := abs(float(np.corrcoef(values, sample.y)[0, 1]))) > 0.99:
-            name = covariates[j].name
-            message = f"{name} is all but a copy of the outcome (r = {r:.4f}). "
-            message += "If it was measured after the treatment, leave it out."
-            yield Check("outcome_leak", name, grade(fails=r > COPY, warns=True), message, r)
-            return
 
 
 def sensitivity_check(robustness: float, is_clear: bool, strongest: str, yardstick: float) -> Check:

@@ -14,17 +14,16 @@ from liftmart.stats.moments import Array
 from liftmart.stats.observational.sample import Mask, Sample
 from liftmart.stats.observational.twins import find_twins
 from liftmart.studies.observational import arms
+from liftmart.studies.observational.columns import levels_of, outcome_values
 from liftmart.studies.observational.units import Covariate, Units
 from liftmart.warehouse import Warehouse
-
-MAX_LEVELS = 1000
 
 
 @dataclass(frozen=True)
 class Population:
     ids: pl.Series
     x: Array
-    is_familiar: Mask  # the study's data has each of the unit's levels
+    is_familiar: Mask  # the study's data has values like each of the unit's
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,10 @@ def read_inputs(config: Config, name: str, warehouse: Warehouse) -> Inputs:
         covariates,
         _coded(columns, covariates),
         assigned.treatment,
-        {outcome: rows["outcomes"].list.get(i).to_numpy() for i, outcome in outcomes},
+        {
+            outcome: outcome_values(place, study, outcome, rows["outcomes"].list.get(i).to_numpy())
+            for i, outcome in outcomes
+        },
         study.seed,
         None
         if rows["cluster_id"].has_nulls()
@@ -66,15 +68,15 @@ def read_inputs(config: Config, name: str, warehouse: Warehouse) -> Inputs:
         Check(
             "unknown_covariate",
             key,
-            "warn",
-            f"{key} is empty on every row, so nothing is adjusted for it.",
+            "fail" if assigned.design is None else "warn",
+            f"{key} is empty on every row, so nothing is adjusted for it. Find its values.",
         )
         for key, column in zip(study.covariates, columns, strict=True)
         if column.is_null().all()
     ]
     if units.cluster is None and not study.is_designed:
         units = _with_twins_clustered(units, checks)
-    population = _read_population(study, name, covariates, warehouse) if study.population else None
+    population = _read_population(study, name, units, warehouse) if study.population else None
     return Inputs(rows["unit_id"], units, checks, population)
 
 
@@ -88,6 +90,12 @@ def _read(
     rows = warehouse.read("int_liftmart__observational_units", where)
     if rows.is_empty():
         raise InputError(f"{place} has no rows.")
+    for unit in rows["unit_id"].filter(rows["unit_id"].is_duplicated()).sort().head(1):
+        repeated = " or, for repeated measures, name this column as cluster in place of id"
+        raise InputError(
+            f"{place}, column {study.id or 'profile_id'}: {unit[:60]!r} has rows that disagree. "
+            f"Give one row a unit{repeated * (side == 'data')}."
+        )
     content = (
         []
         if study.id or study.data.experiment
@@ -100,24 +108,6 @@ def _covariate_columns(rows: pl.DataFrame) -> Iterator[pl.Series]:
     is_category = [kind == "c" for kind in rows["kinds"][0]]
     for j, is_own in enumerate(is_category):
         yield rows["labels" if is_own else "numbers"].list.get(is_category[:j].count(is_own))
-
-
-def levels_of(place: str, name: str, column: pl.Series, is_declared: bool) -> list[str]:
-    counts = column.rename("level").drop_nulls().value_counts()
-    levels = counts.sort(["count", "level"], descending=[True, False])["level"]
-    words = levels.filter(~levels.cast(pl.Float64, strict=False).is_finite().fill_null(False))
-    if not is_declared and len(levels) > 20 and 0 < len(words) < len(levels) / 5:
-        raise InputError(
-            f"{place}, column {name}: {words[0][:60]!r} is not a finite number, though the rest are. "
-            "Correct it, leave it empty, or list the column under categories."
-        )
-    if len(levels) > (limit := min(MAX_LEVELS, max(len(column) // 3, 50))):
-        raise InputError(
-            f"{place}, column {name}: it is a category with {len(levels):,} levels, such as "
-            f"{levels[0][:60]!r}, and {len(column):,} rows allow {limit:,}. Group them or, if they "
-            "should be numbers, correct how they are written."
-        )
-    return levels.to_list()
 
 
 def _coded(columns: Sequence[pl.Series], covariates: Sequence[Covariate]) -> Array:
@@ -146,19 +136,31 @@ def _with_twins_clustered(units: Units, checks: list[Check]) -> Units:
 
 
 def _read_population(
-    study: Observational, name: str, covariates: Sequence[Covariate], warehouse: Warehouse
+    study: Observational, name: str, units: Units, warehouse: Warehouse
 ) -> Population:
     place, rows = _read(study, name, "population", warehouse)
     columns = list(_covariate_columns(rows))
-    x, is_familiar = _coded(columns, covariates), np.ones(rows.height, bool)
-    for j, covariate in enumerate(covariates):
-        if covariate.levels is None:
-            continue
-        is_new = x[:, j] == len(covariate.levels)
+    x, is_familiar = _coded(columns, units.covariates), np.ones(rows.height, bool)
+    for j, covariate in enumerate(units.covariates):
+        is_new = _is_unseen(x[:, j], units.x[:, j], covariate)
         if is_new.mean() > 0.5:
+            example = columns[j].filter(is_new)[0]
+            shown = "an empty cell" if example is None else repr(str(example)[:60])
             raise InputError(
-                f"{place}, column {covariate.name}: most rows have a level that the study's data "
-                f"lacks, such as {columns[j].filter(is_new)[0][:60]!r}. Spell them alike."
+                f"{place}, column {covariate.name}: most rows are unlike any in the data of the study, "
+                f"such as {shown}. Write both alike and in the same units, and give a date as an age."
             )
         is_familiar &= ~is_new
     return Population(rows["unit_id"], x, is_familiar)
+
+
+def _is_unseen(new: Array, seen: Array, covariate: Covariate) -> Mask:
+    """A score for such a value is a guess. A number may lie half its range beyond the data."""
+    known = seen[~np.isnan(seen)]
+    is_new_gap = np.isnan(new) & (len(known) == len(seen))
+    if covariate.levels is not None:
+        return np.asarray(is_new_gap | (new == len(covariate.levels)))
+    if not len(known):
+        return is_new_gap
+    reach = np.ptp(known) / 2
+    return np.asarray(is_new_gap | (new < known.min() - reach) | (new > known.max() + reach))
