@@ -124,7 +124,7 @@ class Finality:
             gone = f"logs.{log} no longer reaches back to its first windows"
             if n_expired <= 0.01 * n:
                 continue
-            if changed := self._changed_inputs(config, name, log):
+            if changed := self._changed_inputs(config, name, log, now):
                 return (
                     f"logs.{log}",
                     f"{gone}, so {changed[0]} can't be measured as it is now defined",
@@ -133,14 +133,19 @@ class Finality:
                 return f"logs.{log}", f"{gone}, so it can't be worked out as of an earlier time"
         return None
 
-    def _changed_inputs(self, config: Config, name: str, log: str) -> list[str]:
-        """A new secondary loses nothing: it is unknown where the log has expired."""
+    def _changed_inputs(self, config: Config, name: str, log: str, now: datetime) -> list[str]:
+        """A new metric is merely unknown where the log has expired, unless a result would rest on it."""
         experiment, stored, marks = (
             config.experiments[name],
             self._marks(name),
             input_marks(config, name),
         )
-        needed = {f"metrics.{metric}" for metric in experiment.deciding} | {"trigger"}
+        may_be_renamed = not stored or stored.keys() - input_marks(self.whole, name).keys()
+        is_added = not may_be_renamed and self._is_running(name, now.replace(tzinfo=UTC))
+        needed = {
+            "trigger",
+            *(f"metrics.{metric}" for metric in experiment.deciding if not is_added),
+        }
         reading = [
             f"metrics.{metric}"
             for metric in config.metrics_of(name)

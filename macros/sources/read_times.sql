@@ -65,7 +65,7 @@
     {{ return(liftmart.or_refuse(
         source, column, parsed, 'timestamp',
         'is not a time with one meaning. Write it like 2026-01-31 09:00:00, '
-        ~ 'or state how it is written, as in time_format: "%d/%m/%Y %H:%M".'
+        ~ 'or state how it is written: time_format: "%d/%m/%Y %H:%M" has the day first, and "%m/%d/%Y %H:%M" the month.'
     )) }}
 {% endmacro %}
 

@@ -16,6 +16,8 @@
             {% set sql = 'case when not ' ~ liftmart.is_blank(column) ~ ' then ' ~ column.sql ~ ' end' %}
         {% elif kind == 'number' %}
             {% set sql = liftmart.text_to_number(source, text) %}
+        {% elif kind == 'integer' %}
+            {% set sql = liftmart.try_cast(liftmart.ungrouped(source, text), kind) %}
         {% elif kind == 'timestamp' %}
             {% set sql = liftmart.utc_to_local(liftmart.written_time(text, source.get('timezone'))) %}
         {% elif kind == 'text' %}

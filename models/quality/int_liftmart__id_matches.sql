@@ -16,8 +16,10 @@ with sources as (
         union all
         select
             'logs.' || log_name as source_name,
-            {{ liftmart.add_seconds('complete_from', -86400 - (own | map(attribute='opens') | max if own else 0)) }}
-                as known_from,
+            case
+                when expired_from is not null then complete_from
+                else {{ liftmart.add_seconds('complete_from', -86400 - (own | map(attribute='opens') | max if own else 0)) }}
+            end as known_from,
             last_event_at as known_until,
             {{ liftmart.add_seconds('complete_until', -(own | map(attribute='closes') | min)) if own else liftmart.stated_time(none) }}
                 as mature_until

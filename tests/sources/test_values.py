@@ -46,8 +46,11 @@ def test_untidy_values_give_the_tidy_result(project):
     areas = ["East", "east", "West", "West\u00a0", "East"]
     project.write(
         "profiles.csv",
-        "profile_id;area;income\n"
-        + "".join(f"p{i};{areas[i % 5]};{['870', '1.310', '12.000,5'][i % 3]}\n" for i in range(n)),
+        "profile_id;area;seats;income\n"
+        + "".join(
+            f"p{i};{areas[i % 5]};{i % 2 * '1.'}310;{['870', '1.310', '12.000,5'][i % 3]}\n"
+            for i in range(n)
+        ),
     )
     run = project.configure("""
         ledger: {path: ledger.parquet}
@@ -58,6 +61,7 @@ def test_untidy_values_give_the_tidy_result(project):
     assert run.results.select("variant", "n_control", "control_mean", "treatment_mean").rows() == [
         ("new", 196, pytest.approx(1), pytest.approx(2))
     ]
+    assert project.rows("select min(seats), max(seats) from experiment_profiles") == [(310, 1310)]
     assert sorted(set(run.segments["segment"])) == ["East", "West"]
     assert project.rows("select min(refund), max(refund) from experiment_profiles") == [(-10, -1)]
     assert project.rows("select distinct income from experiment_profiles order by 1") == [

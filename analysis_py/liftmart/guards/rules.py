@@ -169,7 +169,9 @@ PROFILES = [
         "fail",
         lambda row: (
             f"{row['n_conflicts']:,} profile_ids, such as {row['conflict_example']!r}, "
-            "have rows that disagree. Keep one row for each, or one for each valid_from."
+            "have rows that disagree. Give the time from which each row was true, as "
+            "columns: {valid_from: ...}, with one row for each time. Or keep only each profile's "
+            "row from before assignment, since a later one may show the treatment's effect."
         ),
         "Each profile has one row at a time.",
     ),
