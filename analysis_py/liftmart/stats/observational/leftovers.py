@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from liftmart.stats.moments import Array
-from liftmart.stats.observational.averages import Estimate, arm_scores
+from liftmart.stats.observational.averages import Estimate, arm_scores, naive
 from liftmart.stats.observational.nuisances import Nuisances
 from liftmart.stats.observational.sample import Indices, Mask, Sample
 from liftmart.stats.observational.terms import Terms
@@ -34,11 +34,10 @@ def bias_between_levels(sample: Sample, fitted: Nuisances, covariate: int) -> Es
     return Estimate.of(pooled - within, of_pooled - of_within, by_level)
 
 
-def bias_among_unknown(sample: Sample, fitted: Nuisances, is_unknown: Mask) -> float:
+def bias_among_unknown(sample: Sample, fitted: Nuisances, is_unknown: Mask) -> Estimate:
     """How far the effect among the units that lack a covariate lies from that among the rest."""
     untreated, treated = arm_scores(sample, fitted)
-    gains = treated - untreated
-    return float(gains[is_unknown].mean() - gains[~is_unknown].mean())
+    return naive(replace(sample, treated=is_unknown, y=treated - untreated))
 
 
 def bias_without(sample: Sample, covariates: Mask, among: Mask) -> float:

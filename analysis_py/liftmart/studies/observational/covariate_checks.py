@@ -25,6 +25,8 @@ COPY = 0.9999
 NEAR_COPY = 0.99
 MANY_LEVELS = 20
 LEVEL_ALARM = 0.01
+GAP_ALARM = 0.05
+GROSS = 3
 MIN_UNKNOWN = 0.02
 MIN_KNOWN = 30
 TOLERATED_BIAS = 0.1  # of the effect, if that is more than its standard error
@@ -129,8 +131,10 @@ def _patchy(
         if share < MIN_UNKNOWN or min(known) < MIN_KNOWN:
             continue
         expected = bias_without(sample, together, ~is_unknown)
-        is_seen = expected * bias_among_unknown(sample, fit.fitted, is_unknown) > expected**2 / 2
-        if is_seen and abs(share * expected) > tolerated:
+        seen, size = bias_among_unknown(sample, fit.fitted, is_unknown), abs(share * expected)
+        # Where few are known, even a gross bias can't stand out from chance.
+        is_telling = seen.p_value < GAP_ALARM or size > GROSS * tolerated
+        if size > tolerated and seen.effect / expected > 0.5 and is_telling:
             names = ", ".join(
                 c.name for c, is_own in zip(covariates, together, strict=True) if is_own
             )
