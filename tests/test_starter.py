@@ -121,12 +121,13 @@ def test_files_are_joined_by_a_person_and_not_by_any_shared_column(project, ledg
     assert config.logs["orders"].columns["profile_id"] == key
 
 
-def test_the_advice_on_encodings_reads_each_file_in_its_own(project):
+def test_the_advice_on_encodings_names_the_option_and_leads_on(project):
     project.write("test.csv", "user_id,variant\n1,contrôle\n2,new\n".encode("cp1252"))
     project.write("orders.csv", "user_id,time,coût\n1,2026-01-01,3\n")
     with pytest.raises(InputError, match="as in --encoding"):
         liftmart.init(["test.csv", "orders.csv"])
-    liftmart.init(["test.csv", "orders.csv"], encoding="cp1252")
+    guesses = liftmart.init(["test.csv", "orders.csv"], encoding="cp1252")
     config = read_config(project.config)
-    assert (config.ledger.encoding, config.logs["orders"].encoding) == ("cp1252", "utf-8")
+    assert config.ledger.encoding == "cp1252"
+    assert any(guess.startswith("orders.csv is cp1252 text") for guess in guesses)
     assert "orders_coût" in config.metrics

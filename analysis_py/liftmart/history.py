@@ -10,6 +10,7 @@ _QUOTED = re.compile(r"""(?<!\w)('(?:[^'\\\n]|\\.)*'|"[^\n]*?")(?=[\s.,:;?)}\]]|
 _BARE = re.compile(
     r"(?s)(?<=Original Line: ).*|(?<=or zeros, such as ).*?(?=\. Ids are text)"
     r"|(?<=, and the profile )[^\n]*?(?= has none\.)|(?<=: the cluster )[^\n]*?(?= lies in more)"
+    r"|(?<=Found: )[^\n]*"
 )
 
 

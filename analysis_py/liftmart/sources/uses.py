@@ -80,6 +80,8 @@ def _add_study(uses: Uses, study: StudyConfig) -> None:
     _add_covariates_of(uses, study)
     uses.add_labels(*_series_labels(study))
     stated = study.model_dump()
+    for column, shares in stated.get("population_means", {}).items():
+        uses.add_labels([column], *(shares if isinstance(shares, dict) else ()))
     arms = [stated[key] for key in ("treated", "control") if isinstance(stated.get(key), str)]
     uses.add_labels([stated[key] for key in ("treatment", "cluster") if stated.get(key)], *arms)
 

@@ -171,6 +171,9 @@ class _Draft:
             )
         if sheet.encoding != "utf-8":
             lines.append(f"encoding: {sheet.encoding}")
+            self.guesses.append(
+                f"{sheet.path} is {sheet.encoding} text. If not, correct its encoding."
+            )
         if sheet.time and (formats := time_formats(sheet.time)):
             example = sheet.time.values[0]
             if len(formats) == 1:

@@ -105,7 +105,6 @@ def survey(pattern: str, encoding: str) -> Sheet:
     with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
         if file.suffix.lower() not in PARQUET_SUFFIXES:
             needs = Needs({}, [name for names in NAMES.values() for name in names])
-            encoding = "utf-8" if _is_plainly_utf8(file) else encoding
             try:
                 TextFile(file, pattern, encoding, needs).load(
                     "", file := Path(folder) / "rows.parquet"
@@ -132,15 +131,6 @@ def survey(pattern: str, encoding: str) -> Sheet:
             """)
             sheet.arms.update(arms.fetchall())
     return sheet
-
-
-def _is_plainly_utf8(file: Path) -> bool:
-    """One --encoding may be given for files of two kinds, and cp1252 would read anything."""
-    try:
-        with file.open(encoding="utf-8") as text:
-            return sum(not line.isascii() for line in text) > 0
-    except (UnicodeError, OSError):
-        return False
 
 
 def _column(connection: duckdb.DuckDBPyConnection, name: str) -> Column:
