@@ -330,7 +330,7 @@ def test_a_profile_with_no_cluster_is_named(project):
     project.configure(
         SIMPLE | {"experiments": {"test": {"control": "a", "primary": ["y"], "cluster": "account"}}}
     )
-    with pytest.raises(InputError, match="randomised by account, and the profile p2 has none"):
+    with pytest.raises(InputError, match='randomised by account, and the profile "p2" has none'):
         project.write("ledger.csv", "profile_id,variant,account,y\np1,a,1,0\np2,b,,1\n").run()
 
 
