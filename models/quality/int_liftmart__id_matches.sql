@@ -152,7 +152,8 @@ active as (
     select
         enrolments.experiment_id,
         enrolments.source_name,
-        count(*) as n_ids_active
+        count(*) as n_ids_active,
+        sum(ids.is_in_ledger) as n_active_in_ledger
     from enrolments
     inner join {{ source_ids }} as ids on enrolments.source_name = ids.source_name
     where coalesce(ids.last_event_at >= enrolments.opened_at, true) and coalesce(
@@ -172,7 +173,7 @@ select
     {% for count in [
         'n_judged', 'n_matched', 'n_rounded', 'n_near_misses', 'n_namesakes', 'n_mature', 'n_mature_matched',
         'n_seen_once', 'n_before_by_text', 'n_after_by_text', 'n_before_by_number', 'n_after_by_number',
-        'n_ids', 'n_rows', 'n_ids_in_ledger', 'n_ids_rounded', 'n_ids_active',
+        'n_ids', 'n_rows', 'n_ids_in_ledger', 'n_ids_rounded', 'n_ids_active', 'n_active_in_ledger',
     ] %}
         {{ liftmart.cast('coalesce(' ~ count ~ ', 0)', 'integer') }} as {{ count }},
     {% endfor %}

@@ -151,7 +151,8 @@ def test_an_empty_log_stops_the_run(project):
 
 def test_a_misspelt_control_is_a_config_error(project):
     project.derive(
-        "ledger.parquet", f"select * replace (if(variant = 'a', 'aa', 'new') as variant) from ({LEDGER})"
+        "ledger.parquet",
+        f"select * replace (if(variant = 'a', 'aa', 'new') as variant) from ({LEDGER})",
     )
     with pytest.raises(InputError, match="no variant 'a' for control. Did you mean 'aa'"):
         project.derive("views.parquet", VIEWS).configure(config({"views": {}})).run()

@@ -59,6 +59,11 @@ BROKEN = {
 }
 SOUND = {
     "rare": ("'r' || i", "'r' || i", f"from ({VISITS}) where k % 150 = 0"),
+    "doubted": (
+        "md5(i::text)",
+        "md5(if(i % 12 = 0, i, -i)::text)",
+        f"from ({VISITS}) where k % 5 = 0",
+    ),
     "tabbed": ("'b' || i", "'b' || i || if(k % 2 = 0, chr(9), '')", VISITS),
     "namesakes": ("if(i % 2 = 0, 'N', 'n') || i // 2", "if(i % 2 = 0, 'N', 'n') || i // 2", VISITS),
     "instant": ("'s' || i", "'s' || i", f"{VISITS} union all {AT_ONCE}"),
@@ -113,6 +118,7 @@ def test_the_rest_are_published_with_their_match_rates(stop):
         f"select count(distinct profile_id) / {N} from '{project.folder}/rare.parquet'"
     )
     assert (rates["rare"], rates["instant"]) == (pytest.approx(rare), 1)
+    assert set(rates) == SOUND.keys() - {"doubted"}
 
 
 @pytest.mark.parametrize("name", ["instant", "stated"])

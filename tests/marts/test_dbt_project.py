@@ -33,6 +33,16 @@ def test_plain_dbt_build_passes_on_the_seeds(tmp_path):
     assert sum(name.startswith("unit_test") for name in passed) >= 3
     assert "test.liftmart.example_reads_as_documented" in passed
 
+    # A test that passes on rows that are missing altogether has seen nothing.
+    compiled = tmp_path / "target/compiled/liftmart/tests/dbt"
+    with duckdb.connect(tmp_path / "liftmart.duckdb") as connection:
+        for mart, test in [
+            ("experiment_moments", "moments_count_every_known_outcome"),
+            ("metric_coverage", "coverage_accounts_for_every_profile"),
+        ]:
+            connection.execute(f"delete from {mart}")
+            assert connection.sql((compiled / f"{test}.sql").read_text()).fetchall()
+
 
 def test_plain_dbt_reads_files_and_keeps_ids_and_offsets(project):
     copy_project(project.folder)

@@ -14,6 +14,7 @@ metrics:
   spend: {log: orders, aggregate: sum, value: amount}
   basket: {numerator: spend, denominator: orders}
   top_spend: {log: orders, aggregate: sum, value: amount, quantile: 0.9}
+  slow: {log: orders, aggregate: count, window: 90d}
 experiments:
   by_profile: {control: a, primary: [orders], secondary: [basket, top_spend], allocation: {a: 2, b: 1}}
   by_account: {control: a, primary: [orders], cluster: account}
@@ -49,10 +50,12 @@ def test_power_measures_the_baseline_variance_gain_and_traffic(shop):
     assert not shop.database.exists()
 
 
-def test_power_measures_the_icc(shop):
+def test_power_measures_the_icc_and_does_not_wait_for_a_slow_secondary(shop):
+    shop.write("slow.yml", CONFIG.replace("cluster: account", "cluster: account, secondary: slow"))
     plan = liftmart.power_from_warehouse(
-        "orders", shop.config, experiment="by_account", profiles=4000
+        "orders", shop.folder / "slow.yml", experiment="by_account", profiles=4000
     )
+    assert plan.days_to_run - plan.days_to_enrol == 8
     assert (plan.cluster_size, plan.icc) == pytest.approx((4, 0.5), abs=0.05)
 
 

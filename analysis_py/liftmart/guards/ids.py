@@ -14,10 +14,11 @@ _SMALL_SHARE = 0.01
 # So many matches are not absent from a group of ids by chance.
 _MIN_EXPECTED = 20
 _LOW_RATE = 0.2
+_LOW_SOURCE_RATE = 0.15
 _ROW_LIMITS = {limit - header for limit in (2**16, 2**20) for header in (0, 1)}
 _SAME_FOR_EACH_SHAPE = (
     *("n_ids", "n_rows", "n_ids_in_ledger", "n_ids_rounded", "n_ids_active"),
-    *("n_near_misses", "n_namesakes"),
+    *("n_active_in_ledger", "n_near_misses", "n_namesakes"),
 )
 
 
@@ -41,7 +42,10 @@ def id_counts(config: Config, matches: pl.DataFrame) -> Iterator[Row]:
         is_trusted = getattr(config.sources[str(label)], "trust_ids", False)
         respelt = None if is_trusted else _respelling(row)
         foreign = None if is_trusted or respelt else _foreign(row, shapes) or _cut(row)
-        is_low = max(row["ledger_rate"], row["source_rate"]) < _LOW_RATE and not is_trusted
+        # With a rare outcome, the log's side of the match is still high, over all experiments.
+        is_low = row["ledger_rate"] < _LOW_RATE and (
+            row["n_active_in_ledger"] < _LOW_SOURCE_RATE * row["n_ids_active"]
+        )
         is_shared = label in own and row["n_ids_in_ledger"]
         yield row | {
             "experiment_id": name,
@@ -51,7 +55,7 @@ def id_counts(config: Config, matches: pl.DataFrame) -> Iterator[Row]:
             "is_respelt": int(bool(respelt)),
             "mismatch": foreign or "",
             "is_mismatched": int(bool(foreign)),
-            "is_seldom_matched": int(is_low and row["n_judged"] >= 100),
+            "is_seldom_matched": int(is_low and not is_trusted and label != "profiles"),
             "n_similar": 0 if is_trusted else row["n_near_misses"],
         }
 

@@ -132,8 +132,8 @@ ID_MATCH = [
         "is_seldom_matched",
         "warn",
         lambda row: (
-            f"{_match_rates(row)} That suits a rare outcome in a small experiment. Otherwise, "
-            f"check that both use one kind of id. {_TRUST}"
+            f"{row['subject']} and the ledger may use different kinds of profile_id. "
+            f"{_match_rates(row)} A rare outcome in a small experiment looks the same. {_TRUST}"
         ),
         _match_rates,
         value="ledger_rate",

@@ -9,6 +9,7 @@ from liftmart.studies.testing import is_suspect
 from liftmart.warehouse import Row
 
 _SAFE = "better", "equivalent", "non_inferior"
+_DOUBTS = "plan", "id_match", "clock_ahead"
 
 
 def recommend(
@@ -64,7 +65,7 @@ def recommend(
             )
 
     case = f"{said(gains or primaries)}."
-    for check in suspects + [c for c in checks if c.check_name == "plan" and c.status != "pass"]:
+    for check in suspects + [c for c in checks if c.check_name in _DOUBTS and c.status != "pass"]:
         return "investigate", f"{case} {check.message}"
     if unproven:
         names = ", ".join(row["metric"] for row in unproven)
