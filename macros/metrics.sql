@@ -8,6 +8,12 @@
 {% endmacro %}
 
 
+{# A cap limits a value's size, whatever its sign. #}
+{% macro capped(value, cap) -%}
+    case when abs({{ value }}) > {{ cap }} then sign({{ value }}) * {{ cap }} else {{ value }} end
+{%- endmacro %}
+
+
 {# The metric columns of experiment_profiles: each one's value before any cap, its cap and its windows. #}
 {% macro metric_columns() %}
     {% set metrics = liftmart.setting('metrics', {}) %}

@@ -117,7 +117,8 @@ parts as (
                 'resolution_seconds',
                 'untouched_inputs',
                 'expired_from is not null and complete_from > reach_from',
-                'case when complete_from < reach_from then reach_from when complete_from > reach_until then reach_until else complete_from end',
+                'case when complete_from < reach_from then reach_from'
+                ~ ' when complete_from > reach_until then reach_until else complete_from end',
                 'case when complete_until > reach_until then reach_until else complete_until end',
             ]) }} as digest
         from reaches

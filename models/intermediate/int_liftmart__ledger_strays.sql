@@ -9,6 +9,8 @@ with ledger_days as (
     group by experiment_id, {{ liftmart.cast('assigned_at', 'date') }}
 ),
 
-usual as ({{ liftmart.select_usual_times('ledger_days', 'experiment_id') }})
+usual as (
+    {{ liftmart.select_usual_times('ledger_days', 'experiment_id') }}
+)
 
 {{ liftmart.select_strays('ledger_days', 'usual', 'experiment_id') }}

@@ -36,7 +36,7 @@ compared as (
         case when 10 * coalesce(present.n_rows, 0) < earlier.n_events then 1 else 0 end as is_emptied
     from earlier
     left join present on earlier.log_name = present.log_name and earlier.occurred_hour = present.occurred_hour
-    where earlier.log_name in (select present.log_name from present)
+    where earlier.log_name in (select in_run.log_name from present as in_run)
 ),
 
 running as (

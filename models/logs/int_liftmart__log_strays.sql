@@ -9,6 +9,8 @@ with hours as (
     group by log_name, occurred_hour
 ),
 
-usual as ({{ liftmart.select_usual_times('hours', 'log_name') }})
+usual as (
+    {{ liftmart.select_usual_times('hours', 'log_name') }}
+)
 
 {{ liftmart.select_strays('hours', 'usual', 'log_name') }}

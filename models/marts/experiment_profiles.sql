@@ -68,9 +68,10 @@ select
     {{ ', first_exposed_at' if liftmart.has_earlier_exposures() }}
     {% for column in columns %}
         {% set cap = 'liftmart_cap_' ~ column.number %}
-        {% set cap = 'coalesce(kept.liftmart_kept_cap_' ~ column.number ~ ', ' ~ cap ~ ')' if column.number in kept else cap %}
-        {% set value = 'case when abs(' ~ column.sql ~ ') > ' ~ cap ~ ' then sign(' ~ column.sql ~ ') * ' ~ cap ~ ' else ' ~ column.sql ~ ' end'
-            if column.cap else column.sql %}
+        {% if column.number in kept %}
+            {% set cap = 'coalesce(kept.liftmart_kept_cap_' ~ column.number ~ ', ' ~ cap ~ ')' %}
+        {% endif %}
+        {% set value = liftmart.capped(column.sql, cap) if column.cap else column.sql %}
         {% if column.number in kept %}
             -- Where the log has expired, the published value stands.
             , coalesce(kept.liftmart_kept_{{ column.number }}, {{ value }}) as {{ column.name }}

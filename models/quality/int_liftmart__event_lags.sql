@@ -35,7 +35,13 @@
 
 {% else %}
 
-with recent as ({{ recent }}),
+with recent as (
+    {{ recent }}
+),
+
+events as (
+    {{ events }}
+),
 
 lags as (
     select distinct
@@ -49,8 +55,7 @@ lags as (
         {{ liftmart.quotient(liftmart.past_whole('assignments.assigned_at', 86400), 3600000000) }} as hour_of_day
     from {{ assignments }} as assignments
     inner join recent on assignments.experiment_id = recent.experiment_id
-    inner join ({{ events }}) as events
-        on assignments.profile_id = events.profile_id and recent.log_name = events.log_name
+    inner join events on assignments.profile_id = events.profile_id and recent.log_name = events.log_name
     where
         assignments.assigned_at between recent.since and recent.until_then
         and events.occurred_at > {{ liftmart.add_seconds('assignments.assigned_at', -16 * 3600) }}

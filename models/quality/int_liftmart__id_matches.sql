@@ -1,5 +1,6 @@
 {% set source_ids, spans = ref('int_liftmart__source_ids'), ref('int_liftmart__log_spans') %}
 {% set outcomes = liftmart.windows() | rejectattr('opens', 'lt', 0) | list %}
+{% set longest = ([0] + outcomes | map(attribute='closes') | list) | max %}
 
 -- The assignments that a source could know of, and those that have had a whole window to show in it.
 with sources as (
@@ -13,6 +14,7 @@ with sources as (
 
     {% for log in liftmart.setting('logs', {}) %}
         {% set own = outcomes | selectattr('log', 'eq', log) | list %}
+        {% set shortest = own | map(attribute='closes') | min if own else 0 %}
         union all
         select
             'logs.' || log_name as source_name,
@@ -21,8 +23,7 @@ with sources as (
                 else {{ liftmart.add_seconds('complete_from', -86400 - (own | map(attribute='opens') | max if own else 0)) }}
             end as known_from,
             last_event_at as known_until,
-            {{ liftmart.add_seconds('complete_until', -(own | map(attribute='closes') | min)) if own else liftmart.stated_time(none) }}
-                as mature_until
+            {{ liftmart.add_seconds('complete_until', -shortest) if own else liftmart.stated_time(none) }} as mature_until
         from {{ spans }}
         where log_name = {{ liftmart.literal(log) }}
     {% endfor %}
@@ -156,10 +157,9 @@ active as (
         sum(ids.is_in_ledger) as n_active_in_ledger
     from enrolments
     inner join {{ source_ids }} as ids on enrolments.source_name = ids.source_name
-    where coalesce(ids.last_event_at >= enrolments.opened_at, true) and coalesce(
-        ids.first_event_at <= {{ liftmart.add_seconds('enrolments.closed_at', ([0] + outcomes | map(attribute='closes') | list) | max) }},
-        true
-    )
+    where
+        coalesce(ids.last_event_at >= enrolments.opened_at, true)
+        and coalesce(ids.first_event_at <= {{ liftmart.add_seconds('enrolments.closed_at', longest) }}, true)
     group by enrolments.experiment_id, enrolments.source_name
 )
 

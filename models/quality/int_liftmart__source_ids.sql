@@ -21,6 +21,10 @@ with source_ids as (
         {{ liftmart.stated_time(none) }} as last_event_at
     from {{ ref('stg_liftmart__profiles') }}
     where profile_id is not null
+),
+
+ledger_ids as (
+    select distinct profile_id from {{ ref('stg_liftmart__ledger') }}
 )
 
 select
@@ -28,7 +32,6 @@ select
     {{ liftmart.loose_id('source_ids.profile_id') }} as loose_id,
     case when ledger_ids.profile_id is null then 0 else 1 end as is_in_ledger
 from source_ids
-left join (select distinct profile_id from {{ ref('stg_liftmart__ledger') }}) as ledger_ids
-    on source_ids.profile_id = ledger_ids.profile_id
+left join ledger_ids on source_ids.profile_id = ledger_ids.profile_id
 -- A run that rebuilds no experiment has none to compare.
 where {{ 'true' if liftmart.experiments_to_build() else 'false' }}

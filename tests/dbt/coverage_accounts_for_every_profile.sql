@@ -7,6 +7,13 @@ with sizes as (
     group by experiment_id, variant
 ),
 
+metrics as (
+    {% for metric in liftmart.setting('metrics', {}) %}
+        {{ 'union all' if not loop.first }}
+        select {{ liftmart.literal(metric) }} as metric
+    {% endfor %}
+),
+
 -- Each arm owes a row for each metric, so a row that is missing leaves a balance too.
 sides as (
     select
@@ -16,12 +23,7 @@ sides as (
         sizes.n_profiles as assigned_balance,
         sizes.n_profiles as status_balance
     from sizes
-    cross join (
-        {% for metric in liftmart.setting('metrics', {}) %}
-            {{ 'union all' if not loop.first }}
-            select {{ liftmart.literal(metric) }} as metric
-        {% endfor %}
-    ) as metrics
+    cross join metrics
 
     union all
 
