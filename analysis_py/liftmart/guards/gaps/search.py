@@ -100,7 +100,9 @@ def _expected_hours(pattern: Pattern, calendar: Calendar) -> Array:
     # Where the days around give no level to go by, a day's hours are held to its own total.
     is_unsure = forward.is_fading[:-1] | backward.is_fading[:-1][::-1] | np.isnan(level)
     level = np.where(is_unsure, np.fmin(level, forward.totals / forward.weights), level)
-    by_day = np.interp(np.arange(len(pattern.totals)), calendar.days, np.nan_to_num(level))
+    # A day whose weekday is otherwise empty has no weight, and so no finite level.
+    level = np.nan_to_num(level, posinf=0)
+    by_day = np.interp(np.arange(len(pattern.totals)), calendar.days, level)
     factors = pattern.weekday_factors
     totals = np.where(np.isnan(factors), pattern.totals, by_day * factors)
     return np.asarray((totals[:, None] * pattern.hour_shares).ravel())
