@@ -22,7 +22,7 @@ from benchmarks.simulated_logs import (
     draw,
     thin,
 )
-from liftmart.guards.gaps import find_gaps
+from liftmart.guards.gaps import find_gaps, sudden_end
 
 Maker = Callable[[np.random.Generator], Log]
 # With more parts each must be stopped more rarely, which takes more searches to show.
@@ -38,6 +38,16 @@ def part_false_stops(kind: str, n_parts: int, runs: int, seed: int) -> int:
     """Of `runs` clean parts, each searched as one of `n_parts`, how many are stopped."""
     rng = np.random.default_rng(seed)
     return sum(bool(find_gaps(*any_part(rng, kind), n_parts)) for _ in range(runs))
+
+
+def sudden_ends(kind: str, runs: int, seed: int, days_lost: int = 0) -> int:
+    """Of `runs` parts whose last days are emptied, if any, how many are stopped as having ended."""
+    rng, stopped = np.random.default_rng(seed), 0
+    for _ in range(runs):
+        counts, first_weekday = any_part(rng, kind)
+        counts[len(counts) - days_lost :] = 0
+        stopped += bool(sudden_end(counts, first_weekday))
+    return stopped
 
 
 def catch_rate(fault: str, runs: int, seed: int, n_parts: int = 0) -> float:
@@ -118,6 +128,12 @@ def main(runs: int = 1000, seed: int = 9000) -> None:
     _show_empty_days("part by date", lambda rng: by_date(kind_of_event(1000)(rng)), few, seed, 100)
     _show_empty_days("part of 8 to 21 days", lambda rng: brief(rng, 300), few, seed, 100)
     _show("seconds for 100 parts of a year", [seconds_for_a_year(100, seed)], "8.1f")
+    _show(
+        "ends caught after 1, 3, 5 days",
+        [sudden_ends("ordinary", few, seed, n) / few for n in (1, 3, 5)],
+    )
+    ends = {kind: sudden_ends(kind, 5 * runs, seed + i) for i, kind in enumerate(PARTS)}
+    print(f"stopped as having ended, of {5 * runs} parts of each kind: {ends}")
     for n_parts, multiple in SEARCHES_BY_PARTS.items():
         each = multiple * runs
         stops = {

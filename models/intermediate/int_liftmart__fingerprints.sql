@@ -131,7 +131,9 @@ parts as (
             union all
             select
                 experiment_id,
-                {{ liftmart.digest_of([liftmart.literal([log, outage.is_masked, outage.selector]), outage.from, outage.until]) }} as digest
+                {{ liftmart.digest_of([
+                    liftmart.literal([log, outage.is_masked, outage.selector]), outage.from, outage.until
+                ]) }} as digest
             from reaches
             where {{ outage.from }} < reach_until and {{ outage.until }} > reach_from
             group by experiment_id

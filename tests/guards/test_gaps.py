@@ -11,6 +11,7 @@ from benchmarks.gaps import (
     fortnight,
     kind_of_event,
     part_false_stops,
+    sudden_ends,
 )
 from benchmarks.simulated_logs import CLEAN, PARTS, TRENDS, by_date, draw, thin
 from liftmart.guards.gaps import find_gaps
@@ -159,3 +160,8 @@ def test_memory_is_linear_in_the_days(n_parts):
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert peaks[1] < 5 * peaks[0]
+
+
+def test_a_kind_of_event_that_is_lost_for_good_is_found_and_one_that_goes_on_is_not():
+    assert sudden_ends("ordinary", 100, seed=1, days_lost=5) > 70
+    assert not sum(sudden_ends(kind, 200, seed=1) for kind in ("rare", "bursty", "weekday-only"))

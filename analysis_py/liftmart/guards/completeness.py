@@ -1,20 +1,22 @@
 """Lays a log's hourly volume on its local calendar, and reports gaps inside windows in use."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
-from liftmart.guards.gaps import find_gaps
+from liftmart.guards.gaps import Gap, find_gaps, sudden_end
 from liftmart.guards.parts import Part
+from liftmart.stats.moments import Array
 from liftmart.warehouse import Row
 
 _CONTEXT_DAYS = 56
 _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
-_STEADY_EVENTS = 10  # a day
+Search = Callable[[Array, int], list[Gap]]
 
 
 @dataclass(frozen=True)
@@ -43,12 +45,9 @@ def undeclared_gaps(
         # A gap in the whole log shows in every part of it, and is reported once.
         declared += [(gap.start, gap.until) for gap in found if not gap.part.only]
         own = windows.filter(pl.col("window_name").is_in(part.windows)) if part.windows else windows
-        is_date_only = span["is_date_only"]
-        gaps = list(_search(grid, part, declared, is_date_only, n_selected * part.is_selected))
-        if part.is_selected and (silence := _unexplained_end(part, own, grid["until"].max())):
-            ends = _search(grid, part, declared, is_date_only, n_parts=0)
-            gaps += [gap for gap in ends if gap.is_ongoing and gap.until > silence]
-        for gap in gaps:
+        searches: list[Search] = [partial(find_gaps, n_parts=n_selected * part.is_selected)]
+        searches += [sudden_end] * (part.is_selected and _outlasts_enrolment(part, own))
+        for gap in _search(grid, part, declared, span["is_date_only"], searches):
             # Before a log begins there is no past to miss, so only outcomes can suffer.
             has_begun = gap.until > part.volume["first_event_at"].min() + _HOUR  # type: ignore[operator]
             touched = (pl.col("window_from") < gap.until) & (pl.col("window_until") > gap.start)
@@ -57,22 +56,11 @@ def undeclared_gaps(
     return found
 
 
-def _unexplained_end(part: Part, windows: pl.DataFrame, until: object) -> datetime | None:
-    """When a steady kind of event fell silent for good, unless it ended because enrolment did."""
+def _outlasts_enrolment(part: Part, windows: pl.DataFrame) -> bool:
+    """An event that assignment itself causes ends when enrolment does, and that is no loss."""
     hours, opens = part.volume["occurred_hour"], windows.filter("is_outcome")["window_from"]
-    first, last, first_opens, last_opens = hours.min(), hours.max(), opens.min(), opens.max()
-    if not (isinstance(first_opens, datetime) and isinstance(until, datetime)):
-        return None
-    assert (
-        isinstance(first, datetime)
-        and isinstance(last, datetime)
-        and isinstance(last_opens, datetime)
-    )
-    recent = part.volume.filter(pl.col("occurred_hour") > last - 14 * _DAY)
-    daily = recent.group_by(pl.col("occurred_hour").dt.date()).agg(pl.sum("n_events"))["n_events"]
-    is_steady = (daily >= _STEADY_EVENTS).sum() >= max(min(9, 0.7 * ((last - first) / _DAY)), 3)
-    is_of_its_own = first < first_opens - _DAY or last_opens > last + _DAY
-    return last + _HOUR if is_steady and is_of_its_own and until - last > _DAY else None
+    came_first, ended_first = (opens - _DAY > hours.min()).all(), (opens - _DAY > hours.max()).any()
+    return bool(came_first or ended_first)
 
 
 def naive(moment: datetime | None) -> datetime:
@@ -124,7 +112,7 @@ def _search(
     part: Part,
     declared: list[tuple[datetime, datetime]],
     is_date_only: bool,
-    n_parts: int,
+    searches: list[Search],
 ) -> Iterator[LogGap]:
     hourly = part.volume.group_by("occurred_hour").agg(
         pl.sum("n_events"), pl.min("first_event_at"), pl.max("last_event_at")
@@ -142,7 +130,9 @@ def _search(
     counts[slots] = np.where(periods["is_whole"], periods["n_events"].fill_null(0), np.nan)
 
     runs: list[list[float]] = []
-    for gap in find_gaps(counts.reshape(-1, width), periods["weekday"][0], n_parts):
+    by_day, weekday = counts.reshape(-1, width), periods["weekday"][0]
+    found = (gap for search in searches for gap in search(by_day, weekday))
+    for gap in sorted(found, key=lambda gap: gap.start):
         if runs and gap.start <= runs[-1][1]:
             start_slot, stop, observed, expected = runs[-1]
             runs[-1] = [
