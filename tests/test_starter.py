@@ -123,7 +123,7 @@ def test_files_are_joined_by_a_person_and_not_by_any_shared_column(project, ledg
 
 def test_the_advice_on_encodings_names_the_option_and_leads_on(project):
     project.write("test.csv", "user_id,variant\n1,contrôle\n2,new\n".encode("cp1252"))
-    project.write("orders.csv", "user_id,time,coût\n1,2026-01-01,3\n")
+    project.write("orders.csv", "user_id,time,coût\n1,2026-01-01,3\n".encode("cp1252"))
     with pytest.raises(InputError, match="as in --encoding"):
         liftmart.init(["test.csv", "orders.csv"])
     guesses = liftmart.init(["test.csv", "orders.csv"], encoding="cp1252")
