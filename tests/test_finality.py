@@ -109,6 +109,18 @@ def test_results_outlive_their_ledger_rows_unless_the_experiment_is_running(rele
     ) == [(208,)]
 
 
+def test_an_impact_study_that_has_ended_outlives_the_start_of_its_series(project):
+    project.configure("""
+        logs: {orders: {path: orders.parquet}}
+        impacts: {launch: {log: orders, aggregate: sum, value: amount, starts: 2026-02-01, ends: 2026-02-10}}
+    """).derive("orders.parquet", ORDERS).run()
+    before = project.rows("from impact_results")
+    expire(project, "2026-01-08").run()
+    project.run(as_of="2026-02-05")
+    assert project.rows("from impact_results") == before
+    assert project.rows(STATUS) == [("launch", "kept", "logs.orders")]
+
+
 def test_a_mistyped_name_drops_nothing_and_another_project_is_refused(released):
     before = released.rows(NUMBERS)
     with pytest.raises(InputError, match="Did you mean 'shelf'"):

@@ -45,4 +45,10 @@ def _conditions(var: dict[str, Any], on_ledger: bool) -> dict[str, str]:
     if not on_ledger:
         sections = {f"{place}.trigger": e.get("trigger", {}) for place, e in sections.items()}
         sections |= {f"metrics.{name}": metric for name, metric in var.get("metrics", {}).items()}
-    return {f"{place}.where": s["where"] for place, s in sections.items() if s.get("where")}
+    found = {f"{place}.where": s["where"] for place, s in sections.items() if s.get("where")}
+    for name, log in () if on_ledger else var.get("logs", {}).items():
+        for key in "outages", "quiet":
+            for number, stretch in enumerate(log.get(key, [])):
+                if isinstance(stretch.get("only"), str):
+                    found[f"logs.{name}.{key}.{number}.only"] = stretch["only"]
+    return found

@@ -184,28 +184,29 @@ class Finality:
     def _final_studies(
         self, config: Config, expired: dict[str, Row], as_of: datetime
     ) -> Iterator[tuple[Key, Final]]:
-        for (kind, name), study in config.studies.items():
-            since, until = study.log_stretch
-            if not (until and until <= as_of and (kind, name) in self._statuses):
-                continue
-            for log in sorted(study.logs & expired.keys()):
+        for key in config.studies.keys() & self._statuses.keys():
+            (since, until), status = config.studies[key].log_stretch, self._statuses[key]
+            for log in sorted(config.studies[key].logs & expired.keys()):
                 left_from = expired[log]["complete_from"]
-                is_lost = not since or since < left_from.replace(tzinfo=UTC)
-                if is_lost and left_from - expired[log]["expired_from"] >= timedelta(days=1):
+                is_lost = left_from - expired[log]["expired_from"] >= timedelta(days=1) and (
+                    not since or since < left_from.replace(tzinfo=UTC)
+                )
+                has_ended = until and until <= as_of and self._has_lately_expired(log)
+                if is_lost and (has_ended or status["status"] == "kept"):
                     note = (
-                        f"Its results stand as they were on {self._statuses[kind, name]['as_of']:%Y-%m-%d}: "
-                        f"logs.{log} no longer reaches back to the start of its series. To work it "
-                        f"out from what is left, call `liftmart run --reopen {name}`."
+                        f"Its results stand as they were on {status['as_of']:%Y-%m-%d}: logs.{log} "
+                        "no longer reaches back to the start of its series. To work it out from "
+                        f"what is left, call `liftmart run --reopen {key[1]}`."
                     )
-                    was_kept = self._statuses[kind, name]["status"] == "kept"
-                    if was_kept or self._has_lately_expired(log, left_from):
-                        yield (kind, name), Final(f"logs.{log}", note)
+                    yield key, Final(f"logs.{log}", note)
 
-    def _has_lately_expired(self, log: str, left_from: datetime) -> bool:
+    def _has_lately_expired(self, log: str) -> bool:
         """Otherwise the published results already come from what is left."""
-        own, cut = self.warehouse.among("log_name", [log]), left_from - timedelta(hours=2)
-        earlier = f"{own} and occurred_hour < {self._time(cut)}"
-        return not self.warehouse.read_published("log_volume", earlier).is_empty()
+        model, own = "int_liftmart__expired_hours", self.warehouse.among("log_name", [log])
+        return (
+            self.warehouse.read(model, own).height
+            > self.warehouse.read_published(model, own).height
+        )
 
     def _marks(self, name: str) -> dict[str, str]:
         if (

@@ -12,9 +12,10 @@ EVENTS = """
 """
 
 
-def counted(tmp_path, files, time='"at"', **settings):
+def counted(tmp_path, files, time='"at"', other="0", **settings):
     rows = " union all ".join(
-        f"select profile_id, {time} as occurred_at, '{n}.csv' as liftmart_file from ({EVENTS}) where {kept}"
+        f"select profile_id, {time} as occurred_at, {other.format(n)} as other, '{n}.csv' as liftmart_file "
+        f"from ({EVENTS}) where {kept}"
         for n, kept in enumerate(files)
     )
     once, log = tmp_path / "once.parquet", Log(path="*.csv", **settings)
@@ -46,3 +47,12 @@ def test_a_doubtful_overlap_is_refused_and_either_advice_leads_on(tmp_path):
         counted(tmp_path, files)
     assert counted(tmp_path, files, repeated_rows="count_each") is None
     assert 5970 < counted(tmp_path, files, repeated_rows="count_once") <= 6000
+
+
+def test_twins_that_differ_in_another_column_are_never_dropped_unasked(tmp_path):
+    assert counted(tmp_path, ["i % 2 = 0", "i % 2 = 1"], '"at"::date', other="{}") is None
+    with pytest.raises(InputError, match="repeated_rows"):
+        counted(tmp_path, ["i < 4000", "i >= 2000"], other="{}")
+    assert (
+        counted(tmp_path, ["i < 4000", "i >= 2000"], other="{}", repeated_rows="count_once") == 6000
+    )

@@ -50,7 +50,7 @@ LEDGER = [
 
 def _strays(row: Row) -> str:
     dates = " and ".join(dict.fromkeys([row["first_stray"], row["last_stray"]]))
-    return f"{row['n_strays']:,} rows have a {row['time_column']} far from all the rest, such as {dates}"
+    return f"In {row['n_strays']:,} rows, {row['time_column']} is far from all the rest, such as {dates}"
 
 
 STRAY_TIMES = [
@@ -58,7 +58,7 @@ STRAY_TIMES = [
         "stray_times",
         "n_strays",
         "warn",
-        lambda row: f"{_strays(row)}. They were left out.",
+        lambda row: f"{_strays(row)}. Those rows were left out.",
         "No row is dated far from the rest.",
     ),
     Rule(

@@ -22,19 +22,27 @@ def without_overlaps(
 ) -> Check | None:
     """If the files overlap, writes each of their events once to `destination`, and says so.
 
-    `rows` is a relation with the column liftmart_file. Rows are twins if their `facts` agree.
+    `rows` is a relation with the column liftmart_file. Rows are twins if their `facts` agree, and
+    copies if all else but the time of arrival does too.
     """
     if log.repeated_rows == "count_each":
         return None
     time = quoted(log.columns.get("occurred_at", "occurred_at"))
     key = f"hash(({', '.join(map(quoted, facts))}))"
     with duckdb.connect(config={"temp_directory": f"{destination}.spill"}) as connection:
-        connection.execute(_shared_times(rows, time, key))
-        [(n_twins, n_alike, n_nearby, one, other)] = connection.sql(_TWIN_SHARE).fetchall()
-        if not n_twins or (not log.repeated_rows and n_twins <= _SHARD_SHARE * n_nearby):
+        unread = "liftmart_file", log.columns.get("ingested_at", "ingested_at").lower()
+        cells = [c for c in connection.sql(f"from {rows}").columns if c.lower() not in unread]
+        connection.execute(
+            _shared_times(rows, time, key, f"hash(({', '.join(map(quoted, cells))}))")
+        )
+        [(twins, copies, alike, one, other)] = connection.sql(_TWIN_SHARES).fetchall()
+        # Twins that differ elsewhere may be two platforms' rows, or differ only by a row number.
+        if not twins or (
+            not log.repeated_rows and copies <= _SHARD_SHARE and twins < _OVERLAP_SHARE
+        ):
             return None
         one, other = Path(one).name, Path(other).name
-        if not log.repeated_rows and n_alike < _OVERLAP_SHARE * n_nearby:
+        if not log.repeated_rows and alike < _OVERLAP_SHARE:
             raise InputError(
                 f"{label} ({log.origin}): {one} and {other} hold some of the same rows, and no "
                 "event_id tells whether they are the same events. Give it as columns: "
@@ -61,7 +69,7 @@ def without_overlaps(
     return Check("overlapping_files", label, "warn", message, n_repeats)
 
 
-def _shared_times(rows: str, time: str, key: str) -> str:
+def _shared_times(rows: str, time: str, key: str, whole: str) -> str:
     """Counts the rows that lie in another file's range of times, which daily files have none of."""
     return f"""
         create table ranges as
@@ -74,10 +82,10 @@ def _shared_times(rows: str, time: str, key: str) -> str:
         group by all;
 
         create table copies as
-        select twin, file, time, count(*) as n,
+        select twin, file, time, count(*) as n, min(whole) as whole,
             -- The date, however it is written, or about a day of an epoch.
             regexp_extract(regexp_replace(time::varchar, '^(1[0-9]{{4}})[0-9]{{5}}.*', '\\1'), '^[^ T]*') as day
-        from (select {key} as twin, liftmart_file as file, {time} as time from {rows}) as given
+        from (select {key} as twin, {whole} as whole, liftmart_file as file, {time} as time from {rows}) as given
         join shared using (file)
         where time between first and last
         group by twin, file, time
@@ -85,21 +93,25 @@ def _shared_times(rows: str, time: str, key: str) -> str:
 
 
 # Each day, between its first twin and its last, in the file where twins are densest.
-_TWIN_SHARE = """
+_TWIN_SHARES = """
     with twins as (
-        select twin, min(n) = max(n) as is_alike, min(file) as one, max(file) as other
+        select twin, min(whole) = max(whole) as is_copy, is_copy and min(n) = max(n) as is_alike,
+            min(file) as one, max(file) as other
         from copies group by twin having count(*) > 1
     ),
     stretches as (
         select day, min(time) as first, max(time) as last from copies join twins using (twin) group by day
     ),
     by_file as (
-        select day, count(is_alike) as n_twins, count(*) filter (is_alike) as n_alike, count(*) as n_nearby,
+        select day, count(is_alike) as n_twins, count(*) filter (is_copy) as n_copies,
+            count(*) filter (is_alike) as n_alike, count(*) as n_nearby,
             arg_min(one, (one, other)) as one, arg_min(other, (one, other)) as other
         from copies join stretches using (day) left join twins using (twin)
         where time between first and last
         group by day, file
         qualify row_number() over (partition by day order by n_twins / n_nearby desc, n_twins desc) = 1
     )
-    select sum(n_twins), sum(n_alike), sum(n_nearby), arg_min(one, day), arg_min(other, day) from by_file
+    select sum(n_twins) / sum(n_nearby), sum(n_copies) / sum(n_nearby), sum(n_alike) / sum(n_nearby),
+        arg_min(one, day), arg_min(other, day)
+    from by_file
 """
