@@ -22,6 +22,7 @@ experiments:
   filtered: {control: a, primary: [signed_up], where: "country = 'JP'"}
   regions: {control: a, primary: [sales], cluster: region}
   rolled_out: {control: a, primary: [views], stopped: 2026-01-28}
+  unbegun: {control: a, primary: [views], starts: 2099-01-01}
   crossed: {control: a, primary: [views], ends: 2026-01-20}
 """
 DRAW = "(hash(md5(i || {})) % 1000 / 1000)"
@@ -116,3 +117,10 @@ def test_a_rollout_is_ignored_unless_it_reaches_open_windows(done):
     assert (found["n_control"], found["n_treatment"]) == (N / 2, N / 2)
     assert result(done, "crossed")["verdict"] == "untrusted"
     assert message(done, "crossed", "crossover").endswith("Set stopped: 2026-01-21 00:00.")
+
+
+def test_dbts_tests_are_credited_only_to_experiments_whose_rows_they_saw(done):
+    run = done[1].run
+    credited = set(run.checks.filter(check_name="dbt_test")["experiment_id"])
+    assert credited == set(run.status.filter(status="current")["name"]) - {"unbegun"}
+    assert "unbegun" in run.checks["experiment_id"]
