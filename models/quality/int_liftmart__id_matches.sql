@@ -1,6 +1,10 @@
 {% set source_ids, spans = ref('int_liftmart__source_ids'), ref('int_liftmart__log_spans') %}
 {% set outcomes = liftmart.windows() | rejectattr('opens', 'lt', 0) | list %}
 {% set longest = ([0] + outcomes | map(attribute='closes') | list) | max %}
+{% set counts = [
+    'n_judged', 'n_matched', 'n_rounded', 'n_mature', 'n_mature_matched', 'n_seen_once',
+    'n_before_by_text', 'n_after_by_text', 'n_before_by_number', 'n_after_by_number',
+] %}
 
 -- The assignments that a source could know of, and those that have had a whole window to show in it.
 with sources as (
@@ -138,6 +142,26 @@ by_shape as (
     group by experiment_id, source_name, shape
 ),
 
+-- Random ids have many rare shapes, which are taken as one.
+by_common_shape as (
+    select
+        experiment_id,
+        source_name,
+        common_shape as shape,
+        {% for count in counts %}
+            sum({{ count }}) as {{ count }},
+        {% endfor %}
+        min(ledger_example) as ledger_example
+    from (
+        select
+            *,
+            case when 100 * n_judged >= sum(n_judged) over (partition by experiment_id, source_name) then shape end
+                as common_shape
+        from by_shape
+    ) as ranked
+    group by experiment_id, source_name, common_shape
+),
+
 enrolments as (
     select
         experiment_id,
@@ -170,15 +194,15 @@ select
     ledger_example,
     first_by_text as source_example,
     last_by_text as last_source_example,
-    {% for count in [
-        'n_judged', 'n_matched', 'n_rounded', 'n_near_misses', 'n_namesakes', 'n_mature', 'n_mature_matched',
-        'n_seen_once', 'n_before_by_text', 'n_after_by_text', 'n_before_by_number', 'n_after_by_number',
-        'n_ids', 'n_rows', 'n_ids_in_ledger', 'n_ids_rounded', 'n_ids_active', 'n_active_in_ledger',
+    {% for count in counts + [
+        'n_near_misses', 'n_namesakes', 'n_ids', 'n_rows', 'n_ids_in_ledger', 'n_ids_rounded', 'n_ids_active',
+        'n_active_in_ledger',
     ] %}
         {{ liftmart.cast('coalesce(' ~ count ~ ', 0)', 'integer') }} as {{ count }},
     {% endfor %}
-    shape in ({{ liftmart.id_shape('first_by_text') }}, {{ liftmart.id_shape('last_by_text') }}) as is_shape_of_source
-from by_shape
+    coalesce(shape in ({{ liftmart.id_shape('first_by_text') }}, {{ liftmart.id_shape('last_by_text') }}), true)
+        as is_shape_of_source
+from by_common_shape
 left join totals using (source_name)
 left join active using (experiment_id, source_name)
 left join near_misses using (experiment_id, source_name)
