@@ -13,6 +13,14 @@
 {% endmacro %}
 
 
+{# Joins an assignment's own published row. One that has moved in time has other windows. #}
+{% macro is_published_as(assignments, published) -%}
+    {{ assignments }}.experiment_id = {{ published }}.experiment_id
+    and {{ assignments }}.profile_id = {{ published }}.profile_id
+    and {{ assignments }}.assigned_at = {{ published }}.assigned_at
+{%- endmacro %}
+
+
 {# The experiments whose published values of a metric or a `trigger` still mean what the config does. #}
 {% macro experiments_keeping(input) %}
     {% set found = [] %}

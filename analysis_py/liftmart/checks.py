@@ -15,6 +15,5 @@ class Check:
     value: float | None = None
     p_value: float | None = None
     experiment_id: str | None = None  # if it is about a source, and holds for one experiment only
-    stops: tuple[
-        str, ...
-    ] = ()  # the places in the config that its failure stops, if not its subject
+    # The places in the config that its failure stops, if not its subject.
+    stops: tuple[str, ...] = ()

@@ -12,13 +12,13 @@ from functools import cached_property
 import polars as pl
 
 from liftmart.config import Config
+from liftmart.config.experiments import IDLE_DAYS
 from liftmart.errors import GuardError
 from liftmart.incremental import digest
 from liftmart.scope import Final, Key
 from liftmart.warehouse import Row, Warehouse
 
 _LEDGER = "ledger"
-_IDLE = timedelta(days=7)  # with no assignment for so long, an experiment has finished
 _CARRIED = "experiment_profiles", "log_volume", "int_liftmart__expired_hours"
 
 
@@ -160,12 +160,7 @@ class Finality:
         if not isinstance(first, datetime):
             is_gone = self._ledger.height and name not in self._ledger["experiment_id"]
             return self._count(name, "assigned_at is not null")[1] if is_gone else 0
-        columns = self.warehouse.column_names(self.published["experiment_profiles"])
-        time = (
-            "coalesce(first_exposed_at, assigned_at)"
-            if "first_exposed_at" in columns
-            else "assigned_at"
-        )
+        time = self._exposed_at
         # Before 1971 lie only strays, which were never part of it.
         since = f"{time} >= {self._time(datetime(1971, 1, 1))}"
         _, n_lost = self._count(name, f"{since} and {time} < {self._time(first)}")
@@ -179,7 +174,9 @@ class Finality:
         if any(time and time <= as_of for time in (experiment.ends, experiment.stopped)):
             return False
         last = self._ledger.filter(experiment_id=name)["usual_until"].max()
-        return isinstance(last, datetime) and last.replace(tzinfo=UTC) > as_of - _IDLE
+        return isinstance(last, datetime) and last.replace(tzinfo=UTC) > as_of - timedelta(
+            IDLE_DAYS
+        )
 
     def _final_studies(
         self, config: Config, expired: dict[str, Row], as_of: datetime
@@ -209,10 +206,8 @@ class Finality:
         )
 
     def _marks(self, name: str) -> dict[str, str]:
-        if (
-            "experiment",
-            name,
-        ) not in self._statuses or "experiment_profiles" not in self.published:
+        has_results = ("experiment", name) in self._statuses
+        if not has_results or "experiment_profiles" not in self.published:
             return {}
         if self._inputs.height and (rows := self._inputs.filter(experiment_id=name)).height:
             return dict(rows.select("input_name", "mark").rows())
@@ -236,7 +231,14 @@ class Finality:
     def _time(self, moment: datetime) -> str:
         return f"cast('{moment}' as {self.warehouse.types['timestamp']})"
 
-    @property
+    @cached_property
+    def _exposed_at(self) -> str:
+        """SQL for when a published profile first met its experiment."""
+        if "first_exposed_at" in self.warehouse.column_names(self.published["experiment_profiles"]):
+            return "coalesce(first_exposed_at, assigned_at)"
+        return "assigned_at"
+
+    @cached_property
     def _ledger(self) -> pl.DataFrame:
         return self.warehouse.read("int_liftmart__ledger_strays")
 

@@ -41,15 +41,13 @@ def add_marks(
     """Adds what this run leaves for the next one to compare with."""
     config = sources.config
     code_mark = digest([version("liftmart"), warehouse.version(), code])
+    of_sources = (
+        [sources.has("ledger", "assigned_at"), sources.undated_attributes]
+        if config.experiments
+        else []
+    )
     var["definitions"] = {
-        name: digest(
-            [
-                code_mark,
-                sources.has("ledger", "assigned_at"),
-                sources.undated_attributes,
-                _definition(config, name, as_of),
-            ]
-        )
+        name: digest([code_mark, *of_sources, _definition(config, name, as_of)])
         for name, experiment in config.experiments.items()
         if is_self_contained(experiment.where) and name not in var["reopened"]
     }

@@ -77,7 +77,7 @@ class Store:
         ]
         self.write("liftmart_inputs", rows, Kept(self.warehouse.among("experiment_id", left_out)))
 
-    def keep_models(self, scope: Scope, reused: Collection[str], forgotten: str = "false") -> None:
+    def keep_models(self, scope: Scope, reused: Collection[str], forgotten: str) -> None:
         """Moves in what dbt built aside. After a failure, only a later attempt's tables count.
 
         `forgotten` picks out rows of experiment_profiles that go, though their experiment's stay.

@@ -16,10 +16,7 @@ with compared as (
         cohort.liftmart_row
     from {{ windows }} as cohort
     left join {{ liftmart.published('experiment_profiles') }} as published
-        on
-            cohort.experiment_id = published.experiment_id
-            and cohort.profile_id = published.profile_id
-            and cohort.assigned_at = published.assigned_at
+        on {{ liftmart.is_published_as('cohort', 'published') }}
 )
 
 select

@@ -7,10 +7,6 @@ with ledger_days as (
     from {{ ref('stg_liftmart__ledger') }}
     where assigned_at is not null and experiment_id is not null
     group by experiment_id, {{ liftmart.cast('assigned_at', 'date') }}
-),
-
-usual as (
-    {{ liftmart.select_usual_times('ledger_days', 'experiment_id') }}
 )
 
-{{ liftmart.select_strays('ledger_days', 'usual', 'experiment_id') }}
+{{ liftmart.select_strays('ledger_days', 'experiment_id') }}

@@ -28,10 +28,7 @@ with reached as (
                 published.triggered_at
             from {{ assignments }} as assignments
             inner join {{ liftmart.published('experiment_profiles') }} as published
-                on
-                    assignments.experiment_id = published.experiment_id
-                    and assignments.profile_id = published.profile_id
-                    and assignments.assigned_at = published.assigned_at
+                on {{ liftmart.is_published_as('assignments', 'published') }}
             where
                 assignments.experiment_id = {{ liftmart.literal(trigger.experiment) }}
                 and published.triggered_at < {{ span.complete_from }}

@@ -7,10 +7,6 @@ with hours as (
     from {{ ref('int_liftmart__log_counts') }}
     where occurred_hour is not null
     group by log_name, occurred_hour
-),
-
-usual as (
-    {{ liftmart.select_usual_times('hours', 'log_name') }}
 )
 
-{{ liftmart.select_strays('hours', 'usual', 'log_name') }}
+{{ liftmart.select_strays('hours', 'log_name') }}

@@ -193,7 +193,6 @@ select
     near_miss_example,
     ledger_example,
     first_by_text as source_example,
-    last_by_text as last_source_example,
     {% for count in counts + [
         'n_near_misses', 'n_namesakes', 'n_ids', 'n_rows', 'n_ids_in_ledger', 'n_ids_rounded', 'n_ids_active',
         'n_active_in_ledger',

@@ -11,6 +11,7 @@ from liftmart.config.values import Duration, Name, Names, Section, Time
 from liftmart.errors import suggest
 
 MAX_VARIANTS = 50
+IDLE_DAYS = 7  # with no assignment for so long, an experiment has finished
 
 Role = Literal["primary", "secondary", "guardrail"]
 Weights = Annotated[dict[Name, PositiveFloat], Field(min_length=2, max_length=MAX_VARIANTS)]

@@ -48,7 +48,7 @@ def apply_rules(suites: Sequence[tuple[Sequence[Rule], pl.DataFrame]]) -> list[C
     for rules, frame in suites:
         if frame.is_empty():
             continue
-        counts = frame.select(*dict.fromkeys(rule.column for rule in rules))
+        counts = frame.select(rule.column for rule in rules)
         # An expectation passes over nulls, and a count that is missing must not pass.
         if counts.null_count().sum_horizontal().item():
             raise WarehouseError(f"The guard is missing counts for {frame['subject'].to_list()}.")

@@ -102,7 +102,8 @@ def _stray_counts(config: Config, warehouse: Warehouse) -> list[Row]:
     for row in rows:
         few = min(max(_FEW_STRAYS, _STRAY_SHARE * row["n_dated"]), row["n_dated"] / 2)
         row["has_many_strays"] = int(row["n_strays"] > few)
-        row["time_column"] = config.sources[row["subject"]].columns.get(*[row["time_column"]] * 2)
+        ours = row["time_column"]
+        row["time_column"] = config.sources[row["subject"]].columns.get(ours, ours)
     return sorted(rows, key=lambda row: row["subject"])
 
 

@@ -88,9 +88,8 @@ ID_MATCH = [
         lambda row: (
             f"It shares no profile_id with the ledger: it has ids like "
             f"{row['source_example']!r}, and the ledger like {row['ledger_example']!r}. "
-            + (f"{row['respelling']}. Export both as text." if row["respelling"] else "")
             + (
-                ""
+                f"{row['respelling']}. Export both as text."
                 if row["respelling"]
                 else "Point columns: {profile_id: ...} at the same id in both."
             )

@@ -7,10 +7,11 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from liftmart.config.experiments import MAX_VARIANTS
 from liftmart.config.schema import json_schema
 from liftmart.errors import InputError
 from liftmart.sources.needs import column_key
-from liftmart.starter.survey import MAX_VARIANTS, Column, Sheet, survey
+from liftmart.starter.survey import Column, Sheet, survey
 from liftmart.starter.time_formats import time_formats
 
 _SCHEMA = "liftmart.schema.json"

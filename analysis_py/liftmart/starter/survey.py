@@ -8,6 +8,7 @@ from pathlib import Path
 
 import duckdb
 
+from liftmart.config.experiments import MAX_VARIANTS
 from liftmart.errors import InputError
 from liftmart.sources.needs import Needs, column_key
 from liftmart.sources.resolve import PARQUET_SUFFIXES, find_files
@@ -55,7 +56,6 @@ NAMES = {
         "日付",
     ],
 }
-MAX_VARIANTS = 50
 _YEAR_LAST = r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}.*"
 _LOOKS_LIKE_TIME = rf"\d{{4}}[-/]\d\d?[-/]\d\d?.*|{_YEAR_LAST}"
 _LOOKS_LIKE_NUMBER = r"[^\w\s]{0,2}\d[\d., ]*%?"

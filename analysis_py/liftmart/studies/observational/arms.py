@@ -11,6 +11,7 @@ import polars as pl
 
 from liftmart.checks import Check
 from liftmart.config import Config, Experiment
+from liftmart.config.experiments import IDLE_DAYS
 from liftmart.config.observational import Observational
 from liftmart.errors import InputError
 from liftmart.stats.moments import Array
@@ -18,8 +19,6 @@ from liftmart.studies.enrolment_checks import enrolment_checks
 from liftmart.studies.outcome_checks import likeness_checks
 from liftmart.studies.study import Study
 from liftmart.warehouse import Warehouse
-
-QUIET_DAYS = 7  # with no assignment, after which an experiment without `ends` has finished
 
 _YES = "1", "true", "t", "yes", "y", "treated", "treatment"
 _NO = "0", "false", "f", "no", "n", "untreated", "control"
@@ -165,7 +164,7 @@ def _failed_checks(
 def _early_look(study: Study, outcomes: list[str]) -> Iterator[Check]:
     """Intervals for one look would sooner or later mislead a daily run."""
     experiment, newest = study.experiment, study.enrolment["assigned_on"].max()
-    is_recent = isinstance(newest, date) and (study.as_of.date() - newest).days <= QUIET_DAYS
+    is_recent = isinstance(newest, date) and (study.as_of.date() - newest).days <= IDLE_DAYS
     if study.is_open and (experiment.ends or experiment.stopped or is_recent):
         cause = "is still enrolling. If it has finished, say when with stopped"
     elif {name.lower() for name in study.maturing} & {name.lower() for name in outcomes}:
