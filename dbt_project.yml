@@ -10,27 +10,13 @@ test-paths: [tests/dbt]
 flags:
   send_anonymous_usage_stats: false
 
+# Each model says how it is stored, through macros/storage.sql.
 models:
   liftmart:
-    +materialized: table
-    staging:
-      +schema: liftmart
-    logs:
-      +schema: liftmart
-      +tags: [liftmart_logs]
     quality:
-      +schema: liftmart
-      +tags: [liftmart_quality]
-    intermediate:
-      +schema: liftmart
+      +tags: [liftmart_guarded]
     studies:
-      +schema: liftmart
       +tags: [liftmart_studies]
-    marts:
-      +access: public
-      +tags: [liftmart_kept]
-      +pre-hook: "{{ liftmart.protect_results() }}"
-      +persist_docs: {relation: true, columns: true}
 
 seeds:
   liftmart:

@@ -12,9 +12,9 @@ from benchmarks.samples import moments_of
 from liftmart.config import Metric
 from liftmart.stats import effects, slopes
 from liftmart.stats.moments import Array
-from liftmart.studies.estimates import Analysis, Stopping, describe
-from liftmart.studies.headline import headline
-from liftmart.studies.verdicts import Finding, judge
+from liftmart.studies.experiment.estimates import Analysis, Stopping, describe
+from liftmart.studies.experiment.headline import headline
+from liftmart.studies.experiment.verdicts import Finding, judge
 
 DRAWS = 10_000
 LIFT = 0.3

@@ -15,8 +15,8 @@ import numpy as np
 from benchmarks.samples import distribution, record
 from liftmart.stats import adequacy, effects
 from liftmart.stats.moments import Array
-from liftmart.studies.estimates import Analysis, Estimate, describe
-from liftmart.studies.headline import headline
+from liftmart.studies.experiment.estimates import Analysis, Estimate, describe
+from liftmart.studies.experiment.headline import headline
 
 POPULATION = 100_000
 FIXED = Analysis(0.05, "fixed", 5000)

@@ -22,7 +22,7 @@ from benchmarks.simulated_logs import (
     draw,
     thin,
 )
-from liftmart.guards.gaps import find_gaps, sudden_end
+from liftmart.stats.gaps import find_gaps, sudden_end
 
 Maker = Callable[[np.random.Generator], Log]
 # With more parts each must be stopped more rarely, which takes more searches to show.

@@ -6,10 +6,20 @@
     event.occurred_at   the event's time, in UTC
     event.day           its day in the window, from 0 to event.last_day
 #}
-{% macro aggregate(metric, value, event) %}
+{% macro aggregate(name, value, event) %}
     {# dbt's parser accepts only constant names in a direct call of adapter.dispatch. #}
     {% set dispatch = adapter.dispatch %}
-    {{ return(dispatch('aggregate_' ~ metric.aggregate, 'liftmart')(value, event)) }}
+    {{ return(dispatch('aggregate_' ~ name, 'liftmart')(value, event)) }}
+{% endmacro %}
+
+{# The `event` of a window, in int_liftmart__activity. A window's days begin at its anchor's time of day. #}
+{% macro event_in(window) %}
+    {% set since = ('events.since_exposure' if window.opens < 0 else 'events.since_anchor') ~ ' - (' ~ window.opens // 86400 * 86400000000 ~ ')' %}
+    {{ return({
+        'occurred_at': 'events.occurred_at',
+        'day': liftmart.quotient('(' ~ since ~ ')', 86400000000),
+        'last_day': (window.closes - window.opens) // 86400 + 1,
+    }) }}
 {% endmacro %}
 
 {% macro default__aggregate_count(value, event) -%}

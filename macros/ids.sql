@@ -27,9 +27,3 @@
     || case when {{ id }} like '%-%' then '-' else '' end
     || case when length({{ id }}) > 21 then ' long' else '' end
 {%- endmacro %}
-
-
-{# The two orders in which an export may have sorted ids. #}
-{% macro id_orders(id) %}
-    {{ return({'text': id, 'number': 'lpad(' ~ id ~ ", 40, '0')"}) }}
-{% endmacro %}

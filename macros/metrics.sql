@@ -1,107 +1,110 @@
+{#
+    The metric columns of experiment_profiles. A metric on a log has two, for its outcome and its
+    past, and a ratio has one for each part. `is_measured` is false if no experiment needs it now.
+#}
+{% macro metric_columns() %}
+    {% set metrics, columns = liftmart.setting('metrics', {}), {} %}
+    {% set idle = liftmart.setting('unused_metrics', []) + liftmart.setting('idle_metrics', []) %}
+    {% for name, metric in metrics.items() if not metric.get('numerator') %}
+        {% set input = liftmart.input_of(metric) if metric.get('log') else none %}
+        {% set is_whole = metric.get('at_least') is not none or metric.get('aggregate') in ['count', 'any', 'distinct', 'active_days'] %}
+        {% for column in [name] + (['pre_' ~ name] if input or metric.get('pre_column') else []) %}
+            {% set attribute = metric.get('column' if loop.first else 'pre_column') %}
+            {% set is_attribute = (attribute or '') | lower == column | lower and metric.get('at_least') is none and not metric.get('cap') %}
+            {% do columns.update({column: {
+                'name': column,
+                'sql': liftmart.quoted(column),
+                'metric': name,
+                'metric_sql': liftmart.quoted(name),
+                'is_past': not loop.first,
+                'is_attribute': is_attribute,
+                'is_measured': name not in idle,
+                'kind': 'integer' if is_whole and not metric.get('cap') else 'number',
+                'input': input,
+                'window': liftmart.window_of(metric, input, not loop.first) if input else none,
+                'aggregate': metric.get('aggregate'),
+                'attribute': attribute,
+                'at_least': metric.get('at_least'),
+                'cap': metric.get('cap'),
+            }}) %}
+        {% endfor %}
+    {% endfor %}
+    {% for name, metric in metrics.items() if metric.get('numerator') %}
+        {% set parts = [columns[metric.numerator], columns[metric.denominator]] %}
+        {% for column in [name ~ '_numerator', name ~ '_denominator'] %}
+            {% set part = parts[loop.index0] %}
+            {% set cap = (metric.get('cap') or part.cap) if part.at_least is none else none %}
+            {% do columns.update({column: {
+                'name': column,
+                'sql': liftmart.quoted(column),
+                'metric': name,
+                'metric_sql': liftmart.quoted(name),
+                'is_measured': name not in idle,
+                'kind': 'number' if cap else part.kind,
+                'part': part,
+                'parts': parts,
+                'cap': cap,
+            }}) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(columns.values() | list) }}
+{% endmacro %}
+
+
+{#
+    A window in seconds from its anchor. Metrics share one where their bounds agree, unless an
+    outage holds for only some of the log's rows: then each input has its own.
+#}
+{% macro window_of(metric, input, is_past) %}
+    {% set length = liftmart.seconds(metric.get('window', '7d')) %}
+    {% set opens = -length if is_past else liftmart.seconds(metric.get('delay', '0d')) %}
+    {% set is_own = liftmart.setting('logs', {}).get(metric.log, {}).get('outages', []) | selectattr('only') | list %}
+    {% set words = [metric.log if modules.re.fullmatch('[a-z0-9_]{1,16}', metric.log) else local_md5(metric.log)[:8]] %}
+    {% for offset in [opens, opens + length] %}
+        {% set size = (offset | abs) // 86400 ~ 'd' if offset % 86400 == 0 else (offset | abs) ~ 's' %}
+        {% do words.append(('from_' if loop.first else 'to_') ~ ('minus_' if offset < 0 else '') ~ size) %}
+    {% endfor %}
+    {{ return({
+        'name': 'in_' ~ words | join('_') ~ ('_' ~ input.name[-6:] if is_own else ''),
+        'input': input.name if is_own else none,
+        'opens': opens,
+        'closes': opens + length,
+    }) }}
+{% endmacro %}
+
+
+{% macro windows_of(columns) %}
+    {{ return(columns | selectattr('is_measured') | map(attribute='window') | select | unique(attribute='name') | list) }}
+{% endmacro %}
+
+
 {# Applies `at_least`. The allowance is for rounding, so that ten times 0.1 reaches 1. #}
-{% macro threshold(metric, value) %}
-    {% if metric.get('at_least') is none %}
-        {{ return(value) }}
+{% macro threshold(column, value) %}
+    {% if column.at_least is none %}
+        {{ return(liftmart.cast(value, column.kind)) }}
     {% endif %}
-    {% set bar = metric.at_least | float %}
+    {% set bar = column.at_least | float %}
     {{ return(liftmart.one_if(value ~ ' >= ' ~ '%.17e' | format(bar - (bar | abs) * 1e-12))) }}
 {% endmacro %}
 
 
-{# A cap limits a value's size, whatever its sign. #}
-{% macro capped(value, cap) -%}
-    case when abs({{ value }}) > {{ cap }} then sign({{ value }}) * {{ cap }} else {{ value }} end
-{%- endmacro %}
-
-
-{# The metric columns of experiment_profiles: each one's value before any cap, its cap and its windows. #}
-{% macro metric_columns() %}
-    {% set metrics = liftmart.setting('metrics', {}) %}
-    {% set columns = [] %}
-    {% for name, metric in metrics.items() if not metric.get('numerator') %}
-        {% set windows = liftmart.windows_of(metric) if metric.get('log') else [] %}
-        {% for column in [name] + (['pre_' ~ name] if liftmart.has_own_covariate(metric) else []) %}
-            {% do columns.append({
-                'number': columns | length,
-                'metric': name,
-                'is_past': not loop.first,
-                'name': liftmart.quoted(column),
-                'sql': liftmart.quoted(column),
-                'cap': metric.get('cap'),
-                'windows': windows[loop.index0:loop.index],
-            }) %}
-        {% endfor %}
-    {% endfor %}
-    {% for metric in liftmart.ratio_metrics() %}
-        {% for part, other in [('numerator', 'denominator'), ('denominator', 'numerator')] %}
-            {% do columns.append({
-                'number': columns | length,
-                'metric': metric.name,
-                'is_past': false,
-                'name': liftmart.quoted(metric.name ~ '_' ~ part),
-                'sql': 'case when ' ~ liftmart.quoted(metric[other]) ~ ' is not null then ' ~ liftmart.quoted(metric[part]) ~ ' end',
-                'cap': metric.get('cap') or metrics[metric[part]].get('cap'),
-                'windows': liftmart.outcome_windows(metric.name),
-            }) %}
-        {% endfor %}
-    {% endfor %}
-    {{ return(columns) }}
-{% endmacro %}
-
-
-{% macro has_own_covariate(metric) %}
-    {{ return(metric.get('log') or metric.get('pre_column')) }}
-{% endmacro %}
-
-
-{# The metrics that one is made of: a ratio's two, or itself. #}
-{% macro parts_of(name) %}
-    {% set metric = liftmart.setting('metrics')[name] %}
-    {{ return([metric.numerator, metric.denominator] if metric.get('numerator') else [name]) }}
-{% endmacro %}
-
-
-{% macro outcome_windows(name) %}
-    {% set metrics, found = liftmart.setting('metrics'), [] %}
-    {% for part in liftmart.parts_of(name) | unique(case_sensitive=true) if metrics[part].get('log') %}
-        {% do found.append(liftmart.windows_of(metrics[part])[0]) %}
+{# The columns whose published values may stand, because their log has expired. #}
+{% macro keepable_columns(columns) %}
+    {% set found, expired = [], liftmart.setting('expired_logs', []) %}
+    {% set published = liftmart.columns_of(liftmart.published('experiment_profiles')) if expired else [] %}
+    {% for column in columns if expired and column.is_measured and liftmart.find_column(published, column.name) %}
+        {% set parts = (column.parts or [column]) | selectattr('input') | selectattr('input.log', 'in', expired) | list %}
+        {% do found.extend([dict(column, windows=parts | map(attribute='window.name') | unique | list)] if parts else []) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
 
 
-{# Whether it is known when a metric stops being measured. #}
-{% macro is_windowed(name) %}
-    {{ return(liftmart.outcome_windows(name) | length == liftmart.parts_of(name) | unique | list | length) }}
-{% endmacro %}
-
-
-{# An attribute as the text of a stratum, segment or cluster. #}
-{% macro label(attributes, name) %}
-    {% set column = liftmart.cohort_column(attributes, name) %}
-    {{ return(liftmart.as_text(dict(column, sql=liftmart.quoted(column.name)))) }}
-{% endmacro %}
-
-
-{# An attribute's name in experiment_profiles, where metrics come first. None if a metric stands for it. #}
-{% macro mart_name(attribute) %}
-    {% set lowered = attribute | lower %}
-    {% for metric in liftmart.ratio_metrics() if lowered in [metric.name | lower ~ '_numerator', metric.name | lower ~ '_denominator'] %}
-        {{ return(attribute ~ '_attribute') }}
-    {% endfor %}
-    {% for name, metric in liftmart.setting('metrics', {}).items()
-        if lowered == name | lower or lowered == 'pre_' ~ name | lower and liftmart.has_own_covariate(metric) %}
-        {% set origin = metric.get('column' if lowered == name | lower else 'pre_column', '') %}
-        {{ return(none if origin | lower == lowered and metric.get('at_least') is none and not metric.get('cap') else attribute ~ '_attribute') }}
-    {% endfor %}
-    {{ return(attribute) }}
-{% endmacro %}
-
-
-{% macro cohort_column(attributes, name) %}
-    {% set column = liftmart.find_column(attributes, name) %}
-    {% if execute and not column %}
-        {% do liftmart.refuse('neither the ledger nor profiles has a column ' ~ name ~ '.') %}
+{# The cohort's column that a metric with `column` reads. #}
+{% macro attribute_of(column, attributes) %}
+    {% set found = liftmart.find_column(attributes, column.attribute) %}
+    {% if execute and not found %}
+        {% do liftmart.refuse('metrics.' ~ column.metric, 'neither the ledger nor profiles has a column ' ~ column.attribute ~ '.') %}
     {% endif %}
-    {{ return(column or {'name': name, 'kind': 'text', 'sql': name}) }}
+    {{ return('cohort.' ~ (found.sql if found else 'unread')) }}
 {% endmacro %}

@@ -1,6 +1,7 @@
 import gc
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 # Workers share the cores, and threads that spin while they wait would slow them all.
 for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS":
@@ -11,8 +12,8 @@ from dbt.contracts.graph.manifest import Manifest  # noqa: E402
 from dbt.parser.manifest import extended_mashumaro_encoder, extended_mashumuro_decoder  # noqa: E402
 from dbt_common.tests import enable_test_caching  # noqa: E402
 
-from liftmart.dbt_host import OWN_PROJECT  # noqa: E402
-from liftmart.dbt_runner import Dbt  # noqa: E402
+from liftmart.dbt.project import OWN_PROJECT  # noqa: E402
+from liftmart.dbt.runner import Dbt  # noqa: E402
 from tests.project import Project  # noqa: E402
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
@@ -28,16 +29,16 @@ def parse_once():
     invoke, parsed = Dbt._invoke, {}
 
     def remembering(dbt, arguments, var):
-        host = dbt._host
-        if arguments != ["parse"] or host.project != OWN_PROJECT:
+        project = dbt._project
+        if arguments != ["parse"] or project.folder != OWN_PROJECT:
             return invoke(dbt, arguments, var)
-        key = repr([host.target, host.schema, var])
+        key = repr([project.target, project.schema, var])
         if key not in parsed:
-            parsed[key] = invoke(dbt, arguments, var).to_msgpack(extended_mashumaro_encoder)
+            parsed[key] = invoke(dbt, arguments, var).result.to_msgpack(extended_mashumaro_encoder)
             gc.freeze()
         manifest = Manifest.from_msgpack(parsed[key], extended_mashumuro_decoder)
         manifest.build_flat_graph()
-        return manifest
+        return SimpleNamespace(result=manifest)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Dbt, "_invoke", remembering)

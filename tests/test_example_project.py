@@ -6,7 +6,7 @@ import duckdb
 import pytest
 
 import liftmart
-from liftmart.dbt_host import OWN_PROJECT
+from liftmart.dbt.project import OWN_PROJECT
 from tests.marts.test_dbt_project import copy_project, dbt
 from tests.project import Project
 

@@ -7,12 +7,12 @@ from liftmart.errors import GuardError, InputError, LiftmartError, WarehouseErro
 
 if TYPE_CHECKING:
     from liftmart.example import Demo, demo
-    from liftmart.inspection import read_mart, rebuild_report, validate
-    from liftmart.pipeline import Run, run
     from liftmart.planning.assignment import assign
     from liftmart.planning.calibration import aa
     from liftmart.planning.locking import lock
     from liftmart.planning.sizing import MeasuredPlan, power_from_warehouse
+    from liftmart.runs.inspection import read_mart, rebuild_report, validate
+    from liftmart.runs.pipeline import Run, run
     from liftmart.starter import init
     from liftmart.stats.planning import Plan, power
 
@@ -41,8 +41,8 @@ __all__ = [
 # Imported on first use, so that `liftmart --help` answers at once.
 _HOMES = {
     **dict.fromkeys(["Demo", "demo"], "liftmart.example"),
-    **dict.fromkeys(["Run", "run"], "liftmart.pipeline"),
-    **dict.fromkeys(["read_mart", "rebuild_report", "validate"], "liftmart.inspection"),
+    **dict.fromkeys(["Run", "run"], "liftmart.runs.pipeline"),
+    **dict.fromkeys(["read_mart", "rebuild_report", "validate"], "liftmart.runs.inspection"),
     "init": "liftmart.starter",
     **dict.fromkeys(["Plan", "power"], "liftmart.stats.planning"),
     **dict.fromkeys(["MeasuredPlan", "power_from_warehouse"], "liftmart.planning.sizing"),

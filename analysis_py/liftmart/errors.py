@@ -1,22 +1,23 @@
-"""Failures that a user can act on. Each kind has its own exit code.
-
-A line of a message that begins with a place in the config, such as `logs.views`, blames that
-place, and a run then goes on without what depends on it. Any other failure stops everything.
-"""
+"""Failures that a user can act on. Each kind has its own exit code."""
 
 import difflib
-from collections.abc import Iterable, Mapping, Sequence
-from types import MappingProxyType
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 
 class LiftmartError(Exception):
-    """Whatever depends on the failure keeps its last published rows."""
+    """A run goes on without what depends on the places in `stops`. With none, everything stops."""
 
     exit_code = 1
     run: Any = None  # the Run, if the rest was published
-    # The places that it stops, each with the one that is to blame, where the message won't tell.
-    stops: Mapping[str, str] = MappingProxyType({})
+
+    def __init__(self, message: str, stops: Iterable[str] = ()) -> None:
+        """`stops` are places in the config, such as `logs.views`. A mapping gives each one's cause."""
+        super().__init__(message)
+        self.stops = (
+            dict(stops) if isinstance(stops, Mapping) else {place: place for place in stops}
+        )
 
 
 class InputError(LiftmartError):
@@ -35,11 +36,22 @@ class WarehouseError(LiftmartError):
     """The warehouse, dbt or a check itself failed."""
 
 
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Gives this place to any failure inside that has none."""
+    try:
+        yield
+    except LiftmartError as error:
+        error.stops = error.stops or {place: place}
+        raise
+
+
 def combined(errors: Sequence[LiftmartError]) -> LiftmartError | None:
     """One error that tells of them all, of the kind with the highest exit code."""
     if len(errors) < 2:
         return errors[0] if errors else None
-    return type(max(errors, key=lambda error: error.exit_code))("\n".join(map(str, errors)))
+    stops = {place: cause for error in errors for place, cause in error.stops.items()}
+    return type(max(errors, key=lambda error: error.exit_code))("\n".join(map(str, errors)), stops)
 
 
 def suggest(word: str, choices: Iterable[str]) -> str:

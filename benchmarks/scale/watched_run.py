@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from liftmart.cli import main
-from liftmart.dbt_runner import Dbt
+from liftmart.dbt.runner import Dbt
 from liftmart.warehouse.duckdb_file import DuckDBFile
 
 notes: dict[str, Any] = {"bytes_read": 0, "models": {}}

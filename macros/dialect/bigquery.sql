@@ -4,6 +4,14 @@
     {{ return('`' ~ name | replace('\\', '\\\\') | replace('`', '\\`') ~ '`') }}
 {% endmacro %}
 
+{% macro bigquery__listed_rows(names, rows) -%}
+    unnest([
+        {%- for row in rows %}
+        struct({% for name in names %}{{ row[loop.index0] }} as {{ name }}{{ ', ' if not loop.last }}{% endfor %}){{ ',' if not loop.last }}
+        {%- endfor %}
+    ])
+{%- endmacro %}
+
 {% macro bigquery__matches(text, pattern) %}
     {{ return('regexp_contains(' ~ text ~ ', ' ~ pattern ~ ')') }}
 {% endmacro %}
@@ -67,6 +75,10 @@
     {%- set filler = "''" if kind == 'text' else liftmart.cast("'NaN'", 'number') -%}
     [{% for value in values %}coalesce({{ value }}, {{ filler }}){{ ', ' if not loop.last }}{% endfor %}]
 {%- endmacro %}
+
+{% macro bigquery__compact_array(values, kind) %}
+    {{ return('array(select entry from unnest([' ~ values | join(', ') ~ ']) as entry with offset as place where entry is not null order by place)') }}
+{% endmacro %}
 
 {% macro bigquery__describe_column(relation, column, text) %}
     {{ return('alter table ' ~ relation ~ ' alter column ' ~ column ~ ' set options (description = ' ~ text ~ ');') }}

@@ -2,10 +2,6 @@
     {{ return("'" ~ text | replace("'", "''") ~ "'") }}
 {% endmacro %}
 
-{% macro duckdb__condition(sql, columns) %}
-    {{ return(sql) }}
-{% endmacro %}
-
 {% macro duckdb__matches(text, pattern) %}
     {{ return('regexp_full_match(' ~ text ~ ', ' ~ pattern ~ ')') }}
 {% endmacro %}
@@ -73,20 +69,14 @@
     {{ return(zip(described.columns[0].values(), described.columns[1].values())) }}
 {% endmacro %}
 
-{% macro duckdb__read_files(paths, format, is_tidied) %}
-    {% set files = '[' ~ liftmart.literals(paths) ~ '], union_by_name = true' %}
-    {% set files = files if is_tidied else files ~ ", filename = 'liftmart_file'" %}
-    {% if format == 'parquet' %}
-        {# Writers leave NaN out of a file's statistics, from which DuckDB would conclude that it has none. #}
-        {{ return('read_parquet(' ~ files ~ ', can_have_nan = true)') }}
-    {% elif format == 'csv' %}
-        {{ return('read_csv(' ~ files ~ ', all_varchar = true, header = true, skip = 0)') }}
-    {% endif %}
-    {# A format that nothing matches keeps times as text, and so keeps their offsets. #}
-    {{ return(
-        '(select cast(columns(*) as text) from read_ndjson(' ~ files
-        ~ ", sample_size = -1, timestampformat = 'none', dateformat = 'none'))"
-    ) }}
+{# Writers leave NaN out of a file's statistics, from which DuckDB would conclude that it has none. #}
+{% macro duckdb__read_files(paths, is_tidied) %}
+    {% set named = '' if is_tidied else ", filename = 'liftmart_file'" %}
+    {{ return('read_parquet([' ~ liftmart.literals(paths) ~ '], union_by_name = true, can_have_nan = true' ~ named ~ ')') }}
+{% endmacro %}
+
+{% macro duckdb__compact_array(values, kind) %}
+    {{ return('list_filter([' ~ values | join(', ') ~ '], lambda entry: entry is not null)') }}
 {% endmacro %}
 
 
@@ -100,14 +90,15 @@
 {% endmacro %}
 
 {# Where nearly every key is its own group, sorting takes half the time of grouping. #}
-{% macro duckdb__repeated_keys(query) -%}
-    select distinct liftmart_key
-    from (select liftmart_key, lag(liftmart_key) over (order by liftmart_key) as neighbour from ({{ query }}) as keyed) as sorted
-    where liftmart_key = neighbour
+{% macro duckdb__repeated_keys(query, key) -%}
+    select distinct {{ key }}
+    from (select {{ key }}, lag({{ key }}) over (order by {{ key }}) as neighbour from ({{ query }}) as keyed) as sorted
+    where {{ key }} = neighbour
 {%- endmacro %}
 
+{# count(distinct) keeps a hash table for each metric, which takes twice the time and far more memory. #}
 {% macro duckdb__count_distinct(value) %}
-    {{ return('count(distinct ' ~ value ~ ') filter (where ' ~ value ~ ' is not null)') }}
+    {{ return('cast(list_unique(list(' ~ value ~ ')) as bigint)') }}
 {% endmacro %}
 
 {% macro duckdb__count_distinct_small(value) %}
@@ -118,3 +109,12 @@
 {% macro duckdb__where_not_in(relation, alias, column) -%}
     anti join {{ relation }} as matched on matched.{{ column }} = {{ alias }}.{{ column }} where true
 {%- endmacro %}
+
+{% macro duckdb__bucket_of(profile_id) %}
+    {{ return('cast(hash(' ~ profile_id ~ ') >> 50 as smallint)') }}
+{% endmacro %}
+
+{% macro duckdb__is_in_batch(bucket) %}
+    {% set buckets = "cast(getvariable('liftmart_buckets') as smallint[])" %}
+    {{ return(bucket ~ ' between coalesce(' ~ buckets ~ '[1], 0) and coalesce(' ~ buckets ~ '[2], 16383)') }}
+{% endmacro %}

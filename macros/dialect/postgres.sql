@@ -1,6 +1,6 @@
 {% macro postgres__quoted(name) %}
     {% if name.encode() | length > 63 %}
-        {% do liftmart.refuse('Postgres would cut the column name ' ~ name ~ ' to 63 bytes. Shorten it.') %}
+        {% do liftmart.refuse('', 'Postgres would cut the column name ' ~ name ~ ' to 63 bytes. Shorten it.') %}
     {% endif %}
     {{ return(liftmart.default__quoted(name)) }}
 {% endmacro %}
@@ -66,6 +66,10 @@
 
 {% macro postgres__cast_or_null(text, kind) %}
     {{ return(liftmart.cast(text, kind)) }}
+{% endmacro %}
+
+{% macro postgres__compact_array(values, kind) %}
+    {{ return('array_remove(' ~ liftmart.array_of(values, kind) ~ ', null)') }}
 {% endmacro %}
 
 {% macro postgres__hash_of(values) %}

@@ -11,8 +11,9 @@
 
 
 {# A fingerprint of a group of rows, in any order. Those of two groups add up to that of both. #}
-{% macro digest_of(values) %}
-    {{ return(liftmart.cast(adapter.dispatch('wide_sum', 'liftmart')(liftmart.hash_of(values)), 'digest')) }}
+{% macro digest_of(values, condition=none) %}
+    {% set hash = 'case when ' ~ condition ~ ' then ' ~ liftmart.hash_of(values) ~ ' end' if condition else liftmart.hash_of(values) %}
+    {{ return(liftmart.cast(adapter.dispatch('wide_sum', 'liftmart')(hash), 'digest')) }}
 {% endmacro %}
 
 {% macro default__wide_sum(integer) %}
@@ -20,14 +21,32 @@
 {% endmacro %}
 
 
-{# The values of the column liftmart_key that a query has more than once. #}
-{% macro repeated_keys(query) %}
-    {{ return(adapter.dispatch('repeated_keys', 'liftmart')(query)) }}
+{# The values of the column `key` that a query has more than once. #}
+{% macro repeated_keys(query, key) %}
+    {{ return(adapter.dispatch('repeated_keys', 'liftmart')(query, key)) }}
 {% endmacro %}
 
-{% macro default__repeated_keys(query) -%}
-    select liftmart_key from ({{ query }}) as keyed group by liftmart_key having count(*) > 1
+{% macro default__repeated_keys(query, key) -%}
+    select {{ key }} from ({{ query }}) as keyed group by {{ key }} having count(*) > 1
 {%- endmacro %}
+
+
+{# On DuckDB, profiles fall into buckets, and a wide model is built for one batch of buckets at a time. #}
+{% macro bucket_of(profile_id) %}
+    {{ return(adapter.dispatch('bucket_of', 'liftmart')(profile_id)) }}
+{% endmacro %}
+
+{% macro default__bucket_of(profile_id) %}
+    {{ return('0') }}
+{% endmacro %}
+
+{% macro is_in_batch(bucket) %}
+    {{ return(adapter.dispatch('is_in_batch', 'liftmart')(bucket)) }}
+{% endmacro %}
+
+{% macro default__is_in_batch(bucket) %}
+    {{ return('true') }}
+{% endmacro %}
 
 
 {# Numbers that differ from row to row, and rise in the order that rows are stored. #}

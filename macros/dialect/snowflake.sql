@@ -51,6 +51,10 @@
     {{ return(dict(liftmart.default__types(), timestamp='timestamp_ntz', instant='timestamp_tz')) }}
 {% endmacro %}
 
+{% macro snowflake__compact_array(values, kind) %}
+    {{ return('array_construct_compact(' ~ values | join(', ') ~ ')') }}
+{% endmacro %}
+
 {% macro snowflake__array_of(values, kind) %}
     {{ return('array_construct(' ~ values | join(', ') ~ ')') }}
 {% endmacro %}

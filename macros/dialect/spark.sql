@@ -66,6 +66,10 @@
     {{ return('array(' ~ values | join(', ') ~ ')') }}
 {% endmacro %}
 
+{% macro spark__compact_array(values, kind) %}
+    {{ return('array_compact(' ~ liftmart.array_of(values, kind) ~ ')') }}
+{% endmacro %}
+
 {% macro spark__describe_column(relation, column, text) %}
     {% do run_query('alter table ' ~ relation ~ ' alter column ' ~ column ~ ' comment ' ~ text) %}
     {{ return('') }}

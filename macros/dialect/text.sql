@@ -43,26 +43,15 @@
 {% endmacro %}
 
 
-{# A user's condition. The line break keeps a trailing comment from swallowing the bracket. #}
-{% macro condition(sql, columns) %}
-    {{ return('(' ~ adapter.dispatch('condition', 'liftmart')(sql, columns) ~ '\n)' if sql else 'true') }}
-{% endmacro %}
-
-{# Conditions quote as standard SQL does, and name columns in any letter case. #}
-{% macro default__condition(sql, columns) %}
-    {% set tokens = [] %}
-    {% for token in modules.re.findall("(?s)--[^\\n]*|'(?:[^']|'')*'|\"(?:[^\"]|\"\")*\"|\\w+[(]?|.", sql) %}
-        {% set name = token[1:-1] | replace('""', '"') if token[0] == '"' else token %}
-        {% set column = liftmart.find_column(columns, name) %}
-        {% if token[0] == "'" %}
-            {% do tokens.append(liftmart.literal(token[1:-1] | replace("''", "'"))) %}
-        {% elif token[0] == '"' or column and (token != token | lower or column.name != token) %}
-            {% do tokens.append(liftmart.quoted(column.name if column else name)) %}
-        {% else %}
-            {% do tokens.append(token) %}
-        {% endif %}
-    {% endfor %}
-    {{ return(tokens | join) }}
+{#
+    A user's condition. The line break keeps a trailing comment from swallowing the bracket. A run
+    respells its quotes for the warehouse. Plain dbt can't, and would read "a column" as text.
+#}
+{% macro condition(sql, source) %}
+    {% if sql and not liftmart.setting('is_run') and target.type in ['spark', 'bigquery'] and ('"' in sql or "''" in sql) %}
+        {% do liftmart.refuse('', 'plain dbt passes a condition on as it is, so quote it as ' ~ target.type ~ ' does: ' ~ sql) %}
+    {% endif %}
+    {{ return('(' ~ source.get('conditions', {}).get(sql, sql) ~ '\n)' if sql else 'true') }}
 {% endmacro %}
 
 

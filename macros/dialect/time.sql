@@ -109,7 +109,7 @@
     {% set parts = [] %}
     {% for token in modules.re.findall('%-?.|[A-Za-z]+|.', format) %}
         {% if token[0] == '%' and token[-1] not in codes %}
-            {% do liftmart.refuse('time_format has ' ~ token ~ ', and this warehouse reads only %' ~ codes | join(', %') ~ '.') %}
+            {% do liftmart.refuse('', 'time_format has ' ~ token ~ ', and this warehouse reads only %' ~ codes | join(', %') ~ '.') %}
         {% endif %}
         {% do parts.append(codes[token[-1]] if token[0] == '%' else quote ~ token ~ quote if token.isalpha() else token) %}
     {% endfor %}

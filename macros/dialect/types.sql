@@ -76,16 +76,17 @@
 {% endmacro %}
 
 
-{# A query with these columns and no rows. A kind in brackets is an array of that kind. #}
-{% macro no_rows(columns) -%}
-    select
-        {% for name, kind in columns.items() %}
-        {{ liftmart.cast('null', kind) if kind is string else liftmart.array_of([liftmart.cast('null', kind[0])], kind[0]) }}
-            as {{ name }}{{ ',' if not loop.last }}
-        {% endfor %}
-    from (select 1 as one) as no_rows
-    where false
-{%- endmacro %}
+{# The same without the values that are NULL. #}
+{% macro compact_array(values, kind='number') %}
+    {{ return(adapter.dispatch('compact_array', 'liftmart')(values, kind)) }}
+{% endmacro %}
+
+
+{# Positions count from 0. #}
+{% macro element(array, position) %}
+    {% set first = 0 if target.type in ['spark', 'bigquery', 'snowflake'] else 1 %}
+    {{ return(liftmart.cast(array ~ '[' ~ (position + first) ~ ']', 'number')) }}
+{% endmacro %}
 
 
 {# A relation's columns as {name, kind}. An `instant` is a timestamp that knows its zone. #}
@@ -130,10 +131,10 @@
 
 
 {# Each row names its file in liftmart_file, which a tidied file already has. #}
-{% macro read_files(paths, format, is_tidied) %}
-    {{ return(adapter.dispatch('read_files', 'liftmart')(paths, format, is_tidied)) }}
-{% endmacro %}
-
-{% macro default__read_files(paths, format, is_tidied) %}
-    {% do liftmart.refuse('plain dbt reads files only on DuckDB. Give a relation or a ref in place of ' ~ paths[0] ~ '.') %}
+{% macro read_files(label, settings) %}
+    {% set paths = [settings.path] if settings.path is string else settings.path %}
+    {% if target.type != 'duckdb' or not paths[0].lower().endswith(('.parquet', '.pq')) %}
+        {% do liftmart.refuse(label, 'plain dbt reads only Parquet files, and only on DuckDB. Give a relation or a ref in place of ' ~ paths[0] ~ '.') %}
+    {% endif %}
+    {{ return(liftmart.duckdb__read_files(paths, settings.get('is_tidied'))) }}
 {% endmacro %}

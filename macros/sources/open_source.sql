@@ -1,33 +1,26 @@
-{#
-    Resolves a source to something to select from, and lists its columns.
-    A CSV or JSON file arrives as text: `typed` then decides each column's kind from all its values.
-    The command line passes such files already tidied, marked `all_text` and `is_tidied`.
-#}
-{% macro open_source(source, label) %}
-    {% set format = liftmart.file_format(source) %}
-    {% if source.get('ref') %}
-        {% set relation = ref(source.ref) %}
-    {% elif format %}
-        {% set paths = [source.path] if source.path is string else source.path %}
-        {% set relation = liftmart.read_files(paths, format, source.get('is_tidied', false)) %}
+{# Resolves a source to something to select from, and lists its columns. `label` is its place in the config. #}
+{% macro open_source(settings, label) %}
+    {% if settings.get('ref') %}
+        {% set relation = ref(settings.ref) %}
     {% else %}
-        {% set relation = source.get('relation') %}
+        {# It has no fixed place, but this shows it in the lineage. #}
+        {% set section = label.split('.')[0] %}
+        {% do source('liftmart_inputs', section if section in ['ledger', 'profiles', 'logs'] else 'study_data') %}
+        {% set relation = liftmart.read_files(label, settings) if settings.get('path') else settings.get('relation') %}
     {% endif %}
-    {% set columns = liftmart.columns_of(relation) %}
     {% set opened = dict(
-        source,
+        settings,
         label=label,
         relation=relation,
-        renames=source.get('columns', {}),
+        renames=settings.get('columns', {}),
         columns=[],
-        all_text=liftmart.is_all_text(source),
-        place=liftmart.literal(label ~ ', ' ~ (source.get('shown_as') or relation)),
+        place=liftmart.literal(label ~ ', ' ~ (settings.get('shown_as') or relation)),
     ) %}
-    {% for column in columns %}
+    {% for column in liftmart.columns_of(relation) %}
         {% if column.name == 'liftmart_file' %}
             {% do opened.update(place=liftmart.literal(label ~ ', ') ~ ' || liftmart_file') %}
         {% else %}
-            {% do opened.columns.append(dict(column, sql=liftmart.respelt(source, column.name))) %}
+            {% do opened.columns.append(dict(column, sql=liftmart.respelt(settings, column.name))) %}
         {% endif %}
     {% endfor %}
     {{ return(opened) }}
@@ -54,23 +47,6 @@
 {%- endmacro %}
 
 
-{% macro file_format(source) %}
-    {% if not source.get('path') %}
-        {{ return(none) }}
-    {% endif %}
-    {% set path = (source.path if source.path is string else source.path[0]) | lower %}
-    {% if path.endswith(('.parquet', '.pq')) %}
-        {{ return('parquet') }}
-    {% endif %}
-    {{ return('json' if modules.re.search('[.](jsonl?|ndjson)([.]gz)?$', path) else 'csv') }}
-{% endmacro %}
-
-
-{% macro is_all_text(source) %}
-    {{ return(source.get('all_text', false) or liftmart.file_format(source) in ['csv', 'json']) }}
-{% endmacro %}
-
-
 {% macro find_column(columns, name) %}
     {% for column in columns if column.name | lower == name | lower %}
         {{ return(column) }}
@@ -83,6 +59,7 @@
     {% set column = liftmart.find_column(source.columns, name) %}
     {% if required and not column and execute %}
         {% do liftmart.refuse(
+            source.label,
             source.label ~ ' has no column ' ~ name ~ '. It has: '
             ~ source.columns | map(attribute='name') | join(', ')
         ) %}
@@ -98,10 +75,33 @@
 
 
 {# A study's source, which may also be an experiment's profiles. #}
-{% macro open_side(source, label) %}
-    {% if not source.get('experiment') %}
-        {{ return(liftmart.open_source(source, label)) }}
+{% macro open_side(side, label) %}
+    {% if not side.get('experiment') %}
+        {{ return(liftmart.open_source(side, label)) }}
     {% endif %}
-    {% set rows = liftmart.profiles_of(source.experiment, source.get('variant')) %}
-    {{ return(dict(liftmart.open_source(dict(source, relation=rows), label), place=liftmart.literal(label))) }}
+    {% set rows = '(select * from ' ~ ref('experiment_profiles') ~ ' where experiment_id = ' ~ liftmart.literal(side.experiment)
+        ~ (' and variant = ' ~ liftmart.literal(side.variant) if side.get('variant') else '') ~ ')' %}
+    {{ return(dict(liftmart.open_source(dict(side, relation=rows), label), place=liftmart.literal(label))) }}
+{% endmacro %}
+
+
+{# A column as attributes and conditions have it. Times are on the local clock, as a condition would state them. #}
+{% macro natural_value(source, column) %}
+    {% if column.kind == 'instant' %}
+        {{ return(liftmart.utc_to_local(liftmart.instant_to_utc(column.sql))) }}
+    {% elif column.kind == 'timestamp' and source.get('timezone') %}
+        {{ return(liftmart.utc_to_local(liftmart.local_to_utc(column.sql, source.timezone))) }}
+    {% endif %}
+    {{ return('case when not ' ~ liftmart.is_blank(column) ~ ' then ' ~ column.sql ~ ' end' if column.kind == 'number' else column.sql) }}
+{% endmacro %}
+
+
+{# The select list for a source's attributes: every column that is not one of `keys`. #}
+{% macro select_attributes(source, keys) %}
+    {% set metrics = liftmart.setting('metrics', {}).values() %}
+    {% set numeric = (metrics | map(attribute='column') | list + metrics | map(attribute='pre_column') | list) | select | map('lower') | list %}
+    {% for column in source.columns | reject('in', keys) %}
+        {{ liftmart.read_number(source, column) if column.name | lower in numeric else liftmart.natural_value(source, column) }}
+            as {{ liftmart.quoted(column.name ~ ('_attribute' if column.name | lower in liftmart.key_names() else '')) }},
+    {% endfor %}
 {% endmacro %}

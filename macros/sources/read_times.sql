@@ -80,28 +80,3 @@
     {% endif %}
     {{ return(liftmart.matches(liftmart.trimmed(column), liftmart.time_patterns().date ~ '|[0-9]{8}')) }}
 {% endmacro %}
-
-
-{# A time from the var. #}
-{% macro stated_time(value) %}
-    {% if not value %}
-        {{ return(liftmart.cast('null', 'timestamp')) }}
-    {% endif %}
-    {% set parts = modules.re.fullmatch(
-        '(\\d{4})[-/](\\d\\d?)[-/](\\d\\d?)(?:[ T](\\d\\d?):(\\d\\d)(?::(\\d\\d)(?:[.](\\d+))?)? ?(Z|UTC|([+-])(\\d\\d):?(\\d\\d)?)?)?',
-        value | string
-    ) %}
-    {% if not parts %}
-        {% do liftmart.refuse(value ~ ' is not a time. Write it like 2026-01-31 09:00.') %}
-    {% endif %}
-    {% set numbers = parts.groups('0')[:6] | map('int') | list + [((parts[7] or '') ~ '000000')[:6] | int] %}
-    {% set offset = ((parts[10] or 0) | int * 60 + (parts[11] or 0) | int) * (-1 if parts[9] == '-' else 1) %}
-    {% set clock = modules.datetime.datetime(*numbers) - modules.datetime.timedelta(minutes=offset) %}
-    {% set time = liftmart.cast("'" ~ clock ~ "'", 'timestamp') %}
-    {{ return(time if parts[8] else liftmart.local_to_utc(time)) }}
-{% endmacro %}
-
-
-{% macro as_of() %}
-    {{ return(liftmart.stated_time(liftmart.setting('as_of') or run_started_at.isoformat())) }}
-{% endmacro %}

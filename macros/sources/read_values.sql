@@ -30,14 +30,16 @@
 {% endmacro %}
 
 
+{# Fails the query with a message that names the source, its file and the column. `complaint` is SQL. #}
+{% macro refuse_value(source, column, complaint, kind) %}
+    {% set where = [liftmart.literal(liftmart.blame(source.label, column.name)), source.place, liftmart.literal(', column ' ~ column.name ~ ': ')] %}
+    {{ return(liftmart.raise_error((where + [complaint]) | join(' || '), kind)) }}
+{% endmacro %}
+
+
 {% macro or_refuse(source, column, parsed, kind, complaint) -%}
-    case when not ({{ liftmart.is_blank(column) }}) then coalesce({{ parsed }}, {{ liftmart.raise_error(
-        "'Unreadable input: ' || " ~ source.place
-        ~ ' || ' ~ liftmart.literal(', column ' ~ column.name ~ ': "')
-        ~ ' || replace(left(' ~ liftmart.trimmed(column) ~ ", 60), chr(10), ' ')"
-        ~ ' || ' ~ liftmart.literal('" ' ~ complaint),
-        kind
-    ) }}) end
+    {%- set quoted = "'\"' || replace(left(" ~ liftmart.trimmed(column) ~ ", 60), chr(10), ' ') || " ~ liftmart.literal('" ' ~ complaint) -%}
+    case when not ({{ liftmart.is_blank(column) }}) then coalesce({{ parsed }}, {{ liftmart.refuse_value(source, column, quoted, kind) }}) end
 {%- endmacro %}
 
 
@@ -84,14 +86,6 @@
 {% endmacro %}
 
 
-{% macro advice_on_marks() %}
-    {{ return(
-        'For marks between thousands, as in 1,246, set thousands: "," on the source. '
-        ~ 'For a decimal comma, as in 12,5, set decimal: ",", and for 1.246,5 set thousands: ".".'
-    ) }}
-{% endmacro %}
-
-
 {% macro read_number(source, column) -%}
     {%- if column.kind == 'boolean' -%}
         {{ return(liftmart.cast(liftmart.one_if(column.sql), 'number')) }}
@@ -109,6 +103,7 @@
     {%- endset -%}
     {{ liftmart.or_refuse(
         source, column, parsed, 'number',
-        'is not a finite number. Correct it, or leave it empty. ' ~ liftmart.advice_on_marks()
+        'is not a finite number. Correct it, or leave it empty. For marks between thousands, as in 1,246, set '
+        ~ 'thousands: "," on the source. For a decimal comma, as in 12,5, set decimal: ",", and for 1.246,5 set thousands: ".".'
     ) }}
 {%- endmacro %}

@@ -1,3 +1,5 @@
+{{ config(liftmart.storage('mart')) }}
+
 with enrolled as (
     select
         experiment_id,
@@ -21,7 +23,7 @@ select
     status,
     count(*) as n_profiles,
     count(case when is_unit then 1 end) as n_units,
-    {{ liftmart.cast('sum(greatest(n_assigned_rows - 1, 0))', 'integer') }} as n_repeated_rows,
-    {{ liftmart.cast('sum(n_rows - n_assigned_rows)', 'integer') }} as n_unassigned_rows
+    cast(sum(greatest(n_assigned_rows - 1, 0)) as bigint) as n_repeated_rows,
+    cast(sum(n_rows - n_assigned_rows) as bigint) as n_unassigned_rows
 from enrolled
 group by experiment_id, variant, stratum, phase, assigned_on, status

@@ -1,48 +1,34 @@
-{% set profiles = ref('experiment_profiles') %}
--- depends_on: {{ ref('int_liftmart__fingerprints') }}
-{% set metrics = liftmart.setting('metrics', {}) %}
+{{ config(liftmart.storage('mart')) }}
 
-with pairs as (
+with groups_of_profiles as (
     select
         experiment_id,
+        metric,
         variant,
-        {{ liftmart.cast('null', 'text') }} as metric,
-        {{ liftmart.cast('null', 'number') }} as exposure,
-        {{ liftmart.cast('null', 'number') }} as outcome
-    from {{ profiles }}
-    where false
-
-    {% for name, experiment in liftmart.experiments_to_build().items() if experiment.get('exposure') %}
-        {% for metric in liftmart.listed_metrics(experiment) if not metrics[metric].get('numerator') %}
-            union all
-            select
-                experiment_id,
-                variant,
-                {{ liftmart.literal(metric) }} as metric,
-                case
-                    when {{ liftmart.quoted(experiment.exposure) }} not in (0, 1) then {{ liftmart.raise_error(liftmart.literal(
-                        'Unreadable input: experiments.' ~ name ~ ': the exposure, ' ~ experiment.exposure
-                        ~ ', has values other than 0 and 1. Give that metric an at_least.'
-                    ), 'number') }}
-                    else {{ liftmart.quoted(experiment.exposure) }}
-                end as exposure,
-                {{ liftmart.quoted(metric) }} as outcome
-            from {{ profiles }}
-            where experiment_id = {{ liftmart.literal(name) }}
-        {% endfor %}
-    {% endfor %}
+        n,
+        n - n_zero as n_with_outcome,
+        total,
+        case
+            when exposure not in (0, 1) then {{ liftmart.stop_experiment(
+                'experiment_id', "'the exposure, ' || exposure_name || ', has values other than 0 and 1. Give that metric an at_least.'", 'number'
+            ) }}
+            when is_known then exposure
+        end as exposure
+    from {{ ref('int_liftmart__profile_groups') }}
+    inner join {{ ref('int_liftmart__analyses') }} using (analysis_id)
+    where exposure_name is not null and not is_ratio and other_experiment is null
 )
 
 select
     experiment_id,
     metric,
     variant,
-    count(*) as n_assigned,
-    count(exposure + outcome) as n_known,
-    count(case when exposure = 1 then outcome end) as n_exposed,
-    count(case when exposure = 1 and outcome <> 0 then 1 end) as n_exposed_with_outcome,
-    count(case when exposure = 0 and outcome <> 0 then 1 end) as n_unexposed_with_outcome,
-    avg(case when exposure = 1 then outcome end) as exposed_mean,
-    avg(case when exposure = 0 then outcome end) as unexposed_mean
-from pairs
+    cast(sum(n) as bigint) as n_assigned,
+    cast(sum(case when exposure is not null then n else 0 end) as bigint) as n_known,
+    cast(sum(case when exposure = 1 then n else 0 end) as bigint) as n_exposed,
+    cast(sum(case when exposure = 1 then n_with_outcome else 0 end) as bigint) as n_exposed_with_outcome,
+    cast(sum(case when exposure = 0 then n_with_outcome else 0 end) as bigint) as n_unexposed_with_outcome,
+    sum(case when exposure = 1 then total end) / sum(case when exposure = 1 then n end) as exposed_mean,
+    sum(case when exposure = 0 then total end) / sum(case when exposure = 0 then n end) as unexposed_mean
+from groups_of_profiles
 group by experiment_id, metric, variant

@@ -1,26 +1,30 @@
-{{ config(post_hook='{{ liftmart.describe_profile_columns() }}') }}
+{{ config(liftmart.storage('mart', in_batches=true, post_hook='{{ liftmart.describe_profile_columns() }}')) }}
 
-{% set attributes = liftmart.attributes_of(ref('int_liftmart__windows')) %}
-{% set columns = liftmart.metric_columns() %}
-{% set kept_values = ref('int_liftmart__kept_values') %}
-{% set kept = liftmart.kept_columns() | map(attribute='number') | list %}
-{% set caps = {} %}
-{% for column in columns if column.cap %}
-    {# Zeros are left out, or a rare outcome's cap would be 0. #}
-    {% do caps.update({'liftmart_cap_' ~ column.number: ('abs(nullif(' ~ column.sql ~ ', 0))', column.cap | float)}) %}
-{% endfor %}
+{% set cohort, columns = ref('int_liftmart__cohort'), liftmart.metric_columns() %}
+{% set attributes, kept = liftmart.attributes_of(cohort), liftmart.keepable_columns(columns) | map(attribute='name') | list %}
+{% set shown = liftmart.mart_attributes(cohort, columns) %}
 
--- The analysed profiles, each with the bounds and the status of its windows.
-with cohort as (
-    select * from {{ ref('int_liftmart__windows') }}
-),
-
-activity as (
-    select * from {{ ref('int_liftmart__activity') }}
-),
-
-measured as (
+with measured as (
     select
+        {% for column in columns if not column.part %}
+            {% if column.is_attribute %}
+                {{ liftmart.attribute_of(column, attributes) }}
+            {% elif not column.is_measured %}
+                {{ liftmart.cast('null', column.kind) }}
+            {% elif column.window %}
+                -- No events is zero where the window is complete. Any other window is unknown.
+                case
+                    when uses.{{ column.metric_sql }} and unknown_windows.{{ column.window.name }} is null
+                        then {{ liftmart.threshold(column, 'coalesce(activity.' ~ column.sql ~ ', 0)') }}
+                end
+            {% else %}
+                case when uses.{{ column.metric_sql }} then {{ liftmart.threshold(column, liftmart.attribute_of(column, attributes)) }} end
+            {% endif %}
+                as {{ column.sql }},
+        {% endfor %}
+        {% for attribute in shown %}
+            cohort.{{ attribute.sql }} as {{ attribute.mart_sql }},
+        {% endfor %}
         cohort.experiment_id,
         cohort.profile_id,
         cohort.variant,
@@ -28,60 +32,48 @@ measured as (
         cohort.triggered_at,
         cohort.first_exposed_at,
         cohort.liftmart_row
-
-        -- No events is zero where the window is complete. Any other window is unknown.
-        {% for metric in liftmart.log_metrics() %}
-            {% for measure in metric.measures %}
-                , case
-                    when cohort.{{ measure.window.status }} = 'complete'
-                        then {{ liftmart.threshold(metric, 'coalesce(activity.' ~ measure.column ~ ', 0)') }}
-                end as {{ measure.column }}
-            {% endfor %}
-        {% endfor %}
-
-        {% for metric in liftmart.column_metrics() %}
-            {% set outcome = liftmart.cohort_column(attributes, metric.column) %}
-            , {{ liftmart.threshold(metric, 'cohort.' ~ outcome.sql) }} as {{ liftmart.quoted(metric.name) }}
-            {% if metric.get('pre_column') %}
-                {% set past = liftmart.cohort_column(attributes, metric.pre_column) %}
-                , {{ liftmart.threshold(metric, 'cohort.' ~ past.sql) }} as {{ liftmart.quoted('pre_' ~ metric.name) }}
-            {% endif %}
-        {% endfor %}
-
-        {% for attribute in attributes if liftmart.mart_name(attribute.name) %}
-            , cohort.{{ attribute.sql }} as {{ liftmart.quoted(liftmart.mart_name(attribute.name)) }}
-        {% endfor %}
-    from cohort
-    left join activity on cohort.liftmart_row = activity.liftmart_row
+    from {{ cohort }} as cohort
+    inner join {{ ref('int_liftmart__metrics_in_use') }} as uses on cohort.experiment_id = uses.experiment_id
+    -- Every analysed profile keeps its row, whether or not it has any events.
+    left join {{ ref('int_liftmart__activity') }} as activity on cohort.liftmart_row = activity.liftmart_row
+    left join {{ ref('int_liftmart__unknown_windows') }} as unknown_windows
+        on
+            cohort.experiment_id = unknown_windows.experiment_id
+            and cohort.profile_id = unknown_windows.profile_id
+            and {{ liftmart.is_in_batch('unknown_windows.liftmart_bucket') }}
+    where {{ liftmart.is_in_batch('cohort.liftmart_bucket') }}
 )
 
-{% if caps %}
-, caps as ({{ liftmart.quantiles_by_experiment('measured', caps) }})
-{% endif %}
-
+-- A ratio's parts are known where both are. A cap limits a value's size, whatever its sign.
+-- Where the log has expired, the value that was published stands.
 select
-    experiment_id,
-    profile_id,
-    variant,
-    assigned_at
-    {{ ', triggered_at' if liftmart.triggers() }}
-    {{ ', first_exposed_at' if liftmart.has_earlier_exposures() }}
+    measured.experiment_id,
+    measured.profile_id,
+    measured.variant,
+    measured.assigned_at,
+    measured.triggered_at,
+    measured.first_exposed_at
     {% for column in columns %}
-        {% set cap = 'liftmart_cap_' ~ column.number %}
-        {% if column.number in kept %}
-            {% set cap = 'coalesce(kept.liftmart_kept_cap_' ~ column.number ~ ', ' ~ cap ~ ')' %}
+        {% set value = 'measured.' ~ (column.part or column).sql %}
+        {% if column.cap and column.is_measured %}
+            {% set value -%}
+                case when abs({{ value }}) > caps.{{ column.sql }} then sign({{ value }}) * caps.{{ column.sql }} else {{ value }} end
+            {%- endset %}
         {% endif %}
-        {% set value = liftmart.capped(column.sql, cap) if column.cap else column.sql %}
-        {% if column.number in kept %}
-            -- Where the log has expired, the published value stands.
-            , coalesce(kept.liftmart_kept_{{ column.number }}, {{ value }}) as {{ column.name }}
-        {% else %}
-            , {{ value }} as {{ column.name }}
+        {% if column.part %}
+            {% set value -%}
+                case when {{ 'uses.' ~ column.metric_sql if column.is_measured else 'false' }}
+                    and measured.{{ column.parts[0].sql }} + measured.{{ column.parts[1].sql }} is not null then {{ value }} end
+            {%- endset %}
         {% endif %}
+        , {{ liftmart.cast('coalesce(kept.' ~ column.sql ~ ', ' ~ value ~ ')' if column.name in kept else value, column.kind) }}
+            as {{ column.sql }}
     {% endfor %}
-    {% for attribute in attributes if liftmart.mart_name(attribute.name) %}
-        , {{ liftmart.quoted(liftmart.mart_name(attribute.name)) }}
+    {% for attribute in shown %}
+        , measured.{{ attribute.mart_sql }}
     {% endfor %}
 from measured
-{{ 'inner join caps using (experiment_id)' if caps }}
-{{ 'inner join ' ~ kept_values ~ ' as kept using (liftmart_row)' if kept }}
+inner join {{ ref('int_liftmart__metrics_in_use') }} as uses on measured.experiment_id = uses.experiment_id
+left join {{ ref('int_liftmart__caps') }} as caps on measured.experiment_id = caps.experiment_id
+left join {{ ref('int_liftmart__kept_values') }} as kept
+    on measured.liftmart_row = kept.liftmart_row and {{ liftmart.is_in_batch('kept.liftmart_bucket') }}

@@ -1,17 +1,39 @@
 models:
   - name: experiment_profiles
+    data_tests: [unique_key: {arguments: {columns: [experiment_id, profile_id]}}]
     description: >-
       One row per experiment and analysed profile. Each metric, each pre_ covariate and each
       attribute has a column too. A metric is 0 only where its window is complete, and else NULL.
+      It is also NULL in an experiment that does not use it.
     columns:
       - &experiment_id {name: experiment_id, description: The experiment's name in the config.}
       - {name: profile_id, description: "The profile's id as text, or its row in a ledger that has no ids."}
       - &variant {name: variant, description: The variant that was assigned.}
       - {name: assigned_at, description: "The first assignment, in UTC."}
+      - {name: triggered_at, description: When it first reached the trigger. NULL in an experiment that has none.}
+      - {name: first_exposed_at, description: "When its unit first met the experiment, which is where its pasts end."}
+
+  - name: profile_windows
+    data_tests: [unique_key: {arguments: {columns: [experiment_id, profile_id, window_name]}}]
+    description: Why an outcome or a past is known or not. One row per experiment, analysed profile and window.
+    columns:
+      - *experiment_id
+      - {name: profile_id, description: As in experiment_profiles.}
+      - *variant
+      - &log_name {name: log_name, description: The log's name in the config.}
+      - {name: window_name, description: "The log, and the window's bounds from the assignment. Metrics with the same bounds share one."}
+      - {name: window_from, description: "Its first moment, in UTC."}
+      - {name: window_until, description: "Its end, exclusive."}
+      - {name: status, description: "complete, immature or log_gap. Only in a complete window do no events mean zero."}
+      - name: reason
+        description: "NULL if it is complete, or else not_yet_complete, crosses_stopped, outage, expired or before_the_log."
+      - {name: is_cut_short, description: Whether it crosses stopped.}
+      - {name: is_masked, description: Whether it has masked hours.}
 
   - name: metric_coverage
+    data_tests: [unique_key: {arguments: {columns: [experiment_id, metric, variant]}}]
     description: >-
-      Accounts for every profile. One row per experiment, metric and variant, in which
+      Accounts for every profile. One row per experiment, metric that it uses and variant, in which
       n_complete, n_immature, n_log_gap and n_missing add up to n_assigned.
     columns:
       - *experiment_id
@@ -28,6 +50,7 @@ models:
       - {name: n_kept, description: "Those whose outcome or past is as an earlier run published it, since its events have expired."}
 
   - name: experiment_enrolment
+    data_tests: [unique_key: {arguments: {columns: [experiment_id, variant, stratum, phase, assigned_on, status]}}]
     description: Who was counted and who was not. One row per experiment, variant, stratum, phase, day and status.
     columns:
       - *experiment_id
@@ -45,6 +68,7 @@ models:
       - {name: n_unassigned_rows, description: Their ledger rows with no variant.}
 
   - name: experiment_funnel
+    data_tests: [unique_key: {arguments: {columns: [experiment_id, metric, variant]}}]
     description: >-
       From assigned to exposed to the outcome. One row per experiment that has an exposure, metric
       and variant. It describes: exposure is not random, so its means are not effects.
@@ -61,6 +85,7 @@ models:
       - {name: unexposed_mean, description: The outcome's mean among the rest.}
 
   - name: experiment_moments
+    data_tests: [unique_key: {arguments: {columns: [experiment_id, record, metric, variant, stratum, phase, slice_by, slice]}}]
     description: >-
       What the estimators read. One row per experiment, record, metric, variant, stratum, phase and
       slice, over randomised units whose outcome is known.
@@ -70,7 +95,7 @@ models:
         description: >-
           outcome (by day, unless clustered), running (clusters, up to each day), segment, overlap,
           profiles (ignoring clusters), complier (with the exposure), or everyone (for the checks).
-      - {name: metric, description: The outcome. NULL for everyone.}
+      - {name: metric, description: "The outcome. For everyone, its term is whether the outcome is unknown."}
       - *variant
       - *stratum
       - *phase
@@ -80,11 +105,10 @@ models:
       - {name: n_profiles, description: Their profiles.}
       - {name: df, description: The degrees of freedom of the covariances.}
       - {name: centre, description: "The experiment's own mean or ratio. The outcome term is y - centre * denominator."}
-      - {name: terms, description: The names of the numbers that the moments are of.}
-      - {name: roles, description: "Each term's role: outcome, denominator, exposure, covariate or unknown."}
-      - {name: covariates, description: The covariate that each term comes from.}
+      - {name: terms, description: The names of the numbers that the moments are of. A category's levels are not among them.}
+      - {name: roles, description: "Each term's role: outcome, denominator, exposure or covariate."}
       - {name: means, description: Each term's mean. Covariates are taken about their mean in the experiment.}
-      - {name: covariances, description: "The lower triangle of the terms' covariance matrix, row by row. For everyone, only its diagonal."}
+      - {name: covariances, description: "The lower triangle of the terms' covariance matrix, row by row."}
       - {name: mean_square, description: The mean square of the outcome term.}
       - {name: mean_cube, description: Its mean cube.}
       - {name: lowest, description: Its lowest value.}
@@ -95,9 +119,10 @@ models:
       - {name: is_binary, description: Whether every profile's outcome is 0 or 1.}
 
   - name: log_volume
+    data_tests: [unique_key: {arguments: {columns: [log_name, occurred_hour]}}]
     description: One row per log and hour that has events.
     columns:
-      - &log_name {name: log_name, description: The log's name in the config.}
+      - *log_name
       - {name: occurred_hour, description: "The start of the hour, in UTC."}
       - {name: n_events, description: "Its events, each counted once."}
       - {name: first_event_at, description: The earliest of them.}
@@ -110,3 +135,14 @@ models:
       - {name: outage_until, description: "Its end, exclusive. One that goes on ends in the year 9999."}
       - {name: is_masked, description: Whether its hours are blanked in place of making windows unknown.}
       - {name: only_rows, description: "The rows that it holds for, as its only gives them. NULL if it holds for all."}
+
+  - name: int_liftmart__metrics_in_use
+    description: One row per experiment, with a column for each metric that says whether it is measured there.
+  - name: int_liftmart__unknown_windows
+    description: One row per experiment and profile that has a window which is not complete.
+  - name: int_liftmart__activity
+    description: Each metric's aggregate of the events in each profile's windows. A profile with no events has no row.
+  - name: int_liftmart__caps
+    description: One row per experiment, with the cap of each capped metric.
+  - name: int_liftmart__kept_values
+    description: Published values whose events have expired.

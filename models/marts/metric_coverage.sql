@@ -1,94 +1,104 @@
-{% set attributes = liftmart.attributes_of(ref('int_liftmart__windows')) %}
-{% set metrics = liftmart.setting('metrics', {}) %}
-{% set column_metrics = liftmart.column_metrics() | map(attribute='name') | list %}
-{% set kept_values, kept = ref('int_liftmart__kept_values'), liftmart.kept_columns() %}
+{{ config(liftmart.storage('mart')) }}
 
-with flagged as (
+{% set cohort, columns = ref('int_liftmart__cohort'), liftmart.metric_columns() %}
+{% set attributes = liftmart.attributes_of(cohort) %}
+
+-- An outcome rests on a window or on an attribute. A ratio's may rest on two.
+with bases as (
     select
-        {% for window in liftmart.windows() if window.opens >= 0 %}
-            {{ window.status }},
-            coalesce({{ window.until }} > liftmart_stopped_at, false) as {{ window.status }}_cut,
-            {{ liftmart.is_masked(window.log, window.from, window.until) }} as {{ window.status }}_mask,
-        {% endfor %}
-        {% for name in column_metrics %}
-            {{ liftmart.cohort_column(attributes, metrics[name].column).sql }} is null as is_missing_{{ loop.index0 }},
-        {% endfor %}
-        {% for column in kept %}
-            liftmart_kept_{{ column.number }} is not null as is_kept_{{ column.number }},
-        {% endfor %}
-        experiment_id,
-        variant
-    from {{ ref('int_liftmart__windows') }}
-    {{ 'inner join ' ~ kept_values ~ ' using (liftmart_row)' if kept }}
+        own.experiment_id,
+        own.metric,
+        min(coalesce(parts.window_name, 'metrics.' || parts.metric)) as one_basis,
+        max(coalesce(parts.window_name, 'metrics.' || parts.metric)) as other_basis
+    from {{ ref('int_liftmart__experiment_columns') }} as own
+    inner join {{ ref('cfg_liftmart__metric_columns') }} as parts on coalesce(own.part, own.metric) = parts.column_name
+    group by own.experiment_id, own.metric
 ),
 
--- Profiles are counted once, by their pattern of flags, and every metric reads the counts.
-patterns as (
-    {% set flags = ['experiment_id', 'variant'] %}
-    {% for column in kept %}
-        {% do flags.append('is_kept_' ~ column.number) %}
+-- The profiles for which a basis is anything but plainly complete.
+exceptions as (
+    select experiment_id, variant, profile_id, window_name as basis, status, is_cut_short, is_masked
+    from {{ ref('profile_windows') }}
+    where status <> 'complete' or is_masked
+
+    {% for column in columns if column.attribute and column.is_measured and not column.is_past %}
+        union all
+        select experiment_id, variant, profile_id, {{ liftmart.literal('metrics.' ~ column.metric) }}, 'missing', false, false
+        from {{ cohort }} as cohort
+        where {{ liftmart.attribute_of(column, attributes) }} is null
     {% endfor %}
-    {% for window in liftmart.windows() if window.opens >= 0 %}
-        {% do flags.extend([window.status, window.status ~ '_cut', window.status ~ '_mask']) %}
-    {% endfor %}
-    {% for name in column_metrics %}
-        {% do flags.append('is_missing_' ~ loop.index0) %}
-    {% endfor %}
-    select
-        {{ flags | join(', ') }},
-        count(*) as n
-    from flagged
-    group by {{ flags | join(', ') }}
 ),
 
 statuses as (
-    {% for name in metrics %}
-        {% set windows = liftmart.outcome_windows(name) %}
-        {% set own = kept | selectattr('metric', 'eq', name) | list %}
+    select
+        experiment_id,
+        variant,
+        one_basis,
+        other_basis,
+        -- immature comes before log_gap, and that before missing.
+        coalesce(min(nullif(status, 'complete')), 'complete') as status,
+        count(case when is_cut_short then 1 end) > 0 as is_cut_short,
+        count(case when is_masked then 1 end) > 0 as is_masked
+    from exceptions
+    inner join (select distinct experiment_id, one_basis, other_basis from bases) as pairs using (experiment_id)
+    where basis in (one_basis, other_basis)
+    group by experiment_id, variant, one_basis, other_basis, profile_id
+),
+
+counts as (
+    select
+        experiment_id,
+        variant,
+        one_basis,
+        other_basis,
+        count(case when status <> 'complete' then 1 end) as n_unknown,
+        count(case when status = 'immature' then 1 end) as n_immature,
+        count(case when status = 'log_gap' then 1 end) as n_log_gap,
+        count(case when status = 'missing' then 1 end) as n_missing,
+        count(case when is_cut_short then 1 end) as n_cut_short,
+        count(case when status = 'immature' and not is_cut_short then 1 end) as n_waiting,
+        count(case when status = 'complete' and is_masked then 1 end) as n_masked
+    from statuses
+    group by experiment_id, variant, one_basis, other_basis
+),
+
+kept as (
+    {{ liftmart.select_rows({'experiment_id': 'text', 'variant': 'text', 'metric': 'text', 'n_outcomes': 'integer', 'n_kept': 'integer'}) }}
+
+    {% for metric, own in liftmart.keepable_columns(columns) | groupby('metric') %}
+        union all
         select
             experiment_id,
             variant,
-            {{ liftmart.literal(name) }} as metric,
-            case
-                when false {% for column in own if not column.is_past %} or is_kept_{{ column.number }} {% endfor %}
-                    then 'complete'
-                {% for window in windows %}
-                    when {{ window.status }} = 'immature' then 'immature'
-                {% endfor %}
-                {% for window in windows %}
-                    when {{ window.status }} <> 'complete' then 'log_gap'
-                {% endfor %}
-                {% for part in liftmart.parts_of(name) if part in column_metrics %}
-                    when is_missing_{{ column_metrics.index(part) }} then 'missing'
-                {% endfor %}
-                else 'complete'
-            end as status,
-            false {% for column in own %} or is_kept_{{ column.number }} {% endfor %} as is_kept,
-            false {% for window in windows %} or {{ window.status }}_cut {% endfor %} as is_cut_short,
-            false {% for window in windows %} or {{ window.status }}_mask {% endfor %} as is_masked,
-            n
-        from patterns
-        {{ 'union all' if not loop.last }}
+            {{ liftmart.literal(metric) }},
+            count({{ own[0].sql }}),
+            count(coalesce({{ own[0].sql }}, {{ own[-1].sql }}))
+        from {{ ref('int_liftmart__kept_values') }}
+        group by experiment_id, variant
     {% endfor %}
+),
+
+sizes as (
+    select experiment_id, variant, count(*) as n_assigned
+    from {{ cohort }}
+    group by experiment_id, variant
 )
 
+-- depends_on: {{ ref('int_liftmart__kept_values') }}
 select
     experiment_id,
     metric,
     variant,
-    {% for column, condition in {
-        'n_assigned': 'true',
-        'n_complete': "status = 'complete'",
-        'n_immature': "status = 'immature'",
-        'n_log_gap': "status = 'log_gap'",
-        'n_missing': "status = 'missing'",
-        'n_cut_short': 'is_cut_short',
-        'n_waiting': "status = 'immature' and not is_cut_short",
-        'n_masked': "status = 'complete' and is_masked",
-        'n_kept': 'is_kept',
-    }.items() %}
-        {{ liftmart.cast('sum(case when ' ~ condition ~ ' then n else 0 end)', 'integer') }}
-            as {{ column }}{{ ',' if not loop.last }}
-    {% endfor %}
-from statuses
-group by experiment_id, metric, variant
+    n_assigned,
+    n_assigned - coalesce(n_unknown, 0) + coalesce(n_outcomes, 0) as n_complete,
+    coalesce(n_immature, 0) as n_immature,
+    coalesce(n_log_gap, 0) - coalesce(n_outcomes, 0) as n_log_gap,
+    coalesce(n_missing, 0) as n_missing,
+    coalesce(n_cut_short, 0) as n_cut_short,
+    coalesce(n_waiting, 0) as n_waiting,
+    coalesce(n_masked, 0) as n_masked,
+    coalesce(n_kept, 0) as n_kept
+from bases
+inner join sizes using (experiment_id)
+left join counts using (experiment_id, variant, one_basis, other_basis)
+left join kept using (experiment_id, variant, metric)

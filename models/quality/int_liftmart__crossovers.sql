@@ -1,33 +1,34 @@
-{% set lengths = {} %}
-{% for name, experiment in liftmart.setting('experiments', {}).items() %}
-    {% set closes = [0] %}
-    {% for metric in experiment.get('primary', []) + experiment.get('guardrails', []) %}
-        {% do closes.extend(liftmart.outcome_windows(metric) | map(attribute='closes')) %}
-    {% endfor %}
-    {% do lengths.update({name: closes | max}) %}
-{% endfor %}
+{{ config(liftmart.storage('table')) }}
 
 -- Rows after `ends` enrol nobody, but they show a rollout that reached profiles still being measured.
-with later as (
+with reassigned as (
     select
-        ledger.experiment_id,
-        ledger.profile_id,
-        ledger.variant as later_variant,
-        ledger.assigned_at as reassigned_at
+        experiment_id,
+        profile_id,
+        variant as later_variant,
+        assigned_at as reassigned_at
     from {{ ref('stg_liftmart__ledger') }} as ledger
-    inner join {{ ref('stg_liftmart__experiments') }} as experiments on ledger.experiment_id = experiments.experiment_id
+    inner join {{ ref('cfg_liftmart__experiments') }} as experiments using (experiment_id)
     where
-        ledger.assigned_at between experiments.ends_at and experiments.as_of
+        ledger.assigned_at between experiments.ends_at and {{ liftmart.as_of() }}
         and coalesce(ledger.assigned_at < experiments.stopped_at, true)
+),
+
+lengths as (
+    select deciding.experiment_id, max(parts.closes) as measured_seconds
+    from {{ ref('int_liftmart__experiment_columns') }} as deciding
+    inner join {{ ref('cfg_liftmart__metric_columns') }} as parts on coalesce(deciding.part, deciding.metric) = parts.column_name
+    where deciding.role in ('primary', 'guardrails')
+    group by deciding.experiment_id
 )
 
 select
     experiment_id,
     count(distinct profile_id) as n_crossed,
     min(reassigned_at) as first_crossed_at
-from later
-inner join {{ ref('int_liftmart__entries') }} using (experiment_id, profile_id)
-where
-    later_variant <> variant
-    and reassigned_at < {{ liftmart.add_seconds('assigned_at', liftmart.by_experiment(lengths, '0')) }}
+from reassigned
+inner join lengths using (experiment_id)
+inner join (select experiment_id, profile_id, variant, assigned_at from {{ ref('int_liftmart__entries') }}) as entries
+    using (experiment_id, profile_id)
+where later_variant <> variant and reassigned_at < {{ liftmart.add_seconds('assigned_at', 'measured_seconds') }}
 group by experiment_id

@@ -1,47 +1,56 @@
-{% set source_ids, spans = ref('int_liftmart__source_ids'), ref('int_liftmart__log_spans') %}
-{% set outcomes = liftmart.windows() | rejectattr('opens', 'lt', 0) | list %}
-{% set longest = ([0] + outcomes | map(attribute='closes') | list) | max %}
-{% set counts = [
-    'n_judged', 'n_matched', 'n_rounded', 'n_mature', 'n_mature_matched', 'n_seen_once',
-    'n_before_by_text', 'n_after_by_text', 'n_before_by_number', 'n_after_by_number',
-] %}
+{{ config(liftmart.storage('table')) }}
+
+{% set source_ids = ref('int_liftmart__source_ids') %}
+
+with logs_read as (
+    select
+        experiment_id,
+        log_name,
+        max(opens) as last_opens,
+        min(closes) as first_closes,
+        max(closes) as last_closes
+    from (
+        select experiment_id, log_name, opens, closes from {{ ref('int_liftmart__experiment_windows') }} where is_outcome
+        union all
+        select experiment_id, trigger_log, null, null from {{ ref('cfg_liftmart__experiments') }}
+    ) as readings
+    group by experiment_id, log_name
+),
 
 -- The assignments that a source could know of, and those that have had a whole window to show in it.
-with sources as (
+sources as (
     select
-        'profiles' as source_name,
-        {{ liftmart.stated_time(none) }} as known_from,
-        {{ liftmart.stated_time(none) }} as known_until,
-        {{ liftmart.stated_time(none) }} as mature_until
-    from (select 1 as one) as one_row
-    where {{ 'true' if liftmart.setting('profiles') else 'false' }}
+        experiment_id,
+        'logs.' || log_name as source_name,
+        case
+            when expired_from is not null then complete_from
+            else {{ liftmart.add_seconds('complete_from', '-86400 - coalesce(last_opens, 0)') }}
+        end as known_from,
+        last_event_at as known_until,
+        {{ liftmart.add_seconds('complete_until', '-first_closes') }} as mature_until,
+        coalesce(last_closes, 0) as last_closes,
+        n_rows as n_source_rows
+    from logs_read
+    inner join {{ ref('int_liftmart__log_spans') }} using (log_name)
+    inner join {{ ref('int_liftmart__log_quality') }} using (log_name)
+    inner join {{ ref('int_liftmart__experiments_to_build') }} using (experiment_id)
 
-    {% for log in liftmart.setting('logs', {}) %}
-        {% set own = outcomes | selectattr('log', 'eq', log) | list %}
-        {% set shortest = own | map(attribute='closes') | min if own else 0 %}
-        union all
-        select
-            'logs.' || log_name as source_name,
-            case
-                when expired_from is not null then complete_from
-                else {{ liftmart.add_seconds('complete_from', -86400 - (own | map(attribute='opens') | max if own else 0)) }}
-            end as known_from,
-            last_event_at as known_until,
-            {{ liftmart.add_seconds('complete_until', -shortest) if own else liftmart.stated_time(none) }} as mature_until
-        from {{ spans }}
-        where log_name = {{ liftmart.literal(log) }}
-    {% endfor %}
+    union all
+
+    select experiment_id, 'profiles', null, null, null, 0, 0
+    from {{ ref('int_liftmart__experiments_to_build') }}
+    where {{ 'true' if liftmart.setting('profiles') else 'false' }}
 ),
 
 totals as (
     select
         source_name,
-        {% for order, key in liftmart.id_orders('profile_id').items() %}
-            min({{ key }}) as first_by_{{ order }},
-            max({{ key }}) as last_by_{{ order }},
-        {% endfor %}
+        min(profile_id) as first_by_text,
+        max(profile_id) as last_by_text,
+        -- An export may also have sorted ids as numbers.
+        min(lpad(profile_id, 40, '0')) as first_by_number,
+        max(lpad(profile_id, 40, '0')) as last_by_number,
         count(*) as n_ids,
-        sum(n_rows) as n_rows,
         sum(is_in_ledger) as n_ids_in_ledger,
         sum({{ liftmart.is_rounded('profile_id') }}) as n_ids_rounded
     from {{ source_ids }}
@@ -62,39 +71,33 @@ spellings as (
 assigned as (
     select
         experiment_id,
+        source_name,
         profile_id,
         assigned_at,
-        liftmart_status,
-        {{ liftmart.loose_id('profile_id') }} as loose_id,
-        {{ liftmart.id_shape('profile_id') }} as shape,
-        {{ liftmart.is_rounded('profile_id') }} as is_rounded
+        case when assigned_at <= mature_until then 1 else 0 end as is_mature,
+        {{ liftmart.loose_id('profile_id') }} as loose_id
     from {{ ref('int_liftmart__assignments') }}
-    where variant is not null and experiment_id in ({{ liftmart.literals(liftmart.experiments_to_build()) }})
+    inner join sources using (experiment_id)
+    where
+        (source_name = 'profiles' and variant is not null)
+        or (liftmart_status = 'analysed' and assigned_at between known_from and known_until)
 ),
 
 judged as (
     select
         assigned.*,
-        sources.source_name,
         same.n_rows,
         spellings.n_spellings,
-        case when assigned.assigned_at <= sources.mature_until then 1 else 0 end as is_mature,
         case when same.profile_id is null then 0 else 1 end as is_matched,
         -- The source has this id in another spelling.
         case
             when spellings.one_spelling <> assigned.profile_id then spellings.one_spelling
             when spellings.n_spellings > 1 then spellings.other_spelling
-        end as respelling
+        end as respelling,
+        {{ liftmart.id_shape('assigned.profile_id') }} as shape
     from assigned
-    cross join sources
-    left join {{ source_ids }} as same
-        on sources.source_name = same.source_name and assigned.profile_id = same.profile_id
-    left join spellings on sources.source_name = spellings.source_name and assigned.loose_id = spellings.loose_id
-    where
-        sources.source_name = 'profiles' or (
-            assigned.liftmart_status = 'analysed'
-            and assigned.assigned_at between sources.known_from and sources.known_until
-        )
+    left join {{ source_ids }} as same on assigned.source_name = same.source_name and assigned.profile_id = same.profile_id
+    left join spellings on assigned.source_name = spellings.source_name and assigned.loose_id = spellings.loose_id
 ),
 
 -- Where the experiment has every spelling that the source has, they are different people.
@@ -126,14 +129,16 @@ by_shape as (
         shape,
         count(*) as n_judged,
         sum(is_matched) as n_matched,
-        sum(is_rounded) as n_rounded,
+        sum({{ liftmart.is_rounded('profile_id') }}) as n_rounded,
         sum(is_mature) as n_mature,
         sum(is_mature * is_matched) as n_mature_matched,
-        count(case when is_mature = 1 and judged.n_rows = 1 then 1 end) as n_seen_once,
-        {% for order, key in liftmart.id_orders('profile_id').items() %}
-            count(case when is_mature = 1 and {{ key }} < first_by_{{ order }} then 1 end) as n_before_by_{{ order }},
-            count(case when is_mature = 1 and {{ key }} > last_by_{{ order }} then 1 end) as n_after_by_{{ order }},
-        {% endfor %}
+        count(case when is_mature = 1 and n_rows = 1 then 1 end) as n_seen_once,
+        count(case when is_mature > is_matched and profile_id < first_by_text then 1 end) as n_before_by_text,
+        count(case when is_mature > is_matched and profile_id > last_by_text then 1 end) as n_after_by_text,
+        count(case when is_mature > is_matched and lpad(profile_id, 40, '0') < first_by_number then 1 end)
+            as n_before_by_number,
+        count(case when is_mature > is_matched and lpad(profile_id, 40, '0') > last_by_number then 1 end)
+            as n_after_by_number,
         min(profile_id) as ledger_example,
         min(assigned_at) as first_assigned_at,
         max(assigned_at) as last_assigned_at
@@ -148,10 +153,17 @@ by_common_shape as (
         experiment_id,
         source_name,
         common_shape as shape,
-        {% for count in counts %}
-            sum({{ count }}) as {{ count }},
-        {% endfor %}
-        min(ledger_example) as ledger_example
+        min(ledger_example) as ledger_example,
+        cast(sum(n_judged) as bigint) as n_judged,
+        cast(sum(n_matched) as bigint) as n_matched,
+        cast(sum(n_rounded) as bigint) as n_rounded,
+        cast(sum(n_mature) as bigint) as n_mature,
+        cast(sum(n_mature_matched) as bigint) as n_mature_matched,
+        cast(sum(n_seen_once) as bigint) as n_seen_once,
+        cast(sum(n_before_by_text) as bigint) as n_before_by_text,
+        cast(sum(n_after_by_text) as bigint) as n_after_by_text,
+        cast(sum(n_before_by_number) as bigint) as n_before_by_number,
+        cast(sum(n_after_by_number) as bigint) as n_after_by_number
     from (
         select
             *,
@@ -167,41 +179,41 @@ enrolments as (
         experiment_id,
         source_name,
         min(first_assigned_at) as opened_at,
-        max(last_assigned_at) as closed_at
+        {{ liftmart.add_seconds('max(last_assigned_at)', 'max(last_closes)') }} as closed_at
     from by_shape
+    inner join sources using (experiment_id, source_name)
     group by experiment_id, source_name
 ),
 
--- The source's side of the match: its ids that were about while the experiment enrolled.
+-- The source's side of the match: its ids that were about while the experiment ran.
 active as (
     select
-        enrolments.experiment_id,
-        enrolments.source_name,
+        experiment_id,
+        source_name,
         count(*) as n_ids_active,
-        sum(ids.is_in_ledger) as n_active_in_ledger
+        sum(is_in_ledger) as n_active_in_ledger
     from enrolments
-    inner join {{ source_ids }} as ids on enrolments.source_name = ids.source_name
-    where
-        coalesce(ids.last_event_at >= enrolments.opened_at, true)
-        and coalesce(ids.first_event_at <= {{ liftmart.add_seconds('enrolments.closed_at', longest) }}, true)
-    group by enrolments.experiment_id, enrolments.source_name
+    inner join {{ source_ids }} using (source_name)
+    where coalesce(last_event_at >= opened_at, true) and coalesce(first_event_at <= closed_at, true)
+    group by experiment_id, source_name
 )
 
 select
-    experiment_id,
-    source_name,
+    by_common_shape.*,
     near_miss_example,
-    ledger_example,
     first_by_text as source_example,
-    {% for count in counts + [
-        'n_near_misses', 'n_namesakes', 'n_ids', 'n_rows', 'n_ids_in_ledger', 'n_ids_rounded', 'n_ids_active',
-        'n_active_in_ledger',
-    ] %}
-        {{ liftmart.cast('coalesce(' ~ count ~ ', 0)', 'integer') }} as {{ count }},
-    {% endfor %}
+    n_source_rows as n_rows,
+    cast(coalesce(n_near_misses, 0) as bigint) as n_near_misses,
+    cast(coalesce(n_namesakes, 0) as bigint) as n_namesakes,
+    cast(coalesce(n_ids, 0) as bigint) as n_ids,
+    cast(coalesce(n_ids_in_ledger, 0) as bigint) as n_ids_in_ledger,
+    cast(coalesce(n_ids_rounded, 0) as bigint) as n_ids_rounded,
+    cast(coalesce(n_ids_active, 0) as bigint) as n_ids_active,
+    cast(coalesce(n_active_in_ledger, 0) as bigint) as n_active_in_ledger,
     coalesce(shape in ({{ liftmart.id_shape('first_by_text') }}, {{ liftmart.id_shape('last_by_text') }}), true)
         as is_shape_of_source
 from by_common_shape
+inner join sources using (experiment_id, source_name)
 left join totals using (source_name)
 left join active using (experiment_id, source_name)
 left join near_misses using (experiment_id, source_name)

@@ -1,3 +1,5 @@
+{{ config(liftmart.storage('table')) }}
+
 select
     experiment_id,
     variant,

@@ -1,3 +1,5 @@
+{{ config(liftmart.storage('table')) }}
+
 with versions as (
     select
         profile_id,

@@ -1,26 +1,15 @@
-{% set log_ids = ref('int_liftmart__log_ids') %}
+{{ config(liftmart.storage('table')) }}
 
 with source_ids as (
-    {% if liftmart.setting('logs') %}
-        select
-            'logs.' || log_name as source_name,
-            profile_id,
-            n_rows,
-            first_event_at,
-            last_event_at
-        from {{ log_ids }}
+    select 'logs.' || log_name as source_name, profile_id, n_rows, first_event_at, last_event_at
+    from {{ ref('int_liftmart__log_ids') }}
 
-        union all
-    {% endif %}
+    union all
 
-    select distinct
-        'profiles' as source_name,
-        profile_id,
-        1 as n_rows,
-        {{ liftmart.stated_time(none) }} as first_event_at,
-        {{ liftmart.stated_time(none) }} as last_event_at
+    select 'profiles' as source_name, profile_id, 1 as n_rows, null as first_event_at, null as last_event_at
     from {{ ref('stg_liftmart__profiles') }}
     where profile_id is not null
+    group by profile_id
 ),
 
 ledger_ids as (
@@ -33,5 +22,3 @@ select
     case when ledger_ids.profile_id is null then 0 else 1 end as is_in_ledger
 from source_ids
 left join ledger_ids on source_ids.profile_id = ledger_ids.profile_id
--- A run that rebuilds no experiment has none to compare.
-where {{ 'true' if liftmart.experiments_to_build() else 'false' }}

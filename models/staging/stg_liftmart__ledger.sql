@@ -1,3 +1,5 @@
+{{ config(liftmart.storage('table')) }}
+
 {% set ledger = liftmart.open_source(liftmart.setting('ledger'), 'ledger') %}
 {% set experiments = liftmart.setting('experiments', {}) | list %}
 {% set needs_ids = liftmart.setting('logs') or liftmart.setting('profiles') %}

@@ -1,23 +1,13 @@
-{{ config(tags='liftmart_impacts') }}
+{{ config(liftmart.storage('table', tags='liftmart_impacts')) }}
 
-{% set events = ref('int_liftmart__events') %}
-{% set spans = liftmart.spans() %}
-{% set of_rows = ['n_distinct_rows', 'n_times', 'hours', 'first_second', 'last_second'] %}
+{% set events, spans = ref('int_liftmart__events'), ref('int_liftmart__log_spans') %}
+{% set outages = ref('int_liftmart__input_outages') %}
 
 with cells as (
-    {{ liftmart.no_rows({
-        'study': 'text',
-        'series_number': 'integer',
-        'time_number': 'integer',
-        'amount': 'number',
-        'other_amount': 'number',
-        'amount_once': 'number',
-        'n_rows': 'integer',
-        'n_distinct_rows': 'integer',
-        'n_times': 'integer',
-        'hours': 'integer',
-        'first_second': 'integer',
-        'last_second': 'integer',
+    {{ liftmart.select_rows({
+        'study': 'text', 'series_number': 'integer', 'time_number': 'integer', 'amount': 'number', 'other_amount': 'number',
+        'amount_once': 'number', 'n_rows': 'integer', 'n_distinct_rows': 'integer', 'n_times': 'integer', 'hours': 'integer',
+        'first_second': 'integer', 'last_second': 'integer',
     }) }}
 
     {% for name, study in liftmart.setting('impacts', {}).items() %}
@@ -30,34 +20,24 @@ with cells as (
                 time_number,
                 {% if study.get('aggregate') %}
                     case when count(amount) = count(*) then sum(amount * n_copies) end as amount,
-                    {{ liftmart.cast('null', 'number') }} as other_amount,
+                    null as other_amount,
                 {% else %}
                     min(amount) as amount,
                     nullif(max(amount), min(amount)) as other_amount,
                 {% endif %}
                 case when count(amount) = count(*) then sum(amount) end as amount_once,
-                {{ liftmart.cast('sum(n_copies)', 'integer') }} as n_rows,
+                cast(sum(n_copies) as bigint) as n_rows,
                 count(*) as n_distinct_rows,
                 count(distinct given_time) as n_times,
-                {{ liftmart.cast('sum(distinct power(2, floor(second_of_day / 3600.0)))', 'integer') }} as hours,
+                cast(sum(distinct power(2, floor(second_of_day / 3600.0))) as bigint) as hours,
                 min(second_of_day) as first_second,
                 max(second_of_day) as last_second
             from ({{ liftmart.select_source_rows(study, source) }}) as placed
             group by series_number, time_number
-        {% elif execute and study.get('log') in spans %}
+        {% elif execute %}
             union all
-            select
-                {{ liftmart.literal(name) }} as study,
-                series_number,
-                time_number,
-                amount,
-                {{ liftmart.cast('null', 'number') }} as other_amount,
-                amount as amount_once,
-                n_rows
-                {% for column in of_rows %}
-                    , {{ liftmart.cast('null', 'integer') }} as {{ column }}
-                {% endfor %}
-            from ({{ liftmart.select_log_values(name, study, events, spans[study.log]) }}) as counted
+            select {{ liftmart.literal(name) }}, series_number, time_number, amount, null, amount, n_rows, null, null, null, null, null
+            from ({{ liftmart.select_log_values(study, events, spans, outages) }}) as counted
         {% endif %}
     {% endfor %}
 )

@@ -1,28 +1,23 @@
-{{ config(tags='liftmart_selection_bias') }}
+{{ config(liftmart.storage('table', tags='liftmart_selection_bias')) }}
 
-{{ liftmart.no_rows({'study': 'text', 'outcome': 'text', 'terms': ['number']}) }}
+{% set values = ref('int_liftmart__selection_values') %}
 
-{% for study in liftmart.selection_studies() %}
-    {% set terms = [] %}
-    {% for term in study.terms %}
-        {% do terms.append('z' ~ loop.index0) %}
-    {% endfor %}
-    {% for outcome in study.outcomes %}
-        {% set y = 'y' ~ loop.index0 %}
-        union all
-        select
-            {{ liftmart.literal(study.name) }} as study,
-            {{ liftmart.literal(outcome) }} as outcome,
-            {{ liftmart.array_of(terms + [y]) }} as terms
-        from (
-            select
-                *,
-                row_number() over (order by {{ ([y] + terms) | join(', ') }}) as place,
-                count(*) over () as n_answers
-            from {{ study.sample }} as answers
-            where {{ y }} is not null
-        ) as ranked
-        -- At most 100,000, spread evenly over the sorted answers.
-        where floor(place * 1e5 / n_answers) > floor((place - 1) * 1e5 / n_answers)
-    {% endfor %}
-{% endfor %}
+with answers as (
+    select
+        study,
+        outcome,
+        person,
+        amount as answer,
+        row_number() over (partition by study, outcome order by amount, person) as answer_rank,
+        count(*) over (partition by study, outcome) as n_answers
+    from {{ values }}
+    where outcome is not null
+)
+
+select answers.study, answers.outcome, answer_rank, answer, place, label, term_value
+from answers
+inner join {{ values }} as auxiliaries on answers.study = auxiliaries.study and answers.person = auxiliaries.person
+where
+    auxiliaries.side = 'sample' and auxiliaries.outcome is null
+    -- At most 100,000, spread evenly over the sorted answers.
+    and floor(answer_rank * 1e5 / n_answers) > floor((answer_rank - 1) * 1e5 / n_answers)

@@ -1,56 +1,40 @@
-{{ config(tags='liftmart_selection_bias') }}
+{{ config(liftmart.storage('table', tags='liftmart_selection_bias')) }}
 
-{{ liftmart.no_rows({
-    'study': 'text',
-    'outcome': 'text',
-    'auxiliaries': ['text'],
-    'levels': ['text'],
-    'centres': ['number'],
-    'n': 'integer',
-    'is_binary': 'boolean',
-    'products': ['number'],
-    'squared_weight_products': ['number'],
-}) }}
+{% set values = ref('int_liftmart__selection_values') %}
 
-{% for study in liftmart.selection_studies() %}
-    {% set auxiliaries, levels, centres, terms = [], [], [], [] %}
-    {% for term in study.terms %}
-        {% do auxiliaries.append(liftmart.literal(term.auxiliary)) %}
-        {% do levels.append(liftmart.literal(term.level)) %}
-        {% do centres.append(liftmart.cast(term.centre, 'number')) %}
-        {% do terms.append('z' ~ loop.index0) %}
-    {% endfor %}
+-- Each outcome has its own answerers, for whom the outcome is a term too. Place 0 is the constant 1.
+with people as (
+    select study, side, person, weight, outcome, place, term_value from {{ values }} where outcome is not null
+    union all
+    select study, side, person, weight, '', null, null from {{ values }} where side = 'population' and place = 1
+),
 
-    {% for outcome in study.outcomes %}
-        {% set y = 'y' ~ loop.index0 %}
-        union all
-        select
-            {{ liftmart.literal(study.name) }} as study,
-            {{ liftmart.literal(outcome) }} as outcome,
-            {{ liftmart.array_of(auxiliaries, 'text') }} as auxiliaries,
-            {{ liftmart.array_of(levels, 'text') }} as levels,
-            {{ liftmart.array_of(centres + ['min(centre)']) }} as centres,
-            count(*) as n,
-            count(case when {{ y }} not in (0, 1) then 1 end) = 0 as is_binary,
-            {{ liftmart.cross_products(terms + ['(' ~ y ~ ' - centre)'], 'w') }} as products,
-            null as squared_weight_products
-        from {{ study.sample }} as answers
-        cross join (select avg({{ y }}) as centre from {{ study.sample }} as answers) as centres
-        where {{ y }} is not null
-    {% endfor %}
+terms as (
+    select study, people.outcome, person, people.weight, auxiliaries.place, auxiliaries.label, auxiliaries.term_value
+    from people
+    inner join {{ values }} as auxiliaries using (study, side, person)
+    -- Python refuses a study that has too many levels, so their pairs are never formed.
+    where auxiliaries.outcome is null and study not in (
+        select large.study from {{ ref('int_liftmart__selection_columns') }} as large where large.n_levels > 100
+    )
 
-    {% if study.population %}
-        union all
-        select
-            {{ liftmart.literal(study.name) }} as study,
-            null as outcome,
-            {{ liftmart.array_of(auxiliaries, 'text') }} as auxiliaries,
-            {{ liftmart.array_of(levels, 'text') }} as levels,
-            {{ liftmart.array_of(centres) }} as centres,
-            count(*) as n,
-            false as is_binary,
-            {{ liftmart.cross_products(terms, 'w') }} as products,
-            {{ liftmart.cross_products(terms, 'w * w') if study.is_weighted else 'null' }} as squared_weight_products
-        from {{ study.population }} as everyone
-    {% endif %}
-{% endfor %}
+    union all
+    select study, outcome, person, weight, place, null, term_value from people where place is not null
+    union all
+    select study, outcome, person, weight, 0, null, 1 from people
+)
+
+select
+    study,
+    outcome,
+    one.place,
+    one.label,
+    other.place as other_place,
+    other.label as other_label,
+    count(*) as n,
+    sum(one.weight * one.term_value * other.term_value) as product,
+    sum(one.weight * one.weight * one.term_value * other.term_value) as squared_weight_product
+from terms as one
+inner join terms as other using (study, outcome, person)
+where one.place >= other.place
+group by study, outcome, one.place, one.label, other.place, other.label

@@ -8,7 +8,7 @@ import yaml
 from liftmart import InputError
 from liftmart.config import read_config
 from liftmart.config.schema import json_schema
-from liftmart.dbt_host import OWN_PROJECT
+from liftmart.dbt.project import OWN_PROJECT
 
 CONFIG = """
 timezone: Asia/Tokyo

@@ -1,35 +1,19 @@
-{% set metrics = liftmart.setting('metrics', {}) %}
-
 with sides as (
-    select
-        experiment_id,
-        metric,
-        variant,
-        n_profiles as balance
+    select experiment_id, metric, variant, n_profiles as balance
     from {{ ref('experiment_moments') }}
     where record = 'outcome'
 
     union all
 
-    select
-        experiment_id,
-        metric,
-        variant,
-        -n_complete as balance
+    select experiment_id, metric, variant, -n_complete
     from {{ ref('metric_coverage') }}
-    where
-        false
-        {% for name, experiment in liftmart.setting('experiments', {}).items() %}
-            {% for metric in liftmart.listed_metrics(experiment) if not metrics[metric].get('quantile') %}
-                or (experiment_id = {{ liftmart.literal(name) }} and metric = {{ liftmart.literal(metric) }})
-            {% endfor %}
-        {% endfor %}
+    inner join (
+        select distinct experiment_id, metric from {{ ref('int_liftmart__experiment_columns') }}
+        where role is not null and not is_quantile
+    ) as listed using (experiment_id, metric)
 )
 
-select
-    experiment_id,
-    metric,
-    variant
+select experiment_id, metric, variant
 from sides
 group by experiment_id, metric, variant
 having sum(balance) <> 0

@@ -5,7 +5,7 @@ select
     experiment_id,
     profile_id
 from {{ profiles }}
-where {{ key }} in ({{ liftmart.repeated_keys('select ' ~ key ~ ' as liftmart_key from ' ~ profiles) }})
+where {{ key }} in ({{ liftmart.repeated_keys('select ' ~ key ~ ' as row_key from ' ~ profiles, 'row_key') }})
 group by experiment_id, profile_id
 having count(*) > 1
 

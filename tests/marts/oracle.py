@@ -22,10 +22,14 @@ def expected_profiles(world):
             row = {
                 "variant": variant,
                 "assigned_at": assigned_at.replace(tzinfo=None),
+                "triggered_at": None,
                 "first_exposed_at": exposed_at.replace(tzinfo=None),
                 "plan": plan,
             }
             for metric_name, metric in world.metrics.items():
+                if metric_name not in world.measured[name]:
+                    row[metric_name] = row[f"pre_{metric_name}"] = None
+                    continue
                 opens, length = metric["delay"], metric["window"]
                 measure = world, experiment, metric, profile
                 row[metric_name] = outcome(*measure, assigned_at, opens, opens + length)

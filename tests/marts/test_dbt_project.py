@@ -7,7 +7,7 @@ from pathlib import Path
 import duckdb
 import pytest
 
-from liftmart.dbt_host import OWN_PROJECT
+from liftmart.dbt.project import OWN_PROJECT
 from liftmart.errors import InputError
 from tests.project import SIMPLE, TWO_RATES
 
@@ -44,19 +44,19 @@ def test_plain_dbt_build_passes_on_the_seeds(tmp_path):
             assert connection.sql((compiled / f"{test}.sql").read_text()).fetchall()
 
 
-def test_plain_dbt_reads_files_and_keeps_ids_and_offsets(project):
+def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
     copy_project(project.folder)
-    project.write(
-        "ledger.csv", "profile_id,variant,assigned_at\n007,a,2026-01-10\n7,b,2026-01-10\n"
-    )
-    project.write(
-        "views.jsonl",
-        '{"profile_id": "007", "occurred_at": "2026-01-10T07:00:00+08:00", "seconds": 1}\n'
-        '{"profile_id": "007", "occurred_at": "2026-01-10T09:00:00+08:00", "seconds": 2.5}\n',
+    project.derive(
+        "ledger.parquet",
+        "select unnest(['007', '7']) as profile_id, unnest(['a', 'b']) as variant, date '2026-01-10' as assigned_at",
+    ).derive(
+        "views.parquet",
+        """select '007' as profile_id, unnest([1, 2.5]) as seconds,
+            unnest(['2026-01-10T07:00:00+08:00', '2026-01-10T09:00:00+08:00']) as occurred_at""",
     )
     var = """liftmart:
-        ledger: {path: ledger.csv}
-        logs: {views: {path: views.jsonl, complete_from: 2026-01-01, complete_until: 2026-02-01}}
+        ledger: {path: ledger.parquet}
+        logs: {views: {path: views.parquet, complete_from: 2026-01-01, complete_until: 2026-02-01}}
         metrics: {seconds: {log: views, aggregate: sum, value: seconds}}
         experiments: {test: {control: a, primary: [seconds]}}"""
     dbt(project.folder, "build", "--vars", var)

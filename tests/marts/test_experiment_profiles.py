@@ -18,7 +18,7 @@ def test_experiment_profiles_equals_the_oracle(project, seed):
     wanted = expected_profiles(world)
     assert built == wanted
 
-    values = [row[metric] for row in wanted.values() for metric in world.metrics]
+    values = [row[metric] for (name, _), row in wanted.items() for metric in world.measured[name]]
     assert min(values.count(None), values.count(0), sum(map(bool, values))) > 100
     assert run.coverage["n_complete"].sum() == len(values) - values.count(None)
     assert run.coverage["n_assigned"].sum() == len(values)
@@ -69,7 +69,7 @@ def test_column_metrics_and_attributes_keep_their_values(project):
           spend: {column: spend, pre_column: before}
           big: {column: spend, at_least: 0.3}
           region: {column: paid}
-        experiments: {"it's {{ 1 + 1 }}": {control: on, primary: [spend]}}
+        experiments: {"it's {{ 1 + 1 }}": {control: on, primary: [spend], also_measure: [big, region]}}
     """).write(
         "ledger.csv",
         "arm,variant,spend,before,paid,region,zip\non,x,0.3,1,TRUE,NA,007\noff,y,NA,,false,EU,7\n",
@@ -80,7 +80,7 @@ def test_column_metrics_and_attributes_keep_their_values(project):
         "experiment_id": ["it's {{ 1 + 1 }}"] * 2,
         "profile_id": ["1", "2"],
         "variant": ["on", "off"],
-        "assigned_at": [None, None],
+        **{name: [None, None] for name in ("assigned_at", "triggered_at", "first_exposed_at")},
         "spend": [0.3, None],
         "pre_spend": [1, None],
         "big": [1, None],

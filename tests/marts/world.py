@@ -64,6 +64,10 @@ class World:
             for log in self.logs
             for aggregate in AGGREGATES
         }
+        self.measured = {
+            name: sorted({"timed_sum", *self.random.sample(list(self.metrics), 15)})
+            for name in self.experiments
+        }
 
     def moment(self, first_day, last_day):
         return START + timedelta(hours=12 * self.random.randrange(2 * first_day, 2 * last_day))
@@ -133,9 +137,9 @@ class World:
             }
         for name, experiment in self.experiments.items():
             where = {"where": "plan <> 'staff'"} if experiment.get("where") else {}
-            config["experiments"][name] = (
-                self.stated(experiment) | where | {"control": "a", "primary": ["timed_sum"]}
-            )
+            others = [metric for metric in self.measured[name] if metric != "timed_sum"]
+            lists = {"control": "a", "primary": ["timed_sum"], "also_measure": others}
+            config["experiments"][name] = self.stated(experiment) | where | lists
         project.configure(config)
 
     def stated(self, settings):

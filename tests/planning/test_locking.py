@@ -3,7 +3,7 @@ import pytest
 import liftmart
 from liftmart import InputError
 from liftmart.config import read_config
-from liftmart.plans import Plans
+from liftmart.runs.locks import Locks
 from tests.project import SIMPLE, TWO_RATES
 
 LOOSER = SIMPLE | {"alpha": 0.1}
@@ -14,7 +14,7 @@ FORMAT_1 = """{"format": 1, "experiments": {"test": [{"locked_at": "2026-01-05T0
 
 
 def check(project):
-    [found] = Plans.beside(project.config).checks(read_config(project.config), "test")
+    [found] = Locks.beside(project.config).checks(read_config(project.config), "test")
     return found.status, found.message
 
 

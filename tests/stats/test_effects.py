@@ -11,8 +11,8 @@ from statsmodels.sandbox.regression.gmm import IV2SLS
 from benchmarks import calibration, designs
 from benchmarks.samples import moments_of, record
 from liftmart.stats import effects, slopes
-from liftmart.studies.estimates import describe
-from liftmart.studies.headline import headline
+from liftmart.studies.experiment.estimates import describe
+from liftmart.studies.experiment.headline import headline
 
 
 def draw(seed, sizes=(700, 400), covariates=3):

@@ -7,7 +7,7 @@ from liftmart.stats.selection.diagnostics import tipping_point
 from liftmart.stats.selection.means import MeanBias
 from liftmart.stats.selection.proportions import ProportionBias, probit
 from liftmart.stats.selection.sides import Population, Sample
-from liftmart.studies.selection_bias import curve
+from liftmart.studies.selection.analysis import curve
 
 
 def drawn(seed, is_binary=False):

@@ -10,7 +10,7 @@ import liftmart
 from benchmarks.designs import FIXED
 from benchmarks.samples import record
 from liftmart import InputError
-from liftmart.studies.headline import headline
+from liftmart.studies.experiment.headline import headline
 from tests.project import SIMPLE, Project
 
 N = 6000

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from liftmart import InputError
 from liftmart.config.impacts import Impact
 from liftmart.config.periods import time_number
-from liftmart.studies.impacts.inputs import lay_out
-from liftmart.studies.impacts.rows import impact_rows
+from liftmart.studies.impact.inputs import lay_out
+from liftmart.studies.impact.rows import impact_rows
 
 SETTINGS = {"data": {"path": "f.csv"}, "time": "day", "response": "y", "starts": "2026-02-10"}
 FIRST = time_number("2026-01-01")

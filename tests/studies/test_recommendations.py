@@ -4,8 +4,8 @@ import pytest
 
 from liftmart.checks import Check
 from liftmart.config import Metric
-from liftmart.studies.recommendations import recommend
-from liftmart.studies.testing import tested as statistical
+from liftmart.studies.experiment.recommendations import recommend
+from liftmart.studies.experiment.testing import tested as statistical
 
 
 @pytest.mark.parametrize(

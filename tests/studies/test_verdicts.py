@@ -7,9 +7,9 @@ from benchmarks.samples import moments_of
 from liftmart.config import Metric
 from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import rates
-from liftmart.studies.estimates import Analysis, describe
-from liftmart.studies.headline import headline
-from liftmart.studies.verdicts import Finding, judge
+from liftmart.studies.experiment.estimates import Analysis, describe
+from liftmart.studies.experiment.headline import headline
+from liftmart.studies.experiment.verdicts import Finding, judge
 
 
 def verdicts(*cases, stopping="fixed"):

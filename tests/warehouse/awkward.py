@@ -63,7 +63,7 @@ MARTS = (
     *("experiment_profiles", "metric_coverage", "experiment_enrolment", "experiment_funnel"),
     *("experiment_moments", "experiment_results", "experiment_estimates", "experiment_checks"),
     *("experiment_recommendations", "segment_results", "results_over_time", "analysis_status"),
-    *("log_volume", "log_outages"),
+    *("profile_windows", "log_volume", "log_outages"),
 )
 OF_STUDIES = "selection_bias_results", "observational_results", "impact_results", "impact_series"
 

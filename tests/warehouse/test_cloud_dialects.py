@@ -17,7 +17,7 @@ from dbt.context.providers import BaseDatabaseWrapper
 from sqlglot import exp
 
 from liftmart.config.project import STUDY_KINDS
-from liftmart.dbt_host import OWN_PROJECT
+from liftmart.dbt.project import OWN_PROJECT
 from tests.marts.test_dbt_project import copy_project
 from tests.warehouse import awkward
 
@@ -52,9 +52,10 @@ def test_every_model_parses_as_bigquery_and_as_snowflake(project, monkeypatch):
     setup = []
     for number, source in enumerate(sources):
         path = source.pop("path")
-        rows = f"read_csv('{path}', all_varchar = true)" if path.endswith("csv") else f"'{path}'"
+        as_text = ", types = {profile_id: text}, sample_size = -1, nullstr = 'NA'"
+        rows = f"read_csv('{path}'{as_text})" if path.endswith("csv") else f"'{path}'"
         setup.append(f"create table source_{number} as from {rows}")
-        source |= {"relation": f"source_{number}", "all_text": path.endswith("csv")}
+        source["relation"] = f"source_{number}"
     project.execute("; ".join(setup))
 
     def invoke(*arguments, manifest=None):

@@ -3,15 +3,15 @@
 from contextlib import closing
 
 import pytest
+from tests.runs.test_pipeline import CONFIG, EVENTS, LEDGER
 
 import liftmart
 from liftmart import GuardError, WarehouseError, publishing
-from liftmart.store import Store
+from liftmart.runs.store import Store
 from tests import test_finality
 from tests.marts.oracle import expected_profiles
 from tests.marts.world import World
 from tests.project import SIMPLE, TWO_RATES, Project
-from tests.test_pipeline import CONFIG, EVENTS, LEDGER
 
 pytestmark = pytest.mark.servers
 OPTIONS = {"target": "postgres", "as_of": "2026-01-25"}

@@ -3,10 +3,10 @@
 import pytest
 
 from liftmart.config import read_config
-from liftmart.connections import working
-from liftmart.dbt_host import find_host
+from liftmart.dbt.project import find_project
+from liftmart.runs.workspace import working
 from liftmart.warehouse import Column, Table
-from liftmart.warehouse.base import Kept
+from liftmart.warehouse.base import RowsToKeep
 from tests.project import SIMPLE
 
 ODD = 'it\'s "\\" ${odd}\n会員'
@@ -18,7 +18,7 @@ def test_kept_rows_survive_a_change_of_columns(project, target, request, monkeyp
     if target != "duckdb":
         request.getfixturevalue(target)
     monkeypatch.setenv("LIFTMART_SCHEMA", "put")
-    host = find_host(read_config(project.configure(SIMPLE).config), project.config, target)
+    host = find_project(read_config(project.configure(SIMPLE).config), project.config, target)
     with working(host) as workspace:
         warehouse = workspace.warehouse
 
@@ -37,17 +37,19 @@ def test_kept_rows_survive_a_change_of_columns(project, target, request, monkeyp
             ("", False, None),
             (ODD, False, 1),
         ]
-        assert len(put(first, [("z", False, 3)], Kept("true"))) == 3
+        assert len(put(first, [("z", False, 3)], RowsToKeep("true"))) == 3
         odd = warehouse.among("id", [ODD])
-        assert put(first, [("a", False, 4)], Kept(odd, stale=odd)) == [
+        assert put(first, [("a", False, 4)], RowsToKeep(odd, stale=odd)) == [
             ("a", False, 4),
             (ODD, True, 1),
         ]
-        assert put({"id": "text", "x": "double", "y": "text"}, [("b", 0.1, "new")], Kept(odd)) == [
+        assert put(
+            {"id": "text", "x": "double", "y": "text"}, [("b", 0.1, "new")], RowsToKeep(odd)
+        ) == [
             ("b", None, 0.1, "new"),
             (ODD, True, 1.0, None),
         ]
-        assert put({"id": "text", "x": "double"}, [], Kept(odd, with_own_columns=False)) == [
+        assert put({"id": "text", "x": "double"}, [], RowsToKeep(odd, with_own_columns=False)) == [
             (ODD, 1.0)
         ]
         assert {column.description for column in warehouse.columns(warehouse.mart("m"))} == {ODD}

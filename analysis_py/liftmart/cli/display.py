@@ -8,9 +8,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from liftmart.pipeline import Run
-from liftmart.report import kinds, wording
-from liftmart.warehouse import Row
+from liftmart.report import wording
+from liftmart.report.sections import Summary, each_study
+from liftmart.runs.pipeline import Run
+from liftmart.studies import SECTIONS
 
 _COLOURS = {
     **dict.fromkeys(["better", "ship"], "green"),
@@ -23,7 +24,7 @@ _NUMBERS = "profiles", "control", "effect", "lift", "p", "true effect"
 
 def show_run(run: Run) -> None:
     console = _console()
-    for status in run.status.to_dicts():
+    for status, section, own in each_study(run.marts, SECTIONS):
         is_fresh = status["run_id"] == run.run_id
         if is_fresh or status["status"] != "current":
             console.print(f"\n{status['name']}", style="bold")
@@ -31,10 +32,9 @@ def show_run(run: Run) -> None:
             _say(console, "kept", f": {status['note']}")
         if stale := wording.staleness(status):
             _say(console, "stale", f": {stale}")
-        elif is_fresh:
-            (_show_experiment if status["kind"] == "experiment" else _show_study)(
-                console, run, status
-            )
+        elif is_fresh and own:
+            for summary in section.summaries(own, status):
+                _show_summary(console, summary)
     if run.reused:
         console.print(f"\nUnchanged, so not rebuilt: {', '.join(run.reused)}", style="dim")
     console.print(
@@ -43,31 +43,17 @@ def show_run(run: Run) -> None:
     console.print(f"Report  {run.report}", soft_wrap=True)
 
 
-def _show_experiment(console: Console, run: Run, status: Row) -> None:
-    results, checks = (
-        frame.filter(experiment_id=status["name"]) for frame in (run.results, run.checks)
-    )
-    for advice in run.recommendations.filter(experiment_id=status["name"]).to_dicts():
-        rows = results.filter(variant=advice["variant"]).to_dicts()
-        kind = wording.interval_kind(rows, status["alpha"])
-        console.print(f"{advice['variant']} against {status['control']}, with {kind}")
-        console.print(_table([wording.result_cells(row) for row in rows]))
-        _say(console, advice["recommendation"], f": {advice['reason']}")
-    for reason in results.filter(verdict="insufficient_data")["reason"].unique(maintain_order=True):
-        _say(console, "insufficient_data", f": {reason}")
-    for check in checks.filter(pl.col("status") != "pass").to_dicts():
-        _say(console, check["status"], f" {check['subject']}: {check['message']}")
-    console.print(
-        f"{checks.filter(status='pass').height} of {checks.height} checks pass", style="dim"
-    )
-
-
-def _show_study(console: Console, run: Run, status: Row) -> None:
-    if summary := kinds.summary_of(run.marts, status):
+def _show_summary(console: Console, summary: Summary) -> None:
+    if summary.table:
         console.print(summary.caption)
         console.print(_table(summary.table))
+    if summary.advice:
+        _say(console, summary.advice.verdict, f": {summary.advice.text}")
+    else:
         for note in summary.notes:
             console.print(note, soft_wrap=True)
+    for word, rest in summary.remarks:
+        _say(console, word, rest)
 
 
 def show_truth(truth: pl.DataFrame) -> None:

@@ -43,6 +43,7 @@ class Experiment(Section):
     primary: Names = Field(min_length=1)
     secondary: Names = Field(default_factory=list)
     guardrails: Names = Field(default_factory=list)
+    also_measure: Names = Field(default_factory=list)
     starts: Time | None = None
     ends: Time | None = None
     stopped: Time | None = None

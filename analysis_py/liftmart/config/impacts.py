@@ -42,9 +42,6 @@ class Priors(Section):
 
 
 class Impact(StudyConfig):
-    marts = ("impact_results", "impact_series", "impact_placebos", "impact_parameters")
-    history = "impact_history"
-
     data: Source | None = None
     time: Name | None = None
     log: Name | None = None

@@ -27,14 +27,6 @@ class Targeting(Section):
 
 
 class Observational(StudyConfig):
-    marts = (
-        *("observational_results", "observational_checks", "observational_balance"),
-        *("observational_overlap", "observational_sensitivity", "uplift_results", "uplift_scores"),
-        *("uplift_population_scores", "uplift_targeting", "uplift_curve", "uplift_calibration"),
-        *("uplift_groups", "uplift_importance", "uplift_shap"),
-    )
-    history = "observational_history"
-
     data: Side
     id: Name | None = None
     treatment: Name | None = None

@@ -24,6 +24,12 @@ STUDY_KINDS: dict[str, type[StudyConfig]] = {
     "observational": Observational,
     "impacts": Impact,
 }
+Key = tuple[str, str]  # a kind of study, of which "experiment" is one, and a name
+
+
+def place_of(key: Key) -> str:
+    """Where it is in the config, as messages give it."""
+    return f"{'experiments' if key[0] == 'experiment' else key[0]}.{key[1]}"
 
 
 class Config(Section):
@@ -70,7 +76,7 @@ class Config(Section):
                     )
         for name, experiment in self.experiments.items():
             place = f"experiments.{name}"
-            _must_exist(place, "metric", experiment.metrics, self.metrics)
+            _must_exist(place, "metric", experiment.metrics + experiment.also_measure, self.metrics)
             _must_exist(
                 place, "log", [experiment.trigger.log] if experiment.trigger else [], self.logs
             )
@@ -112,9 +118,14 @@ class Config(Section):
         return bool(self.dbt_project) or any(source.ref for source in self.sources.values())
 
     @property
-    def studies(self) -> dict[tuple[str, str], StudyConfig]:
-        """By kind and name."""
+    def studies(self) -> dict[Key, StudyConfig]:
+        """Those other than experiments."""
         return {(kind, n): s for kind in STUDY_KINDS for n, s in getattr(self, kind).items()}
+
+    @property
+    def study_keys(self) -> list[Key]:
+        """Of every kind, in the order that the report lists them."""
+        return [*(("experiment", name) for name in self.experiments), *self.studies]
 
     @property
     def own_covariates(self) -> list[str]:
@@ -122,9 +133,9 @@ class Config(Section):
 
     @property
     def logs_in_use(self) -> dict[str, Log]:
-        used = {metric.log for metric in self.metrics.values() if self.experiments}
-        used |= {e.trigger.log for e in self.experiments.values() if e.trigger}
-        used.update(*(study.logs for study in self.studies.values()))
+        used = set[str]().union(
+            *map(self.logs_of, self.experiments), *(study.logs for study in self.studies.values())
+        )
         return {name: log for name, log in self.logs.items() if name in used}
 
     @property
@@ -156,14 +167,37 @@ class Config(Section):
         return name or next(iter(self.experiments))
 
     def metrics_of(self, experiment_id: str) -> dict[str, Metric]:
-        """Every metric that bears on an experiment's numbers."""
+        """Every metric that bears on an experiment's estimates."""
         experiment = self.experiments[experiment_id]
-        names = [
-            *experiment.metrics,
-            *(n for n in self.metrics if f"pre_{n}" in experiment.covariates),
-        ]
-        names += [part for name in names for part in self.metrics[name].parts]
-        return {name: self.metrics[name] for name in names}
+        return self._with_parts(experiment.metrics + self._with_pasts(experiment.covariates))
+
+    def measured_in(self, experiment_id: str) -> dict[str, Metric]:
+        """Those, and the others that its rows of experiment_profiles have values of."""
+        experiment = self.experiments[experiment_id]
+        others = experiment.also_measure + self._with_pasts(experiment.segments)
+        return self.metrics_of(experiment_id) | self._with_parts(others)
+
+    def metrics_read_by(self, study: StudyConfig) -> list[str]:
+        """Those whose columns it names, in an experiment's profiles or a relation that may be made of them."""
+        columns = {
+            column.lower()
+            for key, side in study.sides.items()
+            if side.relation or getattr(side, "experiment", None)
+            for column in study.columns_of(key)
+        }
+        forms = "{}", "pre_{}", "{}_numerator", "{}_denominator"
+        names = (
+            n for n in self.metrics if any(form.format(n).lower() in columns for form in forms)
+        )
+        return list(self._with_parts(list(names)))
+
+    def _with_pasts(self, columns: list[str]) -> list[str]:
+        pasts = (column.removeprefix("pre_") for column in columns if column.startswith("pre_"))
+        return [name for name in pasts if name in self.metrics]
+
+    def _with_parts(self, names: list[str]) -> dict[str, Metric]:
+        parts = [part for name in names for part in self.metrics[name].parts]
+        return {name: self.metrics[name] for name in names + parts}
 
     def log_metrics_in(self, names: Iterable[str]) -> list[Metric]:
         """Those of these metrics, or of their parts, that are measured on a log."""
@@ -172,7 +206,7 @@ class Config(Section):
 
     def logs_of(self, experiment_id: str) -> set[str]:
         trigger = self.experiments[experiment_id].trigger
-        logs = {metric.log for metric in self.metrics_of(experiment_id).values() if metric.log}
+        logs = {metric.log for metric in self.measured_in(experiment_id).values() if metric.log}
         return logs | ({trigger.log} if trigger else set())
 
     def definition(self, experiment_id: str) -> dict[str, Any]:
@@ -188,11 +222,10 @@ class Config(Section):
             },
         )
 
-    def definition_hash(self, experiment_id: str) -> str:
-        return _digest(self.definition(experiment_id))
-
-    def study_hash(self, kind: str, name: str) -> str:
-        study = self.studies[kind, name]
+    def definition_hash(self, key: Key) -> str:
+        if key not in self.studies:
+            return _digest(self.definition(key[1]))
+        study = self.studies[key]
         read = [self.definition(experiment) for experiment in study.experiments]
         read += [self.logs[log].model_dump(exclude_defaults=True) for log in sorted(study.logs)]
         return _digest([self.alpha, study.model_dump(exclude_defaults=True), read])

@@ -21,9 +21,6 @@ class Frame(Side):
 
 
 class SelectionBias(StudyConfig):
-    marts = ("selection_bias_results",)
-    history = "selection_bias_history"
-
     sample: Side
     population: Frame | None = None
     population_means: dict[Name, MeanOrShares] = Field(default_factory=dict)

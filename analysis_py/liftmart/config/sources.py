@@ -48,6 +48,11 @@ class Source(Section):
         return self
 
     @property
+    def time_columns(self) -> list[str]:
+        """Its own names for those of `keys` that hold times."""
+        return [self.columns.get(key, key) for key in self.keys if key.endswith(("_at", "_from"))]
+
+    @property
     def origin(self) -> str | None:
         """Where it is, as messages give it."""
         return self.path or self.relation or self.ref
@@ -113,6 +118,4 @@ class Log(Source):
 
     @property
     def selectors(self) -> list[dict[str, str] | str]:
-        """Each distinct `only`, in the order in which the models number them."""
-        found = [stretch.only for stretch in (*self.outages, *self.quiet) if stretch.only]
-        return [only for position, only in enumerate(found) if only not in found[:position]]
+        return [stretch.only for stretch in (*self.outages, *self.quiet) if stretch.only]

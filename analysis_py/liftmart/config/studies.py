@@ -1,9 +1,8 @@
-"""What every kind of study tells a run. A kind is a key of the config, and a module of that name
-in `liftmart.studies` and in `liftmart.report`."""
+"""What a study other than an experiment asks of the sources."""
 
 from abc import abstractmethod
 from datetime import datetime
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from pydantic import model_validator
 
@@ -27,9 +26,6 @@ class Side(Source):
 
 
 class StudyConfig(Section):
-    marts: ClassVar[tuple[str, ...]]  # that Python writes, each with a `study` column
-    history: ClassVar[str]  # gains each run's rows of the first mart
-
     @property
     @abstractmethod
     def sides(self) -> dict[str, Source]:

@@ -13,7 +13,7 @@ from liftmart.example.launch import launch
 from liftmart.example.parts import Part
 from liftmart.example.service import simulate
 from liftmart.example.survey import survey
-from liftmart.pipeline import Run, run
+from liftmart.runs.pipeline import Run, run
 
 _MARKER = ".liftmart-demo"
 

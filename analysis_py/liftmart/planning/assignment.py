@@ -12,12 +12,12 @@ from pathlib import Path
 
 import polars as pl
 
-from liftmart.build import moment
 from liftmart.config import Config, Experiment, read_config
 from liftmart.errors import InputError
-from liftmart.publishing import exclusively, swap_in
-from liftmart.sources.needs import Needs
-from liftmart.sources.text_files import TextFile
+from liftmart.ingest.needs import Needs
+from liftmart.ingest.text_files import TextFiles
+from liftmart.runs.build import moment
+from liftmart.warehouse.files import exclusively, swap_in
 
 
 def assign(
@@ -92,9 +92,9 @@ def _stamp(when: datetime, config: Config) -> str:
 def _read(path: Path, columns: list[str]) -> pl.DataFrame:
     needs = Needs(dict.fromkeys(columns, "which assign needs"), [])
     with tempfile.TemporaryDirectory() as folder:
-        parquet = path if path.suffix.lower() == ".parquet" else Path(folder) / "rows.parquet"
-        if parquet != path:
-            TextFile(path, str(path), "utf-8", needs).load("", parquet)
+        parquet = path
+        if path.suffix.lower() != ".parquet":
+            [parquet] = TextFiles({path: str(path)}, "", "utf-8", needs).load(Path(folder))
         try:
             rows = (
                 pl.read_parquet(parquet, glob=False)

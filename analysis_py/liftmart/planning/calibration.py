@@ -9,17 +9,17 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from liftmart.build import Progress, silent
 from liftmart.config import Experiment, read_config
 from liftmart.errors import InputError
 from liftmart.planning.rehearsal import rehearse
+from liftmart.runs.build import Progress, silent
 from liftmart.stats.moments import Array
 from liftmart.stats.quantiles import Distribution
 from liftmart.stats.units import Labels, Units
-from liftmart.studies.estimates import Estimate
-from liftmart.studies.headline import headline
-from liftmart.studies.records import Sample
-from liftmart.studies.study import Study
+from liftmart.studies.experiment.data import ExperimentData
+from liftmart.studies.experiment.estimates import Estimate
+from liftmart.studies.experiment.headline import headline
+from liftmart.studies.experiment.records import Record, Reduced, Term
 from liftmart.warehouse import Row
 
 _CELLS_AT_ONCE = 5_000_000
@@ -47,32 +47,28 @@ def aa(
     awaited = settings.experiments[name].deciding
     with rehearse(
         Path(config), settings, name, cohort, awaited, days, as_of, target, progress
-    ) as study:
-        for metric in study.experiment.roles:
+    ) as data:
+        for metric in data.experiment.roles:
             progress(f"Re-randomising {metric}")
             rng = np.random.default_rng(seed)
-            estimates = list(_null_estimates(study, metric, settings.experiments[name], draws, rng))
+            estimates = list(_null_estimates(data, metric, settings.experiments[name], draws, rng))
             rows.append({"metric": metric} | _summary(estimates, settings.alpha))
     return pl.DataFrame(rows)
 
 
 def _null_estimates(
-    study: Study, metric: str, design: Experiment, draws: int, rng: np.random.Generator
+    data: ExperimentData, metric: str, design: Experiment, draws: int, rng: np.random.Generator
 ) -> Iterator[Estimate]:
-    record = study.record("outcome", metric)
-    whole = record.whole()
-    if whole is None and metric not in study.experiment.deciding:
+    record = data.record("outcome", metric)
+    whole = record.whole
+    if whole is None and metric not in data.experiment.deciding:
         return
     if whole is None:
         raise InputError(
             f"No profile has a known {metric} yet. Try --cohort with the name of a log."
         )
-    rows = study.layout.placed(
-        study.read("int_liftmart__units", rest=f"and metric = {study.warehouse.literal(metric)}")
-    )
-    rows = rows.sort("place", "unit_id")
+    rows, terms = _units(data, metric, record)
     stratum = rows["place"].to_numpy()
-    terms = rows["terms"].list.to_array(len(rows["terms"][0])).to_numpy()
 
     # The real arms' sizes are kept. A cohort from a log has none, so it takes the planned ones.
     has_arms = (whole.n.sum(axis=0) > 0).sum() > 1
@@ -84,14 +80,14 @@ def _null_estimates(
         for place in np.unique(stratum):
             inside = arms[:, slice(*np.searchsorted(stratum, [place, place + 1]))]
             rng.permuted(inside, axis=1, out=inside)
-        samples: Iterator[Sample]
+        samples: Iterator[Reduced]
         if isinstance(whole, Distribution):
             samples = _distributions(
-                replace(whole, n_arms=n_arms), terms[:, 0] + rows["centre"][0], stratum, arms
+                replace(whole, n_arms=n_arms), rows["outcome_value"].to_numpy(), stratum, arms
             )
         else:
             shuffled = Units(
-                terms[:, record.positions],
+                terms,
                 stratum,
                 rows["n_profiles"].to_numpy().astype(float),
                 rows.select("is_zero", "is_at_floor", "is_at_ceiling").to_numpy().astype(float),
@@ -103,7 +99,42 @@ def _null_estimates(
             samples = (replace(sample, past=whole.past) for sample in shuffled)
         for sample in samples:
             for arm in range(1, n_arms):
-                yield headline(sample, arm, study.plain_method, study.analysis)
+                yield headline(sample, arm, data.plain_method, data.analysis)
+
+
+def _units(data: ExperimentData, metric: str, record: Record) -> tuple[pl.DataFrame, Array]:
+    """A row for each randomised unit, and its values of the record's terms."""
+    warehouse = data.built.warehouse
+    own = warehouse.among("metric", [metric])
+    slots = dict(
+        warehouse.read(
+            "int_liftmart__covariates", f"{own} and list_name = 'covariates'", "covariate, slot"
+        ).rows()
+    )
+    rows = warehouse.read("int_liftmart__observations", f"{own} and outcome is not null")
+
+    def value(term: Term) -> pl.Expr:
+        if term.level is not None:
+            has_level = pl.col(f"level_{slots[term.covariate]}").eq_missing(term.level)
+            return has_level - has_level.mean()
+        return pl.col(
+            f"covariate_{slots[term.covariate]}" if term.covariate else term.role
+        ).fill_null(1)
+
+    values = {f"term_{position}": value(term) for position, term in enumerate(record.terms)}
+    total = pl.col("outcome_value", *values).sum()
+    rows = (
+        data.layout.placed(rows.with_columns(**values))
+        .group_by("place", "arm", unit=pl.coalesce("cluster_id", "profile_id"))
+        .agg(
+            total if data.experiment.weight_by == "profile" else total / pl.len(),
+            pl.col("is_at_floor", "is_at_ceiling").all(),
+            n_profiles=pl.len(),
+        )
+        .with_columns(is_zero=pl.col("outcome_value") == 0)
+        .sort("place", "unit")
+    )
+    return rows, rows.select(list(values)).to_numpy()
 
 
 def _planned_labels(design: Experiment, stratum: Labels) -> Labels:

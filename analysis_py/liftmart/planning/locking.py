@@ -4,10 +4,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from liftmart.config import read_config
-from liftmart.connections import reading
-from liftmart.dbt_host import Host, find_host
+from liftmart.dbt.project import DbtProject, find_project
 from liftmart.errors import InputError
-from liftmart.plans import Lock, Plans, differences, plan_of
+from liftmart.runs.locks import Lock, Locks, differences, plan_of
+from liftmart.runs.workspace import reading
 
 
 def lock(
@@ -19,11 +19,11 @@ def lock(
 ) -> dict[str, Lock]:
     """Locks one experiment or all, and returns the new locks. A change needs a reason: `amend`."""
     path = Path(config)
-    settings, plans = read_config(path), Plans.beside(path)
-    published = _with_results(find_host(settings, path, target))
+    settings, locks = read_config(path), Locks.beside(path)
+    published = _with_results(find_project(settings, path, target))
     added = {}
     for name in [settings.pick_experiment(experiment)] if experiment else settings.experiments:
-        plan, history = plan_of(settings, name), plans.locks.setdefault(name, [])
+        plan, history = plan_of(settings, name), locks.locks.setdefault(name, [])
         changes = differences(history[-1].settings, plan) if history else []
         if changes and not amend:
             raise InputError(
@@ -38,11 +38,11 @@ def lock(
                 settings=plan,
             )
             history.append(added[name])
-    plans.save()
+    locks.save()
     return added
 
 
-def _with_results(host: Host) -> set[str]:
-    with reading(host) as warehouse:
+def _with_results(project: DbtProject) -> set[str]:
+    with reading(project) as warehouse:
         results = warehouse.read_published("experiment_results", "effect is not null")
     return set(results["experiment_id"]) if results.height else set()

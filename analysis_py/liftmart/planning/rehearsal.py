@@ -5,15 +5,15 @@ from contextlib import contextmanager
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from liftmart.build import Builder, Progress, moment
 from liftmart.config import Config
 from liftmart.config.project import STUDY_KINDS
 from liftmart.config.sources import Ledger
-from liftmart.connections import working
-from liftmart.dbt_host import find_host
+from liftmart.dbt.project import find_project
 from liftmart.errors import InputError, suggest
-from liftmart.sources import REHEARSAL_LEDGER
-from liftmart.studies.study import Study
+from liftmart.ingest.resolve import REHEARSAL_LEDGER
+from liftmart.runs.build import Builder, Progress, moment
+from liftmart.runs.workspace import working
+from liftmart.studies.experiment.data import ExperimentData
 
 _ENROLMENT_KEYS = "starts", "ends", "stopped", "allocation"
 
@@ -29,12 +29,12 @@ def rehearse(
     as_of: str | datetime | None,
     target: str | None,
     progress: Progress,
-) -> Iterator[Study]:
+) -> Iterator[ExperimentData]:
     """`cohort` is "ledger", or a log whose profiles enrol over `days` days.
 
     Those are the latest days from which the windows of the `awaited` metrics have matured.
     """
-    host = find_host(config, path, target)
+    project = find_project(config, path, target)
     experiment, ledger, rehearsal = config.experiments[name], config.ledger, None
     if cohort != "ledger":
         if cohort not in config.logs_of(name):
@@ -55,12 +55,12 @@ def rehearse(
         update={
             "ledger": ledger,
             "experiments": {name: experiment},
-            "metrics": config.metrics_of(name),
+            "metrics": config.measured_in(name),
             **{kind: {} for kind in STUDY_KINDS},
         }
     )
     when = moment(as_of, config)
-    with working(host) as workspace:
+    with working(project) as workspace:
         builder = Builder(narrowed, path.parent, workspace, progress, rehearsal)
         with builder.tidying_up():
-            yield builder.build(narrowed, when, previous={}).studies[name]
+            yield ExperimentData(builder.build(narrowed, when), name)

@@ -8,16 +8,16 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from liftmart.build import Progress, silent
 from liftmart.config import read_config
 from liftmart.errors import InputError, suggest
 from liftmart.planning.rehearsal import rehearse
+from liftmart.runs.build import Progress, silent
 from liftmart.stats import effects, quantiles
 from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Moments
 from liftmart.stats.planning import Plan, power
-from liftmart.studies.estimates import Stopping
-from liftmart.studies.study import Study
+from liftmart.studies.experiment.data import ExperimentData
+from liftmart.studies.experiment.estimates import Stopping
 
 
 @dataclass(frozen=True)
@@ -68,10 +68,10 @@ def power_from_warehouse(
     cohort = cohort or parts[0].log or "ledger"
     with rehearse(
         Path(config), settings, name, cohort, [metric], days, as_of, target, progress
-    ) as study:
-        measured, daily = _measure(study, metric), _daily_traffic(study)
-        wait = _wait(study, [metric, *design.deciding])
-        is_rate = study.record("outcome", metric).is_binary and len(parts) == 1
+    ) as data:
+        measured, daily = _measure(data, metric), _daily_traffic(data)
+        wait = _wait(data, [metric, *design.deciding])
+        is_rate = data.record("outcome", metric).is_binary and len(parts) == 1
 
     control, *treatments = design.planned_weights
     family = [listed for listed, role in design.roles.items() if role == design.roles[metric]]
@@ -98,9 +98,9 @@ def power_from_warehouse(
     )
 
 
-def _measure(study: Study, metric: str) -> Measured:
+def _measure(data: ExperimentData, metric: str) -> Measured:
     """Compares the control with a copy of itself, and reads each variance off the error."""
-    whole = study.record("outcome", metric).whole()
+    whole = data.record("outcome", metric).whole
     if whole is None or whole.n[:, 0].sum() < 20:
         raise InputError(
             f"Under 20 units of the cohort have a known {metric}. Try another --cohort or --days."
@@ -111,12 +111,12 @@ def _measure(study: Study, metric: str) -> Measured:
         return float(comparison.se**2 * n_profiles / 2)
 
     if isinstance(whole, Moments):
-        by_profile = study.by_profile(metric, whole)
+        by_profile = data.by_profile(metric)
         assert isinstance(by_profile, Moments)
         twins = whole.pair(0, 0)
-        headline = effects.adjusted(study.analysis.allowed(twins))
+        headline = effects.adjusted(data.analysis.allowed(twins))
         plain = effects.compare(by_profile.unstratified().pair(0, 0))
-        clustered = effects.compare(twins) if study.experiment.cluster else plain
+        clustered = effects.compare(twins) if data.experiment.cluster else plain
     else:
         control = replace(whole, count=whole.count * (whole.arm == 0), arm=0 * whole.arm, n_arms=2)
         plain = clustered = headline = quantiles.compare(
@@ -131,8 +131,7 @@ def _measure(study: Study, metric: str) -> Measured:
         if size > 1
         else 0.0
     )
-    coverage = study.coverage.filter(metric=metric)
-    n_missing, n_complete = coverage.select(pl.sum("n_missing", "n_complete")).row(0)
+    n_missing, n_complete = (data.covered(metric, count) for count in ("n_missing", "n_complete"))
     return Measured(
         baseline=float(clustered.means[0]),
         sd=math.sqrt(variance(clustered) / (1 + (size - 1) * icc)),
@@ -143,9 +142,9 @@ def _measure(study: Study, metric: str) -> Measured:
     )
 
 
-def _daily_traffic(study: Study) -> np.ndarray:
-    dated = study.enrolment.filter(status="analysed").drop_nulls("assigned_on")
-    if not study.has_times or dated.is_empty():
+def _daily_traffic(data: ExperimentData) -> np.ndarray:
+    dated = data.enrolment.filter(status="analysed").drop_nulls("assigned_on")
+    if not data.built.has_times or dated.is_empty():
         return np.zeros(0)
     day = (pl.col("assigned_on") - pl.min("assigned_on")).dt.total_days()
     return np.bincount(dated.select(day).to_series(), dated["n_profiles"])
@@ -160,9 +159,9 @@ def _days_to_enrol(daily: np.ndarray, needed: float) -> int | None:
     return len(daily) + math.ceil(float((needed - daily.sum()) / daily[-7:].mean()))
 
 
-def _wait(study: Study, awaited: list[str]) -> timedelta:
-    spans = study.warehouse.read("int_liftmart__log_spans")
+def _wait(data: ExperimentData, awaited: list[str]) -> timedelta:
+    spans = data.built.warehouse.read("int_liftmart__log_spans")
     lateness = dict(spans.select("log_name", "lateness_seconds").rows())
-    logged = study.config.log_metrics_in(awaited)
+    logged = data.config.log_metrics_in(awaited)
     waits = [m.delay + m.window + timedelta(seconds=lateness[m.log]) for m in logged]
     return max(waits, default=timedelta(0))

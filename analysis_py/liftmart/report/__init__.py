@@ -1,25 +1,19 @@
 """The report and its plainer forms, made from the marts alone. No row-level data is read."""
 
-from concurrent.futures import Future
+from collections.abc import Mapping
 from pathlib import Path
 
 import polars as pl
 
-from liftmart.config.project import STUDY_KINDS
 from liftmart.errors import WarehouseError
-from liftmart.publishing import swap_in
-from liftmart.report import exports, kinds
+from liftmart.report import exports
 from liftmart.report.page import render
+from liftmart.report.sections import Marts, Section
 from liftmart.warehouse import Warehouse
-
-_READS = (
-    *("experiment_results", "experiment_estimates", "experiment_checks"),
-    *("experiment_recommendations", "segment_results", "results_over_time"),
-    *("metric_coverage", "experiment_enrolment", "experiment_funnel", "log_volume", "log_outages"),
-)
+from liftmart.warehouse.files import swap_in
 
 
-def read_marts(warehouse: Warehouse) -> dict[str, pl.DataFrame]:
+def read_marts(warehouse: Warehouse, sections: Mapping[str, Section]) -> Marts:
     """In the config's order. A mart that no run has built is a frame with no columns."""
     status = _in_order(warehouse.read_published("analysis_status"), [])
     names = status["name"].unique(maintain_order=True).to_list() if status.height else []
@@ -28,7 +22,11 @@ def read_marts(warehouse: Warehouse) -> dict[str, pl.DataFrame]:
         "analysis_status": status,
         "run_history": runs.sort("started_at") if runs.width else runs,
     }
-    for mart in (*_READS, *(name for kind in STUDY_KINDS for name in kinds.module_of(kind).READS)):
+    for mart in (
+        "log_volume",
+        "log_outages",
+        *(name for s in sections.values() for name in s.READS),
+    ):
         marts[mart] = _in_order(warehouse.read_published(mart), names)
     return marts
 
@@ -41,25 +39,21 @@ def _in_order(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
         pl.col(c).replace_strict(names, range(len(names)), default=None, return_dtype=pl.Int64)
         for c in owners
     ]
-    keys += [pl.col("row_order")] * ("row_order" in rows)
+    keys += [pl.col("row_order")] if "row_order" in rows else []
     return (rows.sort(keys, maintain_order=True) if keys else rows).drop("row_order", strict=False)
 
 
 def write_report(
-    marts: dict[str, pl.DataFrame], folder: Path, timezone: str, chart_library: Future[str]
+    marts: Marts, sections: Mapping[str, Section], folder: Path, timezone: str
 ) -> Path:
+    results = {section.CSV_FILE: marts[section.READS[0]] for section in sections.values()}
     files = {
-        "results.json": exports.as_json(marts),
-        "results.csv": exports.as_csv(marts["experiment_results"]),
-        **{
-            f"{kind}.csv": exports.as_csv(rows)
-            for kind, s in STUDY_KINDS.items()
-            if (rows := marts[s.marts[0]]).width
-        },
-        "results.md": exports.as_markdown(marts),
+        "results.json": exports.as_json(marts, sections),
+        **{name: exports.as_csv(rows) for name, rows in results.items() if rows.width},
+        "results.md": exports.as_markdown(marts, sections),
     }
     try:
-        files["index.html"] = render(marts, timezone, chart_library.result())
+        files["index.html"] = render(marts, sections, timezone)
         folder.mkdir(exist_ok=True)
         for name, text in files.items():
             (folder / f".{name}.partial").write_text(text, "utf-8")

@@ -2,25 +2,24 @@
 
 import json
 import re
+from collections.abc import Mapping
 
 import polars as pl
 
-from liftmart.config.project import STUDY_KINDS
-from liftmart.report import kinds, wording
-from liftmart.report.kinds import Marts
+from liftmart.report import wording
+from liftmart.report.sections import Marts, Section, each_study
 
 
-def as_json(marts: Marts) -> str:
+def as_json(marts: Marts, sections: Mapping[str, Section]) -> str:
     summary = {
         "run": marts["run_history"].drop("error").row(-1, named=True),
         "status": marts["analysis_status"].to_dicts(),
-        "recommendations": marts["experiment_recommendations"].to_dicts(),
-        "results": marts["experiment_results"].to_dicts(),
-        "checks": marts["experiment_checks"].filter(pl.col("status") != "pass").to_dicts(),
+        **{
+            key: rows.to_dicts()
+            for s in sections.values()
+            for key, rows in s.exported(marts).items()
+        },
     }
-    for kind, study in STUDY_KINDS.items():
-        results = marts[study.marts[0]]
-        summary[kind] = kinds.module_of(kind).exported(results).to_dicts() if results.height else []
     return (
         json.dumps(
             summary, indent=1, ensure_ascii=False, default=lambda time: time.isoformat() + "Z"
@@ -37,32 +36,21 @@ def as_csv(frame: pl.DataFrame) -> str:
     )
 
 
-def as_markdown(marts: Marts) -> str:
+def as_markdown(marts: Marts, sections: Mapping[str, Section]) -> str:
     blocks = []
-    for status in marts["analysis_status"].to_dicts():
+    for status, section, own in each_study(marts, sections):
         blocks.append(f"### {_plain(status['name'])}")
         if stale := wording.staleness(status):
             blocks.append(f"**Stale.** {_plain(stale)}")
         if status["status"] == "kept":
             blocks.append(f"**Kept.** {_plain(status['note'])}")
-        if status["kind"] == "experiment":
-            results = marts["experiment_results"].filter(experiment_id=status["name"])
-            for advice in (
-                marts["experiment_recommendations"].filter(experiment_id=status["name"]).to_dicts()
-            ):
-                rows = results.filter(variant=advice["variant"]).to_dicts()
-                action = advice["recommendation"].replace("_", " ")
-                blocks.append(
-                    f"**{_plain(advice['variant'])}: {action}.** {_plain(advice['reason'])}"
-                )
-                blocks.append(_table([wording.result_cells(row) for row in rows]))
-                notes = dict.fromkeys(row["note"] for row in rows if row["note"])
-                kind = wording.interval_kind(rows, status["alpha"])
-                blocks.append(
-                    _plain(" ".join([f"Against {status['control']}, with {kind}.", *notes]))
-                )
-        elif found := kinds.summary_of(marts, status):
-            blocks += [_table(found.table), *map(_plain, dict.fromkeys(found.notes))]
+        for summary in section.summaries(own, status) if own else ():
+            if advice := summary.advice:
+                action = advice.verdict.replace("_", " ")
+                blocks.append(f"**{_plain(advice.subject)}: {action}.** {_plain(advice.text)}")
+            if summary.table:
+                notes = dict.fromkeys([f"{summary.caption}.", *summary.notes])
+                blocks += [_table(summary.table), *map(_plain, notes)]
     return "\n\n".join(blocks) + "\n"
 
 

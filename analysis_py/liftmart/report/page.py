@@ -1,50 +1,47 @@
 """Assembles the page: one file, with its styles and its chart library inside."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import timedelta
+from pathlib import Path
 
 import polars as pl
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from liftmart.report import charts, kinds, wording
-from liftmart.report.experiments import experiment_view
+from liftmart.report import charts, wording
+from liftmart.report.sections import Marts, Section, each_study
 from liftmart.warehouse import Row, literal
 
 _MAX_POINTS = 1500
+_HERE = Path(__file__).parent
 
 
-def render(marts: dict[str, pl.DataFrame], timezone: str, chart_library: str) -> str:
+def render(marts: Marts, sections: Mapping[str, Section], timezone: str) -> str:
     environment = Environment(
-        loader=PackageLoader(__package__),
+        loader=FileSystemLoader([_HERE / "templates", _HERE.parents[1]]),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    status = marts["analysis_status"]
     return environment.get_template("report.html").render(
-        experiments=[
-            experiment_view(marts, row) for row in status.filter(kind="experiment").to_dicts()
-        ],
-        studies=[
-            _study_view(marts, row) for row in status.to_dicts() if row["kind"] != "experiment"
-        ],
+        studies=[_study_view(*study) for study in each_study(marts, sections)],
         logs=list(_log_views(marts, timezone)),
         runs=marts["run_history"].tail(10).reverse().to_dicts(),
         timezone=timezone,
-        chart_library=chart_library,
+        chart_library=(_HERE / "vega.js").read_text("utf-8"),  # made when the package is built
     )
 
 
-def _study_view(marts: dict[str, pl.DataFrame], status: Row) -> Row:
-    kind, own = kinds.module_of(status["kind"]), kinds.own_marts(marts, status)
+def _study_view(status: Row, section: Section, marts: Marts) -> Row:
     shared = {
-        "label": kind.LABEL,
+        "label": section.LABEL,
         "stale": wording.staleness(status),
-        "summary": kind.summary(own, status) if own else None,
-        "where": f"study = {literal(status['name'])}",
+        "summaries": section.summaries(marts, status) if marts else [],
+        "template": section.__name__.replace(".", "/") + ".html" if marts else None,
+        "where": f"{section.ID_COLUMN} = {literal(status['name'])}",
+        "health": None,
     }
-    return status | shared | (kind.view(own, status) if own else {})
+    return status | shared | (section.view(marts, status) if marts else {})
 
 
 def _log_views(marts: dict[str, pl.DataFrame], timezone: str) -> Iterator[Row]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from liftmart.config.experiments import MAX_VARIANTS
 from liftmart.config.schema import json_schema
 from liftmart.errors import InputError
-from liftmart.sources.needs import column_key
+from liftmart.ingest.needs import column_key
 from liftmart.starter.survey import Column, Sheet, survey
 from liftmart.starter.time_formats import time_formats
 

@@ -10,9 +10,9 @@ import duckdb
 
 from liftmart.config.experiments import MAX_VARIANTS
 from liftmart.errors import InputError
-from liftmart.sources.needs import Needs, column_key
-from liftmart.sources.resolve import PARQUET_SUFFIXES, find_files
-from liftmart.sources.text_files import TextFile
+from liftmart.ingest.files import PARQUET_SUFFIXES, find_files
+from liftmart.ingest.needs import Needs, column_key
+from liftmart.ingest.text_files import TextFiles
 from liftmart.warehouse import literal, quoted
 
 # Headers that say what a column is, the likeliest first.
@@ -106,9 +106,7 @@ def survey(pattern: str, encoding: str) -> Sheet:
         if file.suffix.lower() not in PARQUET_SUFFIXES:
             needs = Needs({}, [name for names in NAMES.values() for name in names])
             try:
-                TextFile(file, pattern, encoding, needs).load(
-                    "", file := Path(folder) / "rows.parquet"
-                )
+                [file] = TextFiles({file: pattern}, "", encoding, needs).load(Path(folder))
             except InputError as error:  # there is no config yet to state it in
                 raise InputError(
                     str(error).replace("as in encoding:", "as in --encoding")

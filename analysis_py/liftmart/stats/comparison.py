@@ -1,9 +1,11 @@
 """What every estimator returns."""
 
-import math
 from dataclasses import dataclass
+from functools import cached_property
 
-from liftmart.stats.moments import Array
+import numpy as np
+
+from liftmart.stats.moments import Array, Numbers
 
 
 @dataclass(frozen=True)
@@ -12,16 +14,16 @@ class Comparison:
 
     means: Array
     covariance: Array
-    df: float
+    df: Numbers
 
-    @property
-    def effect(self) -> float:
-        return float(self.means[1] - self.means[0])
+    @cached_property
+    def effect(self) -> Numbers:
+        return self.means[..., 1] - self.means[..., 0]
 
-    @property
-    def se(self) -> float:
+    @cached_property
+    def se(self) -> Numbers:
         """NaN where the data show no variation, beyond rounding, to measure an error from."""
-        own = self.covariance[0, 0] + self.covariance[1, 1]
-        variance = own - 2 * self.covariance[0, 1]
-        rounding = max(1e-10 * own, (1e-15 * self.means[0]) ** 2)
-        return math.sqrt(variance) if self.df > 0 and variance > rounding else math.nan
+        own = self.covariance[..., 0, 0] + self.covariance[..., 1, 1]
+        variance = own - 2 * self.covariance[..., 0, 1]
+        rounding = np.maximum(1e-10 * own, (1e-15 * self.means[..., 0]) ** 2)
+        return np.sqrt(np.where((self.df > 0) & (variance > rounding), variance, np.nan))

@@ -7,42 +7,40 @@ import numpy as np
 from scipy import special
 
 from liftmart.stats.comparison import Comparison
+from liftmart.stats.moments import Numbers
 
 
-def p_value(t: float, df: float) -> float:
-    return float(2 * special.stdtr(df, -abs(t)))
+def p_value(t: Numbers, df: Numbers) -> Numbers:
+    return 2 * special.stdtr(df, -np.abs(t))
 
 
-def critical_value(df: float, alpha: float) -> float:
-    return float(-special.stdtrit(df, alpha / 2))
+def critical_value(df: Numbers, alpha: float) -> Numbers:
+    return -special.stdtrit(df, alpha / 2)
 
 
-def detectable_effect(se: float, df: float, critical: float) -> float:
+def detectable_effect(se: Numbers, df: Numbers, critical: Numbers) -> Numbers:
     """The effect that passes the critical value four times in five."""
-    return (critical + float(special.stdtrit(df, 0.8))) * se
+    return (critical + special.stdtrit(df, 0.8)) * se
 
 
-def lift(comparison: Comparison) -> float:
+def lift(comparison: Comparison) -> Numbers:
     """The effect over the absolute control mean, so that both have one sign."""
-    control = abs(float(comparison.means[0]))
+    control = np.abs(comparison.means[..., 0])
     # Values that cancel leave rounding error, not a mean.
-    is_zero = control <= 1e-9 * math.sqrt(max(comparison.covariance[0, 0], 0))
-    return math.nan if is_zero else comparison.effect / control
+    is_zero = control <= 1e-9 * np.sqrt(np.maximum(comparison.covariance[..., 0, 0], 0))
+    return comparison.effect / np.where(is_zero, np.nan, control)
 
 
-def lift_interval(comparison: Comparison, critical: float) -> tuple[float, float]:
+def lift_interval(comparison: Comparison, critical: Numbers) -> tuple[Numbers, Numbers]:
     """Fieller (1954). It is unbounded, so NaN, where the control mean cannot be told from 0."""
-    sign = math.copysign(1, comparison.means[0])
-    to_control_and_effect = np.array([[sign, 0], [-1, 1]])
-    control, effect = to_control_and_effect @ comparison.means
-    spread = critical**2 * to_control_and_effect @ comparison.covariance @ to_control_and_effect.T
-    a = control**2 - spread[0, 0]
-    b = control * effect - spread[0, 1]
-    c = effect**2 - spread[1, 1]
-    if not a > 0 or math.isnan(comparison.se):
-        return math.nan, math.nan
-    half_width = math.sqrt(max(b**2 - a * c, 0))
-    return float((b - half_width) / a), float((b + half_width) / a)
+    control, effect = comparison.means[..., 0], comparison.effect
+    of_control, between = comparison.covariance[..., 0, 0], comparison.covariance[..., 0, 1]
+    a = control**2 - critical**2 * of_control
+    b = np.sign(control) * (control * effect - critical**2 * (between - of_control))
+    c = effect**2 - (critical * comparison.se) ** 2
+    a = np.where(a > 0, a, np.nan)
+    half_width = np.sqrt(np.maximum(b**2 - a * c, 0))
+    return (b - half_width) / a, (b + half_width) / a
 
 
 def heterogeneity(effects: Sequence[float], errors: Sequence[float], dfs: Sequence[float]) -> float:

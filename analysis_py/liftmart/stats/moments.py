@@ -8,16 +8,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
+Numbers = Any  # a float, or an array with an entry for each record of a batch
 
 _BY_CELL = "n", "n_profiles", "df", "mean", "covariance", "powers", "n_usual"
 
 
 @dataclass(frozen=True)
 class Moments:
-    """Randomised units, reduced. Each array's first two axes are the stratum and the arm.
+    """Randomised units, reduced. Each array has an axis for the stratum, and then one for the arm.
 
     The terms are the outcome, any denominator, any exposure, and then the covariates. The
     outcome is held as y − centre × denominator, so that large values keep their variance.
+    A batch of records, such as one for each day, has one more axis in front.
     """
 
     n: Array
@@ -40,15 +42,27 @@ class Moments:
     @property
     def shares(self) -> Array:
         """Each stratum's weight in an effect."""
-        sizes = self.unit_weights * self.n.sum(axis=1)
-        return np.asarray(sizes / sizes.sum())
+        sizes = self.unit_weights * self.n.sum(axis=-1)
+        return np.asarray(sizes / sizes.sum(axis=-1, keepdims=True))
+
+    def at(self, index: Any) -> Self:
+        """Some records of a batch. With None, a record becomes a batch of one."""
+        return replace(
+            self, **{name: getattr(self, name)[index] for name in (*_BY_CELL, "unit_weights")}
+        )
 
     def pair(self, control: int, treatment: int) -> Self:
-        """These two arms first, in the strata that have both."""
-        arms = [control, treatment, *sorted(set(range(self.n.shape[1])) - {control, treatment})]
-        kept = self.n[:, arms[:2]].min(axis=1) > 0
-        cells = {name: getattr(self, name)[kept][:, arms] for name in _BY_CELL}
-        return replace(self, **cells, unit_weights=self.unit_weights[kept])
+        """These two arms first, in the strata that have both in every record."""
+        *batch, n_strata, n_arms = self.n.shape
+        arms = [control, treatment, *sorted(set(range(n_arms)) - {control, treatment})]
+        kept = (self.n[..., arms[:2]].min(axis=-1) > 0).reshape(-1, n_strata).all(axis=0)
+        if kept.all() and arms == list(range(n_arms)):
+            return self
+        cells = {
+            name: getattr(self, name).compress(kept, len(batch)).take(arms, len(batch) + 1)
+            for name in _BY_CELL
+        }
+        return replace(self, **cells, unit_weights=self.unit_weights[..., kept])
 
     def with_covariates(self, terms: Sequence[int]) -> Self:
         kept = [*range(self.n_outcomes), *terms]
@@ -56,35 +70,52 @@ class Moments:
         past = tuple(kept.index(term) for term in self.past if term in kept)
         return replace(self, mean=self.mean[..., kept], covariance=covariance, past=past)
 
+    def running_totals(self, start: Self | None = None) -> Self:
+        """Of a batch of distinct profiles, each record pooled with `start` and all before it."""
+        cells = {name: getattr(self, name) for name in _BY_CELL}
+        if start:
+            cells = {k: np.concatenate([getattr(start, k)[None], v]) for k, v in cells.items()}
+        totals = {name: rows[bool(start) :] for name, rows in _accumulated(cells).items()}
+        return replace(self, **totals)
+
     def merge(self, other: Self) -> Self:
         """The record of both sets of units, which must be distinct profiles."""
-        cells = {name: np.stack([getattr(self, name), getattr(other, name)]) for name in _BY_CELL}
-        return replace(self, **_pooled(cells))
+        return other.at(None).running_totals(self).at(0)
 
     def unstratified(self) -> Self:
-        cells = {name: getattr(self, name)[:, None] for name in _BY_CELL}
-        return replace(self, **_pooled(cells), unit_weights=np.ones(1))
+        if len(self.n) == 1 and (self.n == self.n_profiles).all():
+            return self
+        cells = {name: getattr(self, name) for name in _BY_CELL}
+        totals: dict[str, Any] = {name: rows[-1:] for name, rows in _accumulated(cells).items()}
+        return replace(self, **totals, unit_weights=np.ones(1))
 
 
-def _pooled(cells: dict[str, Array]) -> dict[str, Any]:
-    """Pools along the first axis: the scatter within the parts, plus that between them."""
-    sizes, means = cells["n"], cells["mean"]
-    n = sizes.sum(axis=0)
-    shares = (sizes / np.maximum(n, 1))[..., None]
-    # Measured from the largest part, equal means stay exactly equal.
-    anchor = np.take_along_axis(means, sizes.argmax(axis=0)[None, ..., None], axis=0)[0]
-    mean = anchor + (shares * (means - anchor)).sum(axis=0)
-    scatter = np.einsum("psa,psaij->saij", np.maximum(sizes - 1, 0), cells["covariance"])
-    scatter += np.einsum("psa,psai,psaj->saij", sizes, means - mean, means - mean)
+def _accumulated(cells: dict[str, Array]) -> dict[str, Any]:
+    """Pools along the first axis: the scatter within the parts so far, plus that between them."""
+    sizes, means = cells["n"][..., None], cells["mean"]
+    n = sizes.cumsum(axis=0)
+    divisor = np.maximum(n, 1)
+    # Measured from the first part that has units, equal means stay exactly equal.
+    anchor = np.take_along_axis(means, (sizes > 0).argmax(axis=0)[None], axis=0)
+    apart = means - anchor
+    shift = (sizes * apart).cumsum(axis=0) / divisor
+    scatter = np.maximum(sizes - 1, 0)[..., None] * cells["covariance"] + _outer(
+        sizes * apart, apart
+    )
+    scatter = scatter.cumsum(axis=0) - _outer(n * shift, shift)
     return {
-        "n": n,
-        "n_profiles": cells["n_profiles"].sum(axis=0),
-        "df": np.maximum(n - 1, 0),
-        "mean": mean,
-        "covariance": scatter / np.maximum(n - 1, 1)[..., None, None],
-        "powers": (shares * cells["powers"]).sum(axis=0),
-        "n_usual": cells["n_usual"].sum(axis=0),
+        "n": n[..., 0],
+        "n_profiles": cells["n_profiles"].cumsum(axis=0),
+        "df": np.maximum(n[..., 0] - 1, 0),
+        "mean": (anchor + shift) * (n > 0),
+        "covariance": scatter / np.maximum(n - 1, 1)[..., None],
+        "powers": (sizes * cells["powers"]).cumsum(axis=0) / divisor,
+        "n_usual": cells["n_usual"].cumsum(axis=0),
     }
+
+
+def _outer(rows: Array, columns: Array) -> Array:
+    return rows[..., :, None] * columns[..., None, :]
 
 
 def rates(hits: Array, n: Array) -> Moments:

@@ -10,6 +10,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
+from liftmart.stats.moments import Numbers
+
 DEFAULT_PLANNED_PROFILES = 5000
 
 # The ratio of the mixture's variance to the estimate's at which a 95% boundary is tightest.
@@ -19,7 +21,7 @@ _TIGHTEST_AT = 8.2
 _CHECK_SIZES = np.array([10.0, 100.0, 1e3, 1e4, 1e5])
 
 
-def information(n_control: float, n_treatment: float, planned_profiles: int) -> float:
+def information(n_control: Numbers, n_treatment: Numbers, planned_profiles: int) -> Numbers:
     """The mixture's variance over the estimate's.
 
     The mixture is on the effect in standard deviations, so no outcome helps to choose it.
@@ -27,20 +29,18 @@ def information(n_control: float, n_treatment: float, planned_profiles: int) -> 
     return _TIGHTEST_AT * 4 / (1 / n_control + 1 / n_treatment) / planned_profiles
 
 
-def anytime_p_value(t: float, df: float, information: float) -> float:
+def anytime_p_value(t: Numbers, df: Numbers, information: Numbers) -> Numbers:
     """The normal-mixture sequential probability ratio test, for an estimated variance."""
-    if math.isnan(t):
-        return math.nan
-    fit = math.log1p(t**2 / df) - math.log1p(t**2 / (df * (1 + information)))
-    log_ratio = (df + 1) / 2 * fit - math.log1p(information) / 2
-    return math.exp(-max(log_ratio, 0))
+    fit = np.log1p(t**2 / df) - np.log1p(t**2 / (df * (1 + information)))
+    log_ratio = (df + 1) / 2 * fit - np.log1p(information) / 2
+    return np.exp(-np.maximum(log_ratio, 0))
 
 
-def anytime_critical_value(df: float, information: float, alpha: float) -> float:
+def anytime_critical_value(df: Numbers, information: Numbers, alpha: float) -> Numbers:
     """The t at which `anytime_p_value` is alpha. NaN while no t would be enough."""
     bar = ((1 + information) / alpha**2) ** (1 / (df + 1))
     room = 1 - bar / (1 + information)
-    return math.sqrt(df * (bar - 1) / room) if room > 0 else math.nan
+    return np.sqrt(df * (bar - 1) / np.where(room > 0, room, np.nan))
 
 
 def allow_for_looks(p_value: float, n: float) -> float:
@@ -63,4 +63,4 @@ def anytime_multinomial(counts: Sequence[int], shares: Sequence[float]) -> float
 
 
 def _one_over_mean(log_ratios: np.ndarray) -> float:
-    return math.exp(-max(special.logsumexp(log_ratios) - math.log(len(log_ratios)), 0))
+    return math.exp(-max(np.logaddexp.reduce(log_ratios) - math.log(len(log_ratios)), 0))

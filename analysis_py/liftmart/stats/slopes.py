@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from liftmart.stats.moments import Array, Moments
+from liftmart.stats.moments import Array, Moments, Numbers
 
 UNITS_PER_COEFFICIENT = 10
 # With fewer, the slope's own error outweighs what it removes.
@@ -17,31 +17,31 @@ class Fit:
     """One arm's slopes, with a row for each outcome term. The rest is set if they were fitted."""
 
     slopes: Array
-    rank: int = 0
+    rank: Numbers = 0
     residual: Array | None = None
     inverse: Array | None = None
 
 
 def no_slopes(pair: Moments) -> list[Fit]:
-    return [Fit(np.zeros((pair.n_outcomes, pair.mean.shape[2] - pair.n_outcomes)))] * 2
+    return [Fit(np.zeros((pair.n_outcomes, pair.mean.shape[-1] - pair.n_outcomes)))] * 2
 
 
 def pooled_slopes(pair: Moments, theta: float | None = None) -> list[Fit]:
     """CUPED (Deng, Xu, Kohavi and Walker, 2013): one slope for all arms, fitted or stated."""
     if theta is not None:
         return [Fit(theta * np.eye(pair.n_outcomes, 1))] * 2
-    return [_least_squares(pair, _within(pair, slice(None)))] * 2
+    return _least_squares(pair, [slice(None)]) * 2
 
 
 def slopes_by_arm(pair: Moments) -> list[Fit]:
     """Lin (2013): least squares in each arm, within strata."""
-    return [_least_squares(pair, _within(pair, slice(arm, arm + 1))) for arm in (0, 1)]
+    return _least_squares(pair, [slice(0, 1), slice(1, 2)])
 
 
-def can_adjust(pair: Moments) -> bool:
+def can_adjust(pair: Moments) -> Numbers:
     """Whether some covariate varies, and both arms have enough units to fit them all."""
-    rank = pooled_slopes(pair)[0].rank
-    return rank > 0 and pair.df[:, :2].sum(axis=0).min() + 1 >= UNITS_PER_COEFFICIENT * (rank + 1)
+    rank, df = pooled_slopes(pair)[0].rank, pair.df[..., :2].sum(axis=-2).min(axis=-1)
+    return (rank > 0) & (df + 1 >= UNITS_PER_COEFFICIENT * (rank + 1))
 
 
 def for_cuped(pair: Moments) -> Moments:
@@ -49,42 +49,50 @@ def for_cuped(pair: Moments) -> Moments:
     return pair.with_covariates(pair.past) if pair.past else pair
 
 
-def can_pool(pair: Moments) -> bool:
+def can_pool(pair: Moments) -> Numbers:
     """Whether some covariate varies, and the arms together can fit it. A past needs few units."""
-    rank, df = pooled_slopes(pair)[0].rank, np.maximum(pair.n[:, :2] - 1, 0).sum()
+    rank, df = pooled_slopes(pair)[0].rank, np.maximum(pair.n[..., :2] - 1, 0).sum(axis=(-2, -1))
     is_few = rank <= max(len(pair.past), 1)
-    return rank > 0 and df >= (rank + _MIN_RESIDUAL_DF if is_few else UNITS_PER_COEFFICIENT * rank)
+    return (rank > 0) & (
+        df >= np.where(is_few, rank + _MIN_RESIDUAL_DF, UNITS_PER_COEFFICIENT * rank)
+    )
 
 
-def best_fit(pair: Moments) -> tuple[str | None, Moments, Sequence[Fit]]:
-    """The fullest adjustment that the units can bear: its method, its terms and its slopes."""
-    if can_adjust(pair):
-        return "regression", pair, slopes_by_arm(pair)
-    if can_pool(cuped := for_cuped(pair)):
-        return "cuped", cuped, pooled_slopes(cuped)
-    return None, pair, ()
+def best_method(pair: Moments) -> Numbers:
+    """The fullest adjustment that the units can bear: regression, cuped, or an empty name."""
+    is_ample = can_adjust(pair)
+    lesser = "" if is_ample.all() else np.where(can_pool(for_cuped(pair)), "cuped", "")
+    return np.where(is_ample, "regression", lesser)[()]
+
+
+def fit(method: str, pair: Moments) -> tuple[Moments, Sequence[Fit]]:
+    """The terms that a method uses, and its slopes."""
+    if method == "cuped":
+        return (terms := for_cuped(pair)), pooled_slopes(terms)
+    return pair, slopes_by_arm(pair) if method else ()
 
 
 def _within(pair: Moments, arms: slice) -> Array:
     """The covariance about each cell's own mean, pooled."""
-    weights = np.maximum(pair.n[:, arms] - 1, 0)
-    scatter = np.einsum("sa,saij->ij", weights, pair.covariance[:, arms])
-    return np.asarray(scatter / max(weights.sum(), 1))
+    weights = np.maximum(pair.n[..., arms] - 1, 0)[..., None, None]
+    scatter = (weights * pair.covariance[..., arms, :, :]).sum(axis=(-4, -3))
+    return np.asarray(scatter / np.maximum(weights.sum(axis=(-4, -3)), 1))
 
 
-def _least_squares(pair: Moments, covariance: Array) -> Fit:
-    """By a generalised inverse, so that constant and collinear terms get no weight."""
-    outcomes, covariates = slice(None, pair.n_outcomes), slice(pair.n_outcomes, None)
-    # On a common scale the cut-off does not depend on units. Rounding is not variation.
-    scale = np.sqrt(np.diag(_within(pair, slice(None)))[covariates].clip(0))
-    varies = scale > 1e-7 * np.abs(pair.mean[..., covariates]).max(axis=(0, 1), initial=0)
-    weights = np.divide(1, scale, out=np.zeros_like(scale), where=varies)
-    values, vectors = np.linalg.eigh(
-        covariance[covariates, covariates] * np.outer(weights, weights)
+def _least_squares(pair: Moments, groups: list[slice]) -> list[Fit]:
+    """For each group of arms, by a generalised inverse, so that constant and collinear terms get no weight."""
+    y, x = slice(None, pair.n_outcomes), slice(pair.n_outcomes, None)
+    pooled = _within(pair, slice(None))
+    covariance = np.array(
+        [pooled if arms == slice(None) else _within(pair, arms) for arms in groups]
     )
-    kept = values > 1e-9
-    basis = vectors[:, kept] * weights[:, None]
-    inverse = (basis / values[kept]) @ basis.T
-    slopes = covariance[outcomes, covariates] @ inverse
-    residual = covariance[outcomes, outcomes] - slopes @ covariance[covariates, outcomes]
-    return Fit(slopes, int(kept.sum()), residual, inverse)
+    # On a common scale the cut-off does not depend on units. Rounding is not variation.
+    scale = np.sqrt(np.maximum(pooled.diagonal(0, -2, -1)[..., x], 0))
+    varies = scale > 1e-7 * np.abs(pair.mean[..., x]).max(axis=(-3, -2), initial=0)
+    weights = np.divide(1, scale, out=np.zeros_like(scale), where=varies)[..., None]
+    values, vectors = np.linalg.eigh(covariance[..., x, x] * weights * weights.mT)
+    kept, basis = values > 1e-9, vectors * weights
+    inverse = (basis / np.where(kept, values, np.inf)[..., None, :]) @ basis.mT
+    slopes = covariance[..., y, x] @ inverse
+    residual = covariance[..., y, y] - slopes @ covariance[..., x, y]
+    return [Fit(*parts) for parts in zip(slopes, kept.sum(axis=-1), residual, inverse, strict=True)]

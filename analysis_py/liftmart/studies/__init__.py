@@ -1,22 +1,12 @@
-"""One module a kind of study: it reads marts, calls stats, and returns rows."""
+"""Each kind of study has a folder: it reads models, calls `stats`, returns rows, and shows them."""
 
-from collections.abc import Mapping
-from importlib import import_module
-from typing import Protocol, cast
+from liftmart.studies import experiment, impact, observational, selection
 
-import polars as pl
-
-from liftmart.config import Config
-from liftmart.warehouse import Rows, Warehouse
-
-
-class Kind(Protocol):
-    def analyse(self, config: Config, name: str, warehouse: Warehouse) -> Mapping[str, Rows]:
-        """One study's rows, by mart. The run adds its name and stamps."""
-
-    def headline(self, results: pl.DataFrame) -> pl.DataFrame:
-        """The rows of its first mart that history keeps."""
-
-
-def module_of(kind: str) -> Kind:
-    return cast(Kind, import_module(f"liftmart.studies.{kind}"))
+# By the name that analysis_status gives each.
+KINDS = {
+    "experiment": experiment.KIND,
+    "selection_bias": selection.KIND,
+    "observational": observational.KIND,
+    "impacts": impact.KIND,
+}
+SECTIONS = {name: kind.section for name, kind in KINDS.items()}

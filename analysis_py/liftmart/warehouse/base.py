@@ -16,7 +16,7 @@ _NUMERIC = re.compile(r"int|double|float|real|decimal|numeric", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Kept:
+class RowsToKeep:
     """Conditions on the rows that a table already has."""
 
     rows: str  # those that stay
@@ -80,8 +80,12 @@ class Warehouse(ABC):
     def mart(self, name: str) -> Table:
         return Table(self.database, self.schema, name)
 
-    def read(self, name: str, where: str = "true") -> pl.DataFrame:
-        return self.query(f"select * from {self.relation(self.tables[name])} where {where}")
+    def read(self, name: str, where: str = "true", columns: str = "*") -> pl.DataFrame:
+        return self.query(f"select {columns} from {self.relation(self.tables[name])} where {where}")
+
+    def batches_for(self, n_bytes: int) -> int:
+        """Into how many parts to split work that would hold so much in memory."""
+        return 1
 
     def read_published(self, name: str, where: str = "true") -> pl.DataFrame:
         """A table that no run has published is a frame with no columns."""
@@ -100,7 +104,7 @@ class Warehouse(ABC):
             raise
         self.execute("commit")
 
-    def put(self, table: Table, rows: pl.DataFrame | Table | None, kept: Kept | None) -> None:
+    def put(self, table: Table, rows: pl.DataFrame | Table | None, kept: RowsToKeep | None) -> None:
         """Makes the table hold what is kept and the new rows. A table of rows is used up."""
         old = self.columns(table)
         if rows is None and not old:
@@ -135,10 +139,10 @@ class Warehouse(ABC):
         for table in tables:
             self.drop(table)
 
-    def _changes_in_place(self, kept: Kept | None) -> bool:
+    def _changes_in_place(self, kept: RowsToKeep | None) -> bool:
         return True
 
-    def _change(self, table: Table, source: str | None, kept: Kept | None) -> None:
+    def _change(self, table: Table, source: str | None, kept: RowsToKeep | None) -> None:
         relation = self.relation(table)
         if not kept or kept.rows != "true":
             self.execute(f"delete from {relation} where not ({kept.rows if kept else 'false'})")
@@ -147,7 +151,9 @@ class Warehouse(ABC):
         if source:
             self.execute(f"insert into {relation} select * from {source}")
 
-    def _merged(self, old: list[Column], new: list[Column], kept: Kept | None) -> list[Column]:
+    def _merged(
+        self, old: list[Column], new: list[Column], kept: RowsToKeep | None
+    ) -> list[Column]:
         if not kept or not kept.with_own_columns:
             return new
         earlier = {column.name.lower(): column for column in old}
@@ -160,7 +166,12 @@ class Warehouse(ABC):
         return columns + list(earlier.values())
 
     def _insert(
-        self, table: Table, columns: list[Column], own: list[Column], source: str, kept: Kept | None
+        self,
+        table: Table,
+        columns: list[Column],
+        own: list[Column],
+        source: str,
+        kept: RowsToKeep | None,
     ) -> None:
         values = {column.name.lower(): self.quoted(column.name) for column in own}
         if kept and kept.stale:

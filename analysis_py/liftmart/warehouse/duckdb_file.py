@@ -1,5 +1,6 @@
 """A DuckDB file."""
 
+import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from liftmart.warehouse.tables import Column, Table, literal, quoted
 
 WORKING_DATABASE = "liftmart_working"
 _GIB = 2**30
+_BATCH_BYTES = _GIB  # a larger batch is no faster
+_BUCKETS = 16384  # as macros/dialect/duckdb.sql makes them
 
 
 class DuckDBFile(Warehouse):
@@ -79,6 +82,10 @@ class DuckDBFile(Warehouse):
         except WarehouseError:
             raise InputError(f"LIFTMART_MEMORY_LIMIT is {stated!r}. Write it like 4GiB.") from None
         self.execute(f"set memory_limit = '{int(0.7 * max(total - _GIB, total / 4))}B'")
+
+    def batches_for(self, n_bytes: int) -> int:
+        limit = self.query("select parse_formatted_bytes(current_setting('memory_limit'))").item()
+        return min(math.ceil((n_bytes + 1) / min(int(limit) / 2, _BATCH_BYTES)), _BUCKETS)
 
     @contextmanager
     def previewing(self, table: Table, built: Table, kept: str) -> Iterator[None]:

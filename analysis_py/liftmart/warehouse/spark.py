@@ -12,7 +12,7 @@ from pyspark.errors import PySparkException
 from pyspark.sql import SparkSession
 
 from liftmart.errors import WarehouseError
-from liftmart.warehouse.base import Kept, Warehouse
+from liftmart.warehouse.base import RowsToKeep, Warehouse
 from liftmart.warehouse.tables import Column, Table
 
 
@@ -100,8 +100,8 @@ class Spark(Warehouse):
                 kind = "view" if table.name in views else "table"
                 self.execute(f"drop {kind} if exists {self.relation(table)}")
 
-    def _changes_in_place(self, kept: Kept | None) -> bool:
-        return kept == Kept("true")
+    def _changes_in_place(self, kept: RowsToKeep | None) -> bool:
+        return kept == RowsToKeep("true")
 
     def _hold(self, frame: pl.DataFrame, columns: list[Column]) -> str:
         listed = ", ".join(f"{self.quoted(column.name)} {column.type}" for column in columns)

@@ -1,7 +1,6 @@
 """Tables and their columns, and quoting as standard SQL does it."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -48,16 +47,17 @@ class Table:
     def named(self, name: str) -> Self:
         return replace(self, name=name)
 
-    def frame(self, rows: Rows) -> pl.DataFrame:
-        """The rows under the declared columns. Whatever is undefined becomes NULL."""
-        schema = {column.name: POLARS_TYPES[column.type] for column in self.columns}
-        if isinstance(rows, pl.DataFrame):
-            frame = rows.select(pl.col(name).cast(kind) for name, kind in schema.items())
-            numbers = pl.col(pl.Float64)
-            return frame.with_columns(pl.when(numbers.is_finite()).then(numbers))
-        cells = [[_defined(row[column]) for column in schema] for row in rows]
-        return pl.DataFrame(cells, schema, orient="row")
-
-
-def _defined(value: object) -> object:
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    def frame(self, rows: Rows, given: Mapping[str, pl.Expr] | None = None) -> pl.DataFrame:
+        """The rows, with any columns `given`, under the declared ones. Whatever is undefined becomes NULL."""
+        schema, given = (
+            {column.name: POLARS_TYPES[column.type] for column in self.columns},
+            given or {},
+        )
+        if not isinstance(rows, pl.DataFrame):
+            own = {name: kind for name, kind in schema.items() if name not in given}
+            rows = pl.DataFrame({name: [row[name] for row in rows] for name in own}, own)
+        numbers = pl.col(pl.Float64)
+        typed = rows.with_columns(**given).select(
+            pl.col(name).cast(kind) for name, kind in schema.items()
+        )
+        return typed.with_columns(pl.when(numbers.is_finite()).then(numbers))

@@ -40,10 +40,10 @@ class Calibration:
     pointwise_scale: float
 
     def half_width(self, se: float, alpha: float) -> float:
-        return critical_value(self.df, alpha) * self.scale * se
+        return float(critical_value(self.df, alpha) * self.scale * se)
 
     def p_value(self, distance: float, se: float) -> float:
-        return p_value(distance / max(self.scale * se, 1e-300), self.df)
+        return float(p_value(distance / max(self.scale * se, 1e-300), self.df))
 
 
 def periods_needed(model: Model) -> int:

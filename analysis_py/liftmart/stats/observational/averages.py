@@ -54,7 +54,7 @@ class Estimate:
 
     @property
     def p_value(self) -> float:
-        return p_value(self.effect / self.se, self.df)
+        return float(p_value(self.effect / self.se, self.df))
 
 
 def target(sample: Sample, estimand: Estimand) -> Mask:

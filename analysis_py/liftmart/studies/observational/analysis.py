@@ -6,17 +6,19 @@ from collections.abc import Iterator
 import polars as pl
 
 from liftmart.config import Config
+from liftmart.studies.kind import Built
 from liftmart.studies.observational import effect_rows, uplift_rows
 from liftmart.studies.observational.effects import Assessor
 from liftmart.studies.observational.inputs import Inputs, read_inputs
 from liftmart.studies.observational.ranking import Ranking, basis_of
 from liftmart.studies.observational.score_rows import driver_rows, score_rows
-from liftmart.warehouse import Rows, Warehouse
+from liftmart.warehouse import Rows
 
 
-def study_rows(config: Config, name: str, warehouse: Warehouse) -> dict[str, Rows]:
+def study_rows(built: Built, name: str) -> dict[str, Rows]:
+    config = built.config
     study, alpha = config.observational[name], config.alpha
-    inputs = read_inputs(config, name, warehouse)
+    inputs = read_inputs(built, name)
     units, signs = (
         inputs.units,
         {outcome: _sign(config, name, outcome) for outcome in study.outcomes},

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import UTC, date
+from datetime import date
 
 import numpy as np
 import polars as pl
@@ -15,10 +15,10 @@ from liftmart.config.experiments import IDLE_DAYS
 from liftmart.config.observational import Observational
 from liftmart.errors import InputError
 from liftmart.stats.moments import Array
-from liftmart.studies.enrolment_checks import enrolment_checks
-from liftmart.studies.outcome_checks import likeness_checks
-from liftmart.studies.study import Study
-from liftmart.warehouse import Warehouse
+from liftmart.studies.experiment.data import ExperimentData
+from liftmart.studies.experiment.enrolment_checks import enrolment_checks
+from liftmart.studies.experiment.outcome_checks import likeness_checks
+from liftmart.studies.kind import Built
 
 _YES = "1", "true", "t", "yes", "y", "treated", "treatment"
 _NO = "0", "false", "f", "no", "n", "untreated", "control"
@@ -33,15 +33,15 @@ class Assignment:
 
 
 def read_assignment(
-    config: Config, study: Observational, place: str, rows: pl.DataFrame, warehouse: Warehouse
+    built: Built, study: Observational, place: str, rows: pl.DataFrame
 ) -> Assignment:
     checks, design = [], None
     if study.data.experiment:
-        _refuse_later_covariates(config, study, place)
+        _refuse_later_covariates(built.config, study, place)
     if study.data.experiment and study.is_designed:
-        experiment = config.experiments[study.data.experiment]
+        experiment = built.config.experiments[study.data.experiment]
         treatment, design = arms_by_design(experiment, study.data.variant, place, rows)
-        checks += _failed_checks(config, study.data.experiment, study.outcomes, warehouse)
+        checks += _failed_checks(ExperimentData(built, study.data.experiment), study.outcomes)
     else:
         treatment = arms_by_value(study, f"{place}, column {study.treatment}", rows["treatment"])
         design = np.full(len(treatment), np.nanmean(treatment)) if study.randomised else None
@@ -147,29 +147,22 @@ def _refuse_later_covariates(config: Config, study: Observational, place: str) -
         )
 
 
-def _failed_checks(
-    config: Config, name: str, outcomes: list[str], warehouse: Warehouse
-) -> list[Check]:
+def _failed_checks(data: ExperimentData, outcomes: list[str]) -> list[Check]:
     """A design that failed its own checks has no known propensity."""
-    where = warehouse.among("experiment_id", [name])
-    as_of = warehouse.read("stg_liftmart__experiments", where)["as_of"].item().replace(tzinfo=UTC)
-    is_reused = warehouse.read("int_liftmart__fingerprints", where)["is_reused"].item()
-    enrolment = Study(config, name, warehouse, as_of, False, is_reused).enrolment
-    study = Study(config, name, warehouse, as_of, enrolment["assigned_on"].count() > 0, is_reused)
-    checks = [*enrolment_checks(study), *likeness_checks(study)]
+    checks = [*enrolment_checks(data), *likeness_checks(data)]
     failed = [c for c in checks if c.status == "fail" and c.check_name != "unknown_outcomes"]
-    return failed + list(_early_look(study, outcomes))
+    return failed + list(_early_look(data, outcomes))
 
 
-def _early_look(study: Study, outcomes: list[str]) -> Iterator[Check]:
+def _early_look(data: ExperimentData, outcomes: list[str]) -> Iterator[Check]:
     """Intervals for one look would sooner or later mislead a daily run."""
-    experiment, newest = study.experiment, study.enrolment["assigned_on"].max()
-    is_recent = isinstance(newest, date) and (study.as_of.date() - newest).days <= IDLE_DAYS
-    if study.is_open and (experiment.ends or experiment.stopped or is_recent):
+    experiment, newest = data.experiment, data.enrolment["assigned_on"].max()
+    is_recent = isinstance(newest, date) and (data.as_of.date() - newest).days <= IDLE_DAYS
+    if data.is_open and (experiment.ends or experiment.stopped or is_recent):
         cause = "is still enrolling. If it has finished, say when with stopped"
-    elif {name.lower() for name in study.maturing} & {name.lower() for name in outcomes}:
+    elif {name.lower() for name in data.maturing} & {name.lower() for name in outcomes}:
         cause = "has windows that are still open"
     else:
         return
-    message = f"The intervals are for one look, and {study.name} {cause}."
-    yield Check("early_look", study.name, "fail", message)
+    message = f"The intervals are for one look, and {data.name} {cause}."
+    yield Check("early_look", data.name, "fail", message)

@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from liftmart.checks import Check
-from liftmart.config import Config
 from liftmart.config.observational import Observational
 from liftmart.errors import InputError
 from liftmart.stats.moments import Array
 from liftmart.stats.observational.sample import Mask, Sample
 from liftmart.stats.observational.twins import find_twins
+from liftmart.studies.kind import Built
 from liftmart.studies.observational import arms
 from liftmart.studies.observational.columns import levels_of, outcome_values
 from liftmart.studies.observational.units import Covariate, Units
@@ -34,10 +34,10 @@ class Inputs:
     population: Population | None
 
 
-def read_inputs(config: Config, name: str, warehouse: Warehouse) -> Inputs:
-    study = config.observational[name]
+def read_inputs(built: Built, name: str) -> Inputs:
+    study, warehouse = built.config.observational[name], built.warehouse
     place, rows = _read(study, name, "data", warehouse)
-    assigned = arms.read_assignment(config, study, place, rows, warehouse)
+    assigned = arms.read_assignment(built, study, place, rows)
     rows = assigned.rows
     columns = list(_covariate_columns(rows))
     covariates = [

@@ -1,0 +1,1 @@
+"""The dbt project that a run uses, and how it is driven."""

@@ -1,0 +1,49 @@
+"""Mistakes in the config that only the data can show."""
+
+from datetime import timedelta
+
+import polars as pl
+
+from liftmart.config import Config, Experiment
+from liftmart.config.experiments import MAX_VARIANTS
+from liftmart.errors import InputError, suggest
+from liftmart.guard.completeness import naive
+
+
+def check_fit(config: Config, ledger: pl.DataFrame, spans: pl.DataFrame) -> None:
+    problems, origin = {}, config.sources["ledger"].origin
+    for name, experiment in config.experiments.items():
+        if problem := _ledger_problem(name, experiment, ledger):
+            problems[f"experiments.{name}"] = f"the ledger ({origin}) {problem}"
+    date_only, day = spans.filter("is_date_only")["log_name"].to_list(), timedelta(days=1)
+    for name, metric in config.metrics.items():
+        if metric.log in date_only and (metric.window % day or metric.delay % day):
+            problems[f"metrics.{name}"] = (
+                f"the log {metric.log} has dates only, so window and delay must be whole days."
+            )
+    if problems:
+        raise InputError(
+            "\n".join(f"{k}: {problem}" for k, problem in problems.items()), list(problems)
+        )
+
+
+def _ledger_problem(name: str, experiment: Experiment, ledger: pl.DataFrame) -> str | None:
+    variants = sorted(ledger.filter(experiment_id=name)["variant"].drop_nulls())
+    if not variants:
+        latest = ledger.select(pl.max("last_assigned_at")).item()
+        if latest and experiment.opens and naive(experiment.opens) > latest:
+            return None  # it has yet to begin
+        if name in ledger["experiment_id"]:
+            return "has no variant on any of its rows."
+        hint = suggest(name, sorted(ledger["experiment_id"].drop_nulls().unique()))
+        return f"has no rows with that experiment_id. {hint} If it is yet to begin, set starts."
+    if len(variants) > MAX_VARIANTS:
+        return (
+            f"has {len(variants):,} variants, such as {variants[0]!r}, and the limit is "
+            f"{MAX_VARIANTS}. Point columns: {{variant: ...}} at the column of arms."
+        )
+    # With one arm seen, the control's first profile may simply be yet to come.
+    strangers = [variant for variant in variants if variant not in experiment.declared_variants]
+    if experiment.control not in variants and len(strangers) > (not experiment.declared_variants):
+        return f"has no variant {experiment.control!r} for control. {suggest(experiment.control, variants)}"
+    return None

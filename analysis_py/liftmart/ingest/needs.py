@@ -1,0 +1,132 @@
+"""Which columns the config asks of each source."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from liftmart.config import Config, Log, Source, place_of
+from liftmart.config.sources import Ledger
+from liftmart.config.studies import Side
+from liftmart.errors import InputError, suggest
+from liftmart.ingest.conditions import condition_columns
+
+
+def column_key(name: str) -> str:
+    """What a header means, whatever its letter case and spacing."""
+    return re.sub(r"[\s_]+", "_", name.strip().lower())
+
+
+@dataclass
+class Needs:
+    required: dict[str, str]  # each column, with the words that say why
+    optional: list[str]
+    # By a column's name in lower case, the places in the config that can't do without it.
+    places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+
+    def add(self, columns: Iterable[str | None], place: str, key: str = "") -> None:
+        for column in filter(None, columns):
+            self.required.setdefault(column, f"which {place}{key} names")
+            self.places[column.lower()].append(place)
+
+    @property
+    def spellings(self) -> dict[str, str]:
+        return {column_key(name): name for name in [*self.optional, *self.required]}
+
+    def check(self, shown_as: str, columns: Iterable[str]) -> None:
+        columns = list(columns)
+        present = {column.lower() for column in columns}
+        for name, reason in self.required.items():
+            if name.lower() not in present:
+                message = f"{shown_as} has no column {name!r}, {reason}. {suggest(name, columns)}"
+                raise InputError(message, self.places.get(name.lower(), ()))
+
+
+def place_of_source(label: str, config: Config) -> str:
+    """A study's source fails as the study does."""
+    keys = next(keys for keys in config.sources_by_keys if ".".join(keys) == label)
+    return ".".join(keys[:2])
+
+
+def needs_of(config: Config, label: str) -> Needs:
+    source, needs = config.sources[label], Needs({}, [])
+    for study_key, study in config.studies.items():
+        for side in (name for name, side in study.sides.items() if side is source):
+            needs.add(study.columns_of(side), place_of(study_key))
+            return needs
+    for ours in [*source.columns, *_required_keys(config, source)]:
+        theirs = source.columns.get(ours, ours)
+        hint = f"so give yours as columns: {{{ours}: ...}}"
+        needs.required[theirs] = (
+            f"which columns gives as {ours}" if ours in source.columns else hint
+        )
+        needs.places[theirs.lower()].append(label)
+    needs.optional = [source.columns.get(ours, ours) for ours in source.keys]
+    if not isinstance(source, Log):
+        attributes = attributes_in_use(config)
+        needs.optional = [*attributes.required, *needs.optional]
+        needs.places = attributes.places | needs.places
+        return needs
+
+    needs.add(source.completeness_by, label, ".completeness_by")
+    for only in source.selectors:
+        needs.add(
+            condition_columns(only, label) if isinstance(only, str) else only, label, "'s only"
+        )
+    for place, key, where, value in readers_of(config, label.removeprefix("logs.")):
+        try:
+            needs.add(condition_columns(where, place + key), place, f"{key}.where")
+        except InputError as error:
+            raise InputError(str(error), [place]) from None
+        needs.add([value], place, ".value" if place.startswith("metrics.") else "")
+    return needs
+
+
+def readers_of(config: Config, log: str) -> Iterator[tuple[str, str, str | None, str | None]]:
+    """What takes events from a log: its place, any key within that, its `where` and its `value`."""
+    for name, metric in config.metrics.items():
+        if metric.log == log:
+            yield f"metrics.{name}", "", metric.where, metric.value
+    for name, experiment in config.experiments.items():
+        if experiment.trigger and experiment.trigger.log == log:
+            yield f"experiments.{name}", ".trigger", experiment.trigger.where, None
+    for key, study in config.studies.items():
+        for reader in (reader for reader in study.log_readers if reader["log"] == log):
+            yield place_of(key), "", reader["where"], reader["value"]
+
+
+def attributes_in_use(config: Config) -> Needs:
+    """Columns that either the ledger or profiles must have."""
+    needs, pasts = Needs({}, []), set(config.own_covariates)
+    for name, metric in config.metrics.items():
+        needs.add([metric.column, metric.pre_column], f"metrics.{name}")
+    for name, experiment in config.experiments.items():
+        place = f"experiments.{name}"
+        named = condition_columns(experiment.where, place)
+        needs.add(
+            (column for column in named if column.lower() not in Ledger.keys), place, ".where"
+        )
+        for key, columns in experiment.attributes.items():
+            may_be_pasts = key in ("covariates", "segments")
+            needs.add((c for c in columns if not (may_be_pasts and c in pasts)), place, f".{key}")
+    measured = {*Ledger.keys, *config.metrics, *pasts}
+    for study_key, study in config.studies.items():
+        for key, side in study.sides.items():
+            if isinstance(side, Side) and side.experiment:
+                needs.add(
+                    (c for c in study.columns_of(key) if c not in measured), place_of(study_key)
+                )
+    return needs
+
+
+def _required_keys(config: Config, source: Source) -> list[str]:
+    if isinstance(source, Log):
+        return ["profile_id", "occurred_at"]
+    if source is config.profiles:
+        return ["profile_id"]
+    keys = {
+        "variant": True,
+        "profile_id": config.profiles or config.logs_in_use,
+        "experiment_id": len(config.experiments) > 1,
+    }
+    return [key for key, is_required in keys.items() if is_required]

@@ -1,0 +1,62 @@
+"""Refuses a column that a few stray values keep from being numbers, truths or times."""
+
+import re
+from contextlib import suppress
+from datetime import datetime
+
+from liftmart.config import Source
+from liftmart.ingest.kinds import patterns
+from liftmart.warehouse import Warehouse
+
+_MAX_SHAPES = 10_000
+_USUAL_SHARE = 0.75
+_WITH_MARKS = "[+-]?([0-9]{1,3}([ ,.'][0-9]{3})+([.,][0-9]+)?|[0-9]+[.,][0-9]+)"
+_ON_MARKS = (
+    'For marks between thousands, as in 1,246, set thousands: "," on the source. '
+    'For a decimal comma, as in 12,5, set decimal: ",", and for 1.246,5 set thousands: ".". '
+)
+
+
+def value_shapes(warehouse: Warehouse, relation: str, column: str) -> dict[str, int]:
+    """One value of each shape, such as 99.9, with the count of that shape. Empty cells are left out."""
+    cell = f"trim({warehouse.quoted(column)})"
+    found = warehouse.query(f"""
+        select min(cell) as example, count(*) as n
+        from (select {cell} as cell from {relation} as given) as cells
+        where cell not in ('', 'NA')
+        group by translate(cell, '012345678', '999999999'), cell like '0%'
+        order by n desc, example limit {_MAX_SHAPES}
+    """)
+    return dict(found.rows())
+
+
+def are_mostly_times(shapes: dict[str, int], source: Source) -> bool:
+    """By the source's `time_format`."""
+    n_times = 0
+    for text, n in shapes.items() if source.time_format else ():
+        with suppress(ValueError):
+            datetime.strptime(text, str(source.time_format).replace("%-", "%"))
+            n_times += n
+    return 2 * n_times > sum(shapes.values())
+
+
+def stray_word(shapes: dict[str, int], source: Source) -> tuple[str, str] | None:
+    """A value that is unlike the rest, and what to say of it."""
+    spelt = patterns(source)
+    if any(all(re.fullmatch(p, text) for text in shapes) for p in [*spelt.values(), "[0-9]+"]):
+        return None
+    for kind, called in {
+        "number": "a number",
+        "boolean": "true or false",
+        "instant": "a time",
+    }.items():
+        usual = spelt[kind] + (f"|{_WITH_MARKS}" if kind == "number" else "")
+        n_usual = sum(n for text, n in shapes.items() if re.fullmatch(usual, text))
+        if n_usual >= _USUAL_SHARE * sum(shapes.values()):
+            stray = min(text for text in shapes if not re.fullmatch(spelt[kind], text))
+            return stray, (
+                f"is not {called}, as the rest are. Correct it, or leave it empty. "
+                f"{_ON_MARKS if kind == 'number' else ''}If the values are labels, list the column "
+                "under categories, or compare it with quoted text."
+            )
+    return None

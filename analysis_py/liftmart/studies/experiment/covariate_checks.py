@@ -1,0 +1,73 @@
+"""Says which covariates a headline leaves out, and why."""
+
+from collections.abc import Iterator
+
+from liftmart.checks import Check, Status
+from liftmart.stats import slopes
+from liftmart.stats.moments import Moments
+from liftmart.studies.experiment.data import ExperimentData
+from liftmart.studies.experiment.records import Reduced
+
+_CONSTANT = "it is the same for everyone"
+
+
+def late_attribute_checks(data: ExperimentData) -> Iterator[Check]:
+    for attribute, cause in data.late_attributes.items():
+        roles = [
+            role
+            for role, names in [
+                ("a covariate", data.experiment.covariates),
+                ("a segment", data.experiment.segments),
+            ]
+            if attribute in names
+        ]
+        message = f"{attribute} is left out as {' and as '.join(roles or ['a covariate'])}: {cause}"
+        yield Check("late_attribute", attribute, "warn", message)
+
+
+def covariate_checks(data: ExperimentData, metric: str, whole: Reduced | None) -> Iterator[Check]:
+    metrics = data.config.metrics
+    parts = metrics[metric].parts or [metric]
+    pasts = [f"pre_{part}" for part in parts if metrics[part].has_own_covariate]
+    wanted = list(dict.fromkeys([*pasts, *data.experiment.covariates]))
+    if whole is None or not wanted:
+        return
+    if not data.experiment.adjust:
+        yield Check("covariates", metric, "pass", "None is used, as adjust is false.", len(wanted))
+        return
+    if isinstance(whole, Moments):
+        reasons = _reasons(data, metric, whole, wanted)
+    else:
+        reasons = dict.fromkeys(wanted, "a quantile takes no covariates")
+    reasons |= {name: "it may be an outcome" for name in wanted if name in data.late_attributes}
+    message = " ".join(
+        f"{metric} is not adjusted for {', '.join(n for n in reasons if reasons[n] == reason)}: {reason}."
+        for reason in dict.fromkeys(reasons.values())
+    )
+    # A covariate that is the same for everyone had nothing to give.
+    is_loss = any(reason != _CONSTANT for reason in reasons.values())
+    status: Status = "warn" if is_loss else "pass"
+    yield Check("covariates", metric, status, message or "Every one is used.", len(reasons))
+
+
+def _reasons(
+    data: ExperimentData, metric: str, whole: Moments, wanted: list[str]
+) -> dict[str, str]:
+    terms = data.record("outcome", metric).terms
+    covariates = [term.covariate for term in terms]
+    reasons = {}
+    for name in (name for name in wanted if name in covariates):
+        own = [i for i, covariate in enumerate(covariates) if covariate == name]
+        if not slopes.pooled_slopes(whole.with_covariates(own))[0].rank:
+            is_unknown = any(terms[i].level == "" for i in own)
+            reasons[name] = "it is unknown or the same for everyone" if is_unknown else _CONSTANT
+    units = "clusters" if data.experiment.cluster else "profiles"
+    for arm, _ in data.treatments:
+        if (pair := whole.pair(0, arm)).n.size:
+            method = slopes.best_method(pair)
+            if method == "regression" or (method == "cuped" and not pair.past):
+                continue
+            used = {covariates[i] for i in pair.past} if method else set()
+            for name in (name for name in wanted if name in covariates and name not in used):
+                reasons.setdefault(name, f"there are too few {units} to fit it")
+    return reasons

@@ -1,0 +1,159 @@
+"""One experiment's settings beside its rows of the models."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cached_property
+
+import polars as pl
+
+from liftmart.config import Config, Experiment
+from liftmart.errors import InputError
+from liftmart.studies.experiment.estimates import Analysis, Stopping
+from liftmart.studies.experiment.late_attributes import tied_to_outcome, unknown_too_often
+from liftmart.studies.experiment.layout import Layout, layout_of
+from liftmart.studies.experiment.reading import check_defined, read_distributions, read_moments
+from liftmart.studies.experiment.records import Record, Reduced
+from liftmart.studies.kind import Built
+from liftmart.warehouse import Row
+
+MAX_TERMS = 100
+
+
+@dataclass(frozen=True)
+class ExperimentData:
+    built: Built
+    name: str
+
+    @property
+    def config(self) -> Config:
+        return self.built.config
+
+    @property
+    def as_of(self) -> datetime:
+        return self.built.as_of
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.config.experiments[self.name]
+
+    def read(self, model: str) -> pl.DataFrame:
+        return self.built.rows_of(self.name, model)
+
+    @cached_property
+    def enrolment(self) -> pl.DataFrame:
+        return self.read("experiment_enrolment")
+
+    @cached_property
+    def coverage(self) -> dict[str, list[Row]]:
+        """Each metric's rows of metric_coverage."""
+        rows = defaultdict(list)
+        for row in self.read("metric_coverage").sort("variant").to_dicts():
+            rows[row["metric"]].append(row)
+        return rows
+
+    def covered(self, metric: str, count: str) -> int:
+        return sum(row[count] for row in self.coverage[metric])
+
+    @cached_property
+    def layout(self) -> Layout:
+        return layout_of(self.config, self.name, self.enrolment)
+
+    @cached_property
+    def maturing(self) -> list[str]:
+        """The listed metrics with a window that a later run may complete."""
+        return sorted(
+            metric for metric in self.experiment.roles if self.covered(metric, "n_waiting")
+        )
+
+    @property
+    def treatments(self) -> list[tuple[int, str]]:
+        return list(enumerate(self.layout.variants))[1:]
+
+    @cached_property
+    def analysis(self) -> Analysis:
+        experiment = self.experiment
+        return Analysis(
+            self.config.alpha, self._stopping, experiment.planned_profiles, experiment.adjust
+        )
+
+    @property
+    def plain_method(self) -> str:
+        """The name of the design's estimate, where no covariate adjusts it."""
+        if self.experiment.cluster:
+            return "cluster"
+        return "stratified" if self.experiment.strata or self.experiment.phases else "welch"
+
+    @property
+    def is_open(self) -> bool:
+        """Whether profiles may still be assigned."""
+        closes = min(filter(None, (self.experiment.ends, self.experiment.stopped)), default=None)
+        return self.as_of < closes if closes else self.built.has_times
+
+    @cached_property
+    def is_triggering(self) -> bool:
+        """Whether profiles may still reach the trigger, as far as its log can tell."""
+        trigger, ends = self.experiment.trigger, self.experiment.ends
+        if not trigger:
+            return False
+        deadline = min(
+            filter(None, (ends and ends + trigger.grace, self.experiment.stopped)), default=None
+        )
+        spans = self.built.warehouse.read("int_liftmart__log_spans").filter(log_name=trigger.log)
+        known_until = spans["complete_until"].item()
+        return not (deadline and known_until and known_until.replace(tzinfo=UTC) >= deadline)
+
+    @cached_property
+    def late_attributes(self) -> dict[str, str]:
+        """Covariates and segments that may have become known through the treatment, and why."""
+        experiment = self.experiment
+        late = unknown_too_often(
+            self.config, self.name, self.read("int_liftmart__unknown_attributes")
+        )
+        for metric in experiment.roles:
+            outcomes = self._stored.get(("outcome", metric, ""), Record(self.layout))
+            segments = {
+                by: self._stored.get(("segment", metric, by), Record(self.layout))
+                for by in experiment.segments
+            }
+            late = tied_to_outcome(metric, experiment.covariates, outcomes, segments) | late
+        return late
+
+    def record(self, kind: str, metric: str, segment_by: str = "") -> Record:
+        return self._records.get((kind, metric, segment_by)) or Record(self.layout)
+
+    def by_profile(self, metric: str) -> Reduced | None:
+        """The metric's record as if profiles had been randomised."""
+        return self.record("profiles" if self.experiment.cluster else "outcome", metric).whole
+
+    @cached_property
+    def _records(self) -> dict[tuple[str, ...], Record]:
+        return {key: record.without(self.late_attributes) for key, record in self._stored.items()}
+
+    @cached_property
+    def _stored(self) -> dict[tuple[str, ...], Record]:
+        metrics = self.config.metrics
+        check_defined(self.name, moments := self.read("experiment_moments"))
+        records = read_moments(self.layout, moments, self.read("int_liftmart__level_moments"))
+        if quantiles := {n: q for n in self.experiment.roles if (q := metrics[n].quantile)}:
+            check_defined(self.name, counts := self.read("int_liftmart__distributions"))
+            records |= read_distributions(self.layout, counts, quantiles)
+        for (kind, metric, by), record in records.items():
+            n_terms = sum(term.covariate in self.experiment.covariates for term in record.terms)
+            if n_terms > MAX_TERMS:
+                raise InputError(
+                    f"experiments.{self.name}: its covariates make {n_terms} terms. The limit is {MAX_TERMS}."
+                )
+            pasts = {f"pre_{part}" for part in metrics[metric].parts or [metric]}
+            records[kind, metric, by] = replace(record, pasts=pasts)
+        return records
+
+    @property
+    def _stopping(self) -> Stopping:
+        ends, stopped = self.experiment.ends, self.experiment.stopped
+        if self.built.has_times and ends and stopped and stopped < ends:
+            return "anytime"  # the planned look never came, and the data may have prompted the stop
+        # Profiles keep reaching a trigger, even if they were all assigned at once.
+        return (
+            "fixed" if ends or not (self.built.has_times or self.experiment.trigger) else "anytime"
+        )

@@ -1,0 +1,191 @@
+"""Whether the ledger's counts look as the design meant them to. Tests count randomised units."""
+
+import math
+from collections.abc import Iterator
+from datetime import UTC
+
+import numpy as np
+import polars as pl
+
+from liftmart.checks import Check
+from liftmart.stats import randomisation
+from liftmart.stats.inference import holm
+from liftmart.stats.moments import Array, rates
+from liftmart.stats.sequential import allow_for_looks
+from liftmart.studies.experiment.data import ExperimentData
+from liftmart.studies.experiment.testing import tested
+
+MAX_CONFLICT_SHARE = 0.01
+
+
+def enrolment_checks(data: ExperimentData) -> Iterator[Check]:
+    # A trigger comes after assignment, so the split is judged on everyone assigned.
+    assigned = data.enrolment.filter(pl.col("status").is_in(["analysed", "not_triggered"]))
+    yield from _sample_ratios(data, assigned)
+    yield from _drift(data, assigned)
+    if data.experiment.trigger and assigned.height:
+        yield _trigger_rate(data, assigned)
+    yield from _left_out(data)
+    yield from _crossovers(data, int(assigned["n_profiles"].sum()))
+
+
+def _sample_ratios(data: ExperimentData, assigned: pl.DataFrame) -> Iterator[Check]:
+    experiment = data.experiment
+    if experiment.allocation == "by_stratum":
+        message = "Allocation differs by stratum and is not stated, so it can't be tested."
+        yield Check("sample_ratio", "ledger", "warn", message, int(assigned["n_units"].sum()))
+        return
+    equal = {0: dict.fromkeys([experiment.control, *sorted(assigned["variant"].unique())], 1.0)}
+    allocations = experiment.allocations or equal
+    for phase, weights in allocations.items():
+        counts = _by_variant(assigned.filter(phase=phase), "n_units")
+        if counts or not phase:
+            subject = f"phase {phase}" if phase else "ledger"
+            yield _sample_ratio(subject, counts, weights, data.is_open, len(allocations))
+    if experiment.strata:
+        counts_by_cell, phases = _cells(data, assigned), data.layout.strata["phase"].to_numpy()
+        # Strata too small to test would only blank the table.
+        is_large = counts_by_cell.sum(axis=1) >= 20 * counts_by_cell.shape[1]
+        tables = [counts_by_cell * (is_large & (phases == phase))[:, None] for phase in allocations]
+        p = randomisation.independence(np.array(tables))
+        yield tested(
+            "stratum_ratio",
+            "ledger",
+            allow_for_looks(p, counts_by_cell.sum()) if data.is_open else p,
+            "The split differs between strata. Find where profiles were lost or, if it was "
+            "planned, set allocation: by_stratum.",
+            "The split shows no difference between strata.",
+            one_look=p,
+        )
+
+
+def _sample_ratio(
+    subject: str, counts: dict[str, int], weights: dict[str, float], is_open: bool, n_tests: int
+) -> Check:
+    total = sum(counts.values())
+    if strangers := [variant for variant in counts if variant not in weights]:
+        message = f"The ledger has the variant {strangers[0]!r}, which allocation does not list."
+        return Check("sample_ratio", subject, "fail", message, total, 0.0)
+    if not total or len(weights) < 2:
+        message = "Only one variant has profiles." if total else "Nobody is enrolled yet."
+        return Check("sample_ratio", subject, "warn", message, total)
+    observed = [counts.get(variant, 0) for variant in weights]
+    split = ", ".join(
+        f"{variant} {count:,} ({count / total:.1%}, planned {weight / sum(weights.values()):.1%})"
+        for (variant, weight), count in zip(weights.items(), observed, strict=True)
+    )
+    planned = list(weights.values())
+    return tested(
+        "sample_ratio",
+        subject,
+        min(1, n_tests * randomisation.sample_ratio(observed, planned, is_open)),
+        f"Sample ratio mismatch: {split}. Find where profiles were lost, or state the allocation.",
+        f"{split}.",
+        total,
+        one_look=randomisation.sample_ratio(observed, planned, is_open=False),
+    )
+
+
+def _drift(data: ExperimentData, assigned: pl.DataFrame) -> Iterator[Check]:
+    dated = assigned.drop_nulls("assigned_on")
+    if dated["assigned_on"].n_unique() < 2:
+        return
+    tables = []
+    for _, part in dated.group_by(
+        "stratum" if data.experiment.allocation == "by_stratum" else "phase"
+    ):
+        daily = part.pivot(
+            "variant", index="assigned_on", values="n_units", aggregate_function="sum"
+        )
+        counts = daily.sort("assigned_on").drop("assigned_on").fill_null(0).to_numpy()
+        tables.append(counts.astype(float))
+    yield tested(
+        "allocation_drift",
+        "ledger",
+        _smallest([randomisation.allocation_drift(table, data.is_open) for table in tables]),
+        "The split between variants changes over time, and pooling such days invents effects. "
+        "State each allocation under phases.",
+        "The split shows no change over time.",
+        one_look=_smallest([randomisation.allocation_drift(table, False) for table in tables]),
+    )
+
+
+def _trigger_rate(data: ExperimentData, assigned: pl.DataFrame) -> Check:
+    hits, n = _cells(data, assigned.filter(status="analysed")), _cells(data, assigned)
+    pairs = [rates(hits, n).pair(0, arm) for arm, _ in data.treatments]
+    p = _smallest([randomisation.balance(pair)[1][0] for pair in pairs if pair.n.size])
+    shares = hits.sum(axis=0) / np.maximum(n.sum(axis=0), 1)
+    split = ", ".join(
+        f"{v} {share:.1%}" for v, share in zip(data.layout.variants, shares, strict=True)
+    )
+    return tested(
+        "trigger_rate",
+        "ledger",
+        allow_for_looks(p, n.sum()) if data.is_triggering else p,
+        f"The variants reach the trigger at different rates ({split}), so those who do are not "
+        "alike. Log it in every arm, before the variants differ.",
+        f"Triggered: {split}.",
+        float(hits.sum() / max(n.sum(), 1)),
+        one_look=p,
+    )
+
+
+def _left_out(data: ExperimentData) -> Iterator[Check]:
+    enrolment, units = data.enrolment, "clusters" if data.experiment.cluster else "profiles"
+    n_conflicts = int(enrolment.filter(status="conflict")["n_units"].sum())
+    share = n_conflicts / max(
+        int(enrolment.filter(pl.col("status") != "unassigned")["n_units"].sum()), 1
+    )
+    yield Check(
+        "variant_conflicts",
+        "ledger",
+        "fail" if share > MAX_CONFLICT_SHARE else "warn" if n_conflicts else "pass",
+        f"{n_conflicts:,} {units} ({share:.2%}) are in more than one variant, and were left out.",
+        n_conflicts,
+    )
+    n_rows = int(enrolment["n_unassigned_rows"].sum())
+    message = f"{n_rows:,} ledger rows have no variant, and were left out."
+    yield Check("unassigned", "ledger", "warn" if n_rows else "pass", message, n_rows)
+    n_rows = int(enrolment["n_repeated_rows"].sum())
+    message = f"{n_rows:,} ledger rows repeat a profile. Its earliest row counts."
+    yield Check("repeated_assignments", "ledger", "warn" if n_rows else "pass", message, n_rows)
+
+    if data.experiment.where:
+        undecided = _by_variant(enrolment.filter(status="undecided"), "n_profiles")
+        excluded = _by_variant(enrolment.filter(status="excluded"), "n_profiles")
+        for variant in _by_variant(enrolment.drop_nulls("variant"), "n_profiles"):
+            unknown = undecided.get(variant, 0)
+            n_left_out = excluded.get(variant, 0) + unknown
+            message = f"where left out {n_left_out:,} profiles of {variant}"
+            message += (
+                f", {unknown:,} of them because it could not be evaluated." if unknown else "."
+            )
+            yield Check("exclusions", variant, "warn" if unknown else "pass", message, n_left_out)
+
+
+def _crossovers(data: ExperimentData, n_assigned: int) -> Iterator[Check]:
+    for row in data.read("int_liftmart__crossovers").to_dicts():
+        if row["n_crossed"] > max(MAX_CONFLICT_SHARE * n_assigned, 10):
+            since = row["first_crossed_at"].replace(tzinfo=UTC).astimezone(data.config.zone)
+            message = (
+                f"{row['n_crossed']:,} profiles were given another variant after ends, while their "
+                f"windows were open, which shrinks every effect. Set stopped: {since:%Y-%m-%d %H:%M}."
+            )
+            yield Check("crossover", "ledger", "fail", message, row["n_crossed"])
+
+
+def _smallest(p_values: list[float]) -> float:
+    return min(holm([p for p in p_values if not math.isnan(p)]), default=math.nan)
+
+
+def _cells(data: ExperimentData, enrolment: pl.DataFrame) -> Array:
+    placed = data.layout.placed(enrolment)
+    counts = np.zeros((data.layout.strata.height, len(data.layout.variants)))
+    np.add.at(
+        counts, (placed["place"].to_numpy(), placed["arm"].to_numpy()), placed["n_units"].to_numpy()
+    )
+    return counts
+
+
+def _by_variant(enrolment: pl.DataFrame, size: str) -> dict[str, int]:
+    return dict(enrolment.group_by("variant").agg(pl.sum(size)).sort("variant").rows())

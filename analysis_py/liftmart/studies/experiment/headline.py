@@ -1,0 +1,53 @@
+"""The estimate that the design calls for. Results, segments, days and rehearsals all use it."""
+
+import numpy as np
+
+from liftmart.stats import adequacy, effects, quantiles, slopes
+from liftmart.stats.moments import Moments
+from liftmart.stats.quantiles import Distribution
+from liftmart.studies.experiment.estimates import Analysis, Estimate, describe, describe_all
+from liftmart.studies.experiment.records import Reduced
+
+
+def headline(reduced: Reduced | None, arm: int, plain_method: str, analysis: Analysis) -> Estimate:
+    """`plain_method` names the design's estimate where no covariate adjusts it."""
+    if reduced is None or not (pair := reduced.pair(0, arm)).n.size:
+        sizes = reduced.n_profiles.sum(axis=0)[[0, arm]] if reduced else (0, 0)
+        lack = "No stratum has both arms." if min(sizes) else "An arm has no known outcomes."
+        return Estimate(plain_method, round(sizes[0]), round(sizes[1]), caveat=lack)
+    if isinstance(pair, Distribution):
+        return describe(
+            "quantile", quantiles.compare(pair), pair, analysis, quantiles.shortfall(pair)
+        )
+    return _of_pairs(pair.at(None), plain_method, analysis)[0]
+
+
+def headlines(
+    batch: Moments | list[Distribution], arm: int, plain_method: str, analysis: Analysis
+) -> list[Estimate]:
+    """The same for each record of a batch. Those that have the same strata are worked out at once."""
+    if not isinstance(batch, Moments):
+        return [headline(counts, arm, plain_method, analysis) for counts in batch]
+    alike: dict[bytes, list[int]] = {}
+    for position, has_both in enumerate(batch.n[..., [0, arm]].min(axis=-1) > 0):
+        alike.setdefault(has_both.tobytes(), []).append(position)
+    found: dict[int, Estimate] = {}
+    for positions in alike.values():
+        if (pairs := batch.at(positions).pair(0, arm)).n.size:
+            found |= zip(positions, _of_pairs(pairs, plain_method, analysis), strict=True)
+        else:
+            found |= {i: headline(batch.at(i), arm, plain_method, analysis) for i in positions}
+    return [found[position] for position in range(len(found))]
+
+
+def _of_pairs(pairs: Moments, plain_method: str, analysis: Analysis) -> list[Estimate]:
+    pairs = analysis.allowed(pairs)
+    methods, found = slopes.best_method(pairs), dict[int, Estimate]()
+    for method in set(methods.tolist()):
+        own = pairs.at(positions := np.flatnonzero(methods == method))
+        comparison = effects.compare(*slopes.fit(method, own))
+        estimates = describe_all(
+            method or plain_method, comparison, own, analysis, adequacy.shortfalls(own)
+        )
+        found |= zip(positions.tolist(), estimates, strict=True)
+    return [found[position] for position in range(len(found))]

@@ -1,0 +1,292 @@
+"""What the report shows of one experiment."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from liftmart.report import charts, wording
+from liftmart.report.sections import Finding, Marts, Summary
+from liftmart.warehouse import Row
+
+LABEL = "experiment"
+ID_COLUMN = "experiment_id"
+CSV_FILE = "results.csv"
+READS = (
+    *(
+        "experiment_results",
+        "experiment_estimates",
+        "experiment_checks",
+        "experiment_recommendations",
+    ),
+    *(
+        "segment_results",
+        "results_over_time",
+        "metric_coverage",
+        "experiment_enrolment",
+        "experiment_funnel",
+    ),
+)
+_SENTENCES = {
+    "ship": "Ship {}",
+    "do_not_ship": "Do not ship {}",
+    "wait": "Wait before deciding on {}",
+    "undecided": "The data do not decide on {}",
+    "investigate": "Investigate before acting on {}",
+}
+_TONES = {
+    **dict.fromkeys(["better", "ship"], "good"),
+    **dict.fromkeys(["worse", "do_not_ship"], "bad"),
+    **dict.fromkeys(["inconclusive", "equivalent", "non_inferior", "undecided"], "plain"),
+}
+_LEFT_OUT = {
+    "analysed": "analysed",
+    "not_triggered": "never triggered",
+    "excluded": "left out by where",
+    "undecided": "where unknown",
+    "conflict": "in two variants",
+    "unassigned": "no variant",
+}
+
+
+def summaries(marts: Marts, status: Row) -> list[Summary]:
+    """One for each variant, and then one of the checks."""
+    results, checks, found = marts["experiment_results"], marts["experiment_checks"], []
+    for row in marts["experiment_recommendations"].to_dicts():
+        own = results.filter(variant=row["variant"]).to_dicts()
+        advice = Finding(
+            row["recommendation"], _advice_tone(row, status), row["variant"], row["reason"]
+        )
+        caption = f"{row['variant']} against {status['control']}, with {wording.interval_kind(own, status['alpha'])}"
+        notes = list(dict.fromkeys(result["note"] for result in own if result["note"]))
+        found.append(
+            Summary(caption, list(map(wording.result_cells, own)), notes, [advice], advice)
+        )
+    lacking = results.filter(verdict="insufficient_data")["reason"].unique(maintain_order=True)
+    concerns = checks.filter(pl.col("status") != "pass").to_dicts()
+    remarks = [
+        *(("insufficient_data", f": {reason}") for reason in lacking),
+        *((check["status"], f" {check['subject']}: {check['message']}") for check in concerns),
+        ("", f"{checks.height - len(concerns)} of {checks.height} checks pass"),
+    ]
+    return [*found, Summary("", [], [], [], remarks=remarks)]
+
+
+def exported(marts: Marts) -> Marts:
+    return {
+        "recommendations": marts["experiment_recommendations"],
+        "results": marts["experiment_results"],
+        "checks": marts["experiment_checks"].filter(pl.col("status") != "pass"),
+    }
+
+
+def view(marts: Marts, status: Row) -> Row:
+    checks = marts["experiment_checks"]
+    balance = [
+        {
+            "label": c["subject"],
+            "value": c["value"],
+            "text": c["message"],
+            "tone": "bad" if c["status"] == "fail" else "plain",
+        }
+        for c in checks.filter(check_name="balance").to_dicts()
+    ]
+    return {
+        "variants": list(_variants(marts, status)),
+        "checks": checks.sort(pl.col("status") == "pass", "status", maintain_order=True).to_dicts(),
+        "health": {s: checks.filter(status=s).height for s in ("fail", "warn", "pass")},
+        "enrolment": _enrolment(marts["experiment_enrolment"]),
+        "coverage": _coverage(marts["metric_coverage"], marts["experiment_results"]["metric"]),
+        "funnel": _funnel(marts["experiment_funnel"]),
+        "balance": charts.forest(
+            [r | {"low": 0, "high": r["value"]} for r in balance],
+            "largest difference, in standard deviations",
+            "+f",
+            0.1,
+        ),
+    }
+
+
+def _tone(word: str, status: Row) -> str:
+    """Only a current, settled result may be green."""
+    return _TONES.get(word, "muted") if not wording.staleness(status) else "muted"
+
+
+def _advice_tone(row: Row, status: Row) -> str:
+    return (
+        "alarm" if row["recommendation"] == "investigate" else _tone(row["recommendation"], status)
+    )
+
+
+def _variants(own: dict[str, pl.DataFrame], status: Row) -> Iterator[Row]:
+    for advice in own["experiment_recommendations"].to_dicts():
+        of_variant = {
+            mart: frame.filter(variant=advice["variant"])
+            for mart, frame in own.items()
+            if "variant" in frame
+        }
+        results = of_variant["experiment_results"].to_dicts()
+        trusted = [result for result in results if result["verdict"] != "untrusted"]
+        errors = of_variant["experiment_estimates"].select("metric", "method", "se").rows()
+        gains = {(metric, method): se for metric, method, se in errors}
+        yield advice | {
+            "sentence": _SENTENCES[advice["recommendation"]].format(advice["variant"]),
+            "tone": _advice_tone(advice, status),
+            "intervals": wording.interval_kind(results, status["alpha"]),
+            "rows": [
+                {
+                    "cells": wording.result_cells(r),
+                    "tone": _tone(r["verdict"], status),
+                    "gain": _gain(r, gains),
+                }
+                | r
+                for r in results
+            ],
+            "forest": charts.forest(
+                [
+                    _lift(r, r["metric"], wording.interval_prefix(r), _tone(r["verdict"], status))
+                    for r in trusted
+                    if _has_lift(r, wording.interval_prefix(r))
+                ],
+                "lift",
+                "+~%",
+            ),
+            "over_time": [
+                (r["metric"], _unit(r), chart)
+                for r in trusted
+                if r["role"] != "secondary" and (chart := _over_time(r, of_variant))
+            ],
+            "segments": [
+                view for r in trusted if r["role"] == "primary" for view in _segments(r, of_variant)
+            ],
+        }
+
+
+def _unit(result: Row) -> str:
+    return "effect, in percentage points" if result["is_rate"] else "effect"
+
+
+def _in_units(estimates: pl.DataFrame, result: Row) -> pl.DataFrame:
+    """A rate's effect is drawn in points, so that it can't be read as a lift."""
+    effects = pl.col("effect", "ci_low", "ci_high", "anytime_ci_low", "anytime_ci_high")
+    return estimates.filter(metric=result["metric"]).with_columns(
+        effects * (100 if result["is_rate"] else 1)
+    )
+
+
+def _has_lift(row: Row, prefix: str) -> bool:
+    return row[f"{prefix}lift_ci_low"] is not None and not row["caveat"]
+
+
+def _lift(row: Row, label: str, prefix: str, tone: str) -> Row:
+    low, high = row[f"{prefix}lift_ci_low"], row[f"{prefix}lift_ci_high"]
+    text = f"{row['lift']:+.1%} [{low:+.1%}, {high:+.1%}]"
+    return {
+        "label": label,
+        "value": row["lift"],
+        "low": low,
+        "high": high,
+        "tone": tone,
+        "text": text,
+    }
+
+
+def _gain(result: Row, errors: dict[tuple[str, str], float | None]) -> str:
+    """The share of variance that the covariates removed from the design's own estimate."""
+    unadjusted = (
+        errors.get((result["metric"], method)) for method in ("cluster", "stratified", "welch")
+    )
+    plain = next(filter(None, unadjusted), None)
+    if result["method"] not in ("regression", "cuped") or not (plain and result["se"]):
+        return wording.NONE
+    return f"{1 - (result['se'] / plain) ** 2:.0%}"
+
+
+def _over_time(result: Row, marts: dict[str, pl.DataFrame]) -> charts.Spec | None:
+    days = _in_units(marts["results_over_time"], result).filter(pl.col("caveat").is_null())
+    days = days.drop_nulls("anytime_ci_low")
+    # The first days' bands are so wide that they would flatten the rest.
+    width = pl.col("anytime_ci_high") - pl.col("anytime_ci_low")
+    rows = days.filter(width <= 6 * width.min()).select(
+        x=pl.col("day").dt.strftime("%FT00:00:00Z"),
+        value="effect",
+        low="anytime_ci_low",
+        high="anytime_ci_high",
+    )
+    return charts.band(rows.to_dicts(), None, "+,~f", [0], "plain")
+
+
+def _segments(result: Row, marts: dict[str, pl.DataFrame]) -> Iterator[Row]:
+    prefix = wording.interval_prefix(result)
+    for part in _in_units(marts["segment_results"], result).partition_by("segment_by"):
+        # A tiny segment is no evidence, and might be one person.
+        sound = [
+            row
+            for row in part.to_dicts()
+            if not row["caveat"] and row[f"{prefix}ci_low"] is not None
+        ]
+        points = [
+            {
+                "label": row["segment"],
+                "value": row["effect"],
+                "low": row[f"{prefix}ci_low"],
+                "high": row[f"{prefix}ci_high"],
+            }
+            for row in sound
+        ]
+        points = [
+            p | {"tone": "plain", "text": wording.interval(p["low"], p["high"], False)}
+            for p in points
+        ]
+        yield {
+            "title": f"{result['metric']} by {part['segment_by'][0]}",
+            "p": wording.p_value(part["heterogeneity_p_value"][0]),
+            "n_hidden": part.height - len(sound),
+            "chart": charts.forest(points, _unit(result), "+,~f"),
+        }
+
+
+def _enrolment(enrolment: pl.DataFrame) -> list[Row]:
+    totals = (
+        enrolment.group_by("variant", "status")
+        .agg(pl.sum("n_profiles"))
+        .sort("variant", nulls_last=True)
+    )
+    counts = {(variant, status): n for variant, status, n in totals.rows()}
+    statuses = [status for status in _LEFT_OUT if status in totals["status"]]
+    return [
+        {"variant": variant or "(none)"}
+        | {_LEFT_OUT[s]: f"{counts.get((variant, s), 0):,}" for s in statuses}
+        for variant in totals["variant"].unique(maintain_order=True)
+    ]
+
+
+def _coverage(coverage: pl.DataFrame, metrics: pl.Series) -> list[Row]:
+    columns = {
+        "known": "n_complete",
+        "immature": "n_immature",
+        "log gap": "n_log_gap",
+        "missing": "n_missing",
+    }
+    totals = (
+        coverage.group_by("metric")
+        .agg(pl.sum(*columns.values()))
+        .rows_by_key("metric", named=True, unique=True)
+    )
+    return [
+        {"metric": metric}
+        | {label: f"{totals.get(metric, {}).get(c, 0):,}" for label, c in columns.items()}
+        for metric in metrics.unique(maintain_order=True)
+    ]
+
+
+def _funnel(funnel: pl.DataFrame) -> list[Row]:
+    steps = {
+        "assigned": "n_assigned",
+        "exposed": "n_exposed",
+        "exposed, with outcome": "n_exposed_with_outcome",
+    }
+    return [
+        {"metric": row["metric"], "variant": row["variant"]}
+        | {label: f"{row[c]:,}" for label, c in steps.items()}
+        for row in funnel.to_dicts()
+    ]

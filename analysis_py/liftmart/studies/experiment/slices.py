@@ -1,0 +1,111 @@
+"""The headline again, for each segment, each day, and each variant of an overlapping experiment."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+
+import numpy as np
+
+from liftmart.checks import Check
+from liftmart.stats import inference, randomisation
+from liftmart.stats.moments import Array, Moments
+from liftmart.stats.sequential import allow_for_looks
+from liftmart.studies.experiment.data import ExperimentData
+from liftmart.studies.experiment.estimates import Estimate
+from liftmart.studies.experiment.headline import headlines
+from liftmart.studies.experiment.records import Record, Reduced
+from liftmart.studies.experiment.testing import tested
+from liftmart.warehouse import Row
+
+
+@dataclass(frozen=True)
+class _Slice:
+    by: str
+    label: str
+    n: Array  # units, by stratum and arm
+    estimates: tuple[Estimate, ...]  # for each variant but the control
+
+
+def segment_rows(data: ExperimentData, metric: str, whole: Reduced) -> Iterator[Row]:
+    for segment_by in (by for by in data.experiment.segments if by not in data.late_attributes):
+        segments = list(_slices(data, data.record("segment", metric, segment_by), whole))
+        # A cluster in several segments ties their estimates together, and the test assumes not.
+        is_nested = sum(segment.n.sum() for segment in segments) == whole.n.sum()
+        for arm, variant in data.treatments:
+            p = _heterogeneity(data, segments, arm) if is_nested else math.nan
+            key = {"variant": variant, "segment_by": segment_by, "is_exploratory": True}
+            for segment in segments:
+                yield (
+                    key
+                    | {"segment": segment.label, "heterogeneity_p_value": p}
+                    | vars(segment.estimates[arm - 1])
+                )
+
+
+def daily_rows(data: ExperimentData, metric: str) -> Iterator[Row]:
+    record = data.record("running" if data.experiment.cluster else "outcome", metric)
+    for day in _slices(data, record, running=not data.experiment.cluster):
+        for (_, variant), estimate in (
+            zip(data.treatments, day.estimates, strict=True) if day.label else ()
+        ):
+            yield {"variant": variant, "day": date.fromisoformat(day.label)} | vars(estimate)
+
+
+def overlap_checks(data: ExperimentData) -> Iterator[Check]:
+    """For each experiment that shares profiles: are the arms independent, and do effects add?"""
+    others: dict[
+        str, list[list[_Slice]]
+    ] = {}  # for each primary, a slice for each of the other's variants
+    for metric in data.experiment.primary:
+        slices = _slices(data, data.record("overlap", metric), data.record("outcome", metric).whole)
+        for other, own in itertools.groupby(slices, lambda found: found.by):
+            others.setdefault(other, []).append(list(own))
+    for other, by_metric in sorted(others.items()):
+        fullest = max(by_metric, key=lambda slices: sum(found.n.sum() for found in slices))
+        tables = np.stack([found.n for found in fullest], axis=2)
+        p = randomisation.independence(tables)
+        yield tested(
+            "dependent_assignment",
+            other,
+            allow_for_looks(p, tables.sum()) if data.is_open else p,
+            f"Variants here go together with those of {other}, so its effect may pass for this "
+            "one's. Give each experiment its own salt.",
+            f"Variants here show no tie to those of {other}.",
+            float(tables.sum()),
+            severity="warn",
+        )
+        p_values = [
+            _heterogeneity(data, own, arm) for own in by_metric for arm, _ in data.treatments
+        ]
+        yield tested(
+            "interaction",
+            other,
+            min((p for p in inference.holm(p_values) if not math.isnan(p)), default=math.nan),
+            f"A primary's effect depends on the variant of {other}, so it may change when that ends.",
+            f"No primary's effect is shown to depend on the variant of {other}.",
+            severity="warn",
+        )
+
+
+def _slices(
+    data: ExperimentData, record: Record, whole: Reduced | None = None, running: bool = False
+) -> Iterator[_Slice]:
+    """With a `whole`, each slice weighs its strata as that does."""
+    for labels, batch in record.slices(running, whole.unit_weights if whole else None):
+        sizes = batch.n if isinstance(batch, Moments) else [counts.n for counts in batch]
+        found = (
+            headlines(batch, arm, data.plain_method, data.analysis) for arm, _ in data.treatments
+        )
+        for (by, label), n, *estimates in zip(labels, sizes, *found, strict=True):
+            yield _Slice(by, label, n, tuple(estimates))
+
+
+def _heterogeneity(data: ExperimentData, slices: list[_Slice], arm: int) -> float:
+    sound = [estimate for found in slices if not (estimate := found.estimates[arm - 1]).caveat]
+    p = inference.heterogeneity(
+        [e.effect for e in sound], [e.se for e in sound], [e.df for e in sound]
+    )
+    is_watched = data.analysis.stopping == "anytime" or data.is_open
+    return allow_for_looks(p, sum(e.n_units for e in sound)) if is_watched else p

@@ -1,0 +1,19 @@
+"""An impact study: a launch that reached everyone, against a forecast of the series without it."""
+
+from liftmart.studies.impact import section
+from liftmart.studies.kind import Built, StudyKind
+from liftmart.warehouse import Rows
+
+
+def analyse(built: Built, name: str) -> dict[str, Rows]:
+    # Every run imports this module, and only one with such a study should pay for LAPACK.
+    from liftmart.studies.impact.inputs import lay_out, read_values
+    from liftmart.studies.impact.rows import impact_rows
+
+    config, study = built.config, built.config.impacts[name]
+    place = f"impacts.{name} ({study.data.origin if study.data else f'logs.{study.log}'})"
+    inputs = lay_out(place, study, read_values(place, name, study, built.warehouse), config.zone)
+    return impact_rows(place, study, inputs, config.alpha)
+
+
+KIND = StudyKind(section.READS, "impact_history", analyse, section, is_optional=True)

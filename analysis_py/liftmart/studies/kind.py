@@ -1,0 +1,49 @@
+"""What a run knows of a kind of study, and what it gives each study."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+
+import polars as pl
+
+from liftmart.checks import Check
+from liftmart.config import Config
+from liftmart.report.sections import Section
+from liftmart.warehouse import Rows, Warehouse
+
+_EXPERIMENTS_AT_ONCE = 10
+
+
+@dataclass(frozen=True)
+class Built:
+    """The models of a run, once they are built."""
+
+    config: Config
+    warehouse: Warehouse
+    as_of: datetime
+    has_times: bool = False  # whether the ledger has assigned_at
+    experiments: Sequence[str] = ()  # those that have rows in the models
+    # For each of those, what the run has checked of its plan, its sources and its SQL.
+    checks: Mapping[str, Sequence[Check]] = field(default_factory=dict)
+    _fetched: dict[str, dict[str, pl.DataFrame]] = field(default_factory=dict)
+
+    def rows_of(self, experiment: str, model: str) -> pl.DataFrame:
+        """The next few experiments' rows are fetched too, since each query is a scan."""
+        if experiment not in self._fetched.get(model, {}):
+            first = self.experiments.index(experiment)
+            names = self.experiments[first : first + _EXPERIMENTS_AT_ONCE]
+            rows = self.warehouse.read(model, self.warehouse.among("experiment_id", names))
+            self._fetched[model] = {name: rows.filter(experiment_id=name) for name in names}
+        return self._fetched[model][experiment]
+
+
+@dataclass(frozen=True)
+class StudyKind:
+    marts: tuple[str, ...]  # that Python writes. The first holds the results
+    history: str
+    analyse: Callable[[Built, str], Mapping[str, Rows]]  # one study's rows, by mart
+    section: Section  # how the report shows it
+    headline: pl.Expr = field(
+        default_factory=lambda: pl.lit(True)
+    )  # the results that history keeps
+    is_optional: bool = False  # whether its marts appear only with the first such study

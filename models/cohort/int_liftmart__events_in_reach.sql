@@ -1,0 +1,19 @@
+{{ config(liftmart.storage('table' if target.type == 'duckdb' else 'view')) }}
+
+{% set reach = liftmart.time_range('reach_from', 'reach_until', ref('int_liftmart__experiments_to_build')) %}
+{% set assignments = ref('int_liftmart__assignments') %}
+
+select
+    *,
+    {{ liftmart.bucket_of('profile_id') }} as liftmart_bucket
+from ({{ liftmart.select_distinct_events(reach.since, reach.until) }}) as events
+where
+    occurred_at between {{ reach.since }} and {{ reach.until }}
+    {% if liftmart.appended_logs() | length == liftmart.setting('logs', {}) | length %}
+        -- The ids of the rest were counted in an earlier run.
+        and profile_id in (select assignments.profile_id from {{ assignments }} as assignments)
+    {% endif %}
+{% if target.type == 'duckdb' %}
+    -- With each profile's events close together, every join and aggregate on them stays in the cache.
+    order by liftmart_bucket
+{% endif %}

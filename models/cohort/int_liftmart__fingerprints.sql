@@ -1,0 +1,152 @@
+{{ config(liftmart.storage('state')) }}
+
+{% set entries, earlier_entries = ref('int_liftmart__entries'), ref('int_liftmart__earlier_entries') %}
+{% set profiles, columns = ref('stg_liftmart__profiles'), liftmart.metric_columns() %}
+{% set from_ledger, from_profiles = liftmart.attributes_of(entries), liftmart.attributes_of(profiles) %}
+{% set entry = ['experiment_id', 'profile_id', 'variant', 'assigned_at'] + from_ledger | map(attribute='sql') | list %}
+{% set shape = from_ledger + from_profiles + liftmart.mart_attributes(entries, columns) + liftmart.mart_attributes(profiles, columns) %}
+
+with columns_in_use as (
+    select * from {{ ref('int_liftmart__experiment_columns') }}
+),
+
+experiments as (
+    select * from {{ ref('cfg_liftmart__experiments') }} where is_analysed
+),
+
+ledger_days as (
+    select experiment_id, min(assigned_at) as first_at, max(assigned_at) as last_at, {{ liftmart.digest_of(entry) }} as digest
+    from {{ entries }}
+    group by experiment_id, cast(assigned_at as date)
+
+    union all
+
+    select experiment_id, min(assigned_at), max(assigned_at), {{ liftmart.digest_of(entry) }}
+    from {{ earlier_entries }}
+    group by experiment_id
+
+    union all
+
+    -- Among rows that tie, the order decides which one stands.
+    select experiment_id, min(assigned_at), max(assigned_at), {{ liftmart.digest_of(entry + ['liftmart_rank']) }}
+    from {{ ref('int_liftmart__repeated_entries') }}
+    where liftmart_rank = 1
+    group by experiment_id, cast(assigned_at as date)
+),
+
+offsets as (
+    select
+        own.experiment_id,
+        -- Two days cover date-only windows, and days that are cut in the middle.
+        coalesce(min(own.opens), 0) - 172800 as reach_back,
+        coalesce(max(own.closes), 0) + 172800 as reach_ahead,
+        count(case when own.role = 'primary' and parts.window_name is null then 1 end) > 0 as has_primary_without_window
+    from columns_in_use as own
+    inner join {{ ref('cfg_liftmart__metric_columns') }} as parts on coalesce(own.part, own.column_name) = parts.column_name
+    group by own.experiment_id
+),
+
+-- The stretch of time in which anything can bear on an experiment's rows.
+reaches as (
+    select
+        experiment_id,
+        definition_digest,
+        has_primary_without_window,
+        {{ liftmart.add_seconds('min(first_at)', 'reach_back') }} as reach_from,
+        {{ liftmart.add_seconds(
+            'max(case when triggers_until > last_at then least(triggers_until, ' ~ liftmart.as_of() ~ ') else last_at end)', 'reach_ahead'
+        ) }} as reach_until
+    from experiments
+    inner join offsets using (experiment_id)
+    left join ledger_days using (experiment_id)
+    group by experiment_id, definition_digest, has_primary_without_window, reach_back, reach_ahead
+),
+
+inputs as (
+    select experiment_id, log_name, input_name, reach_from, reach_until
+    from (
+        select experiment_id, log_name, input_name from columns_in_use
+        union distinct
+        select experiment_id, trigger_log, trigger_input from experiments
+    ) as readings
+    inner join reaches using (experiment_id)
+),
+
+parts as (
+    -- Other experiments' entries count too, for the checks on overlaps.
+    select reaches.experiment_id, ledger_days.digest
+    from reaches
+    cross join ledger_days
+    where reaches.has_primary_without_window or coalesce(ledger_days.first_at < reaches.reach_until, true)
+
+    union all
+
+    select experiment_id, {{ liftmart.digest_of(['n_crossed']) }}
+    from {{ ref('int_liftmart__crossovers') }}
+    group by experiment_id
+
+    union all
+
+    select experiment_id, {{ liftmart.digest_of(['profile_id', 'assigned_at'] + from_profiles | map(attribute='sql') | list) }}
+    from (
+        select experiment_id, profile_id, assigned_at from {{ entries }}
+        union all
+        select experiment_id, profile_id, assigned_at from {{ earlier_entries }}
+    ) as entries
+    inner join {{ profiles }} as profiles using (profile_id)
+    where {{ liftmart.stood_at('entries.assigned_at') }}
+    group by experiment_id
+
+    union all
+
+    select experiment_id, digest
+    from inputs
+    inner join {{ ref('int_liftmart__input_counts') }} using (input_name)
+    where is_visible and selector is null and occurred_on between cast(reach_from as date) and cast(reach_until as date)
+
+    union all
+
+    select experiment_id, {{ liftmart.digest_of(['input_name', 'is_masked', 'outage_from', 'outage_until']) }}
+    from inputs
+    inner join {{ ref('int_liftmart__input_outages') }} using (input_name)
+    where outage_from < reach_until and outage_until > reach_from
+    group by experiment_id
+
+    union all
+
+    select
+        experiment_id,
+        {{ liftmart.digest_of(['log_name', 'is_date_only', 'resolution_seconds', 'has_expired', 'known_from', 'known_until']) }}
+    from (
+        select
+            *,
+            expired_from is not null and complete_from > reach_from as has_expired,
+            case when complete_from is not null then least(greatest(complete_from, reach_from), reach_until) end as known_from,
+            case when complete_until > reach_until then reach_until else complete_until end as known_until
+        from inputs
+        inner join {{ ref('int_liftmart__log_spans') }} using (log_name)
+    ) as spans
+    group by experiment_id
+),
+
+fingerprints as (
+    select
+        experiment_id,
+        reach_from,
+        reach_until,
+        -- Without a digest of its definition this is NULL, which matches nothing.
+        definition_digest || ' {{ local_md5(shape | string) }} ' || {{ liftmart.cast('coalesce(sum(digest), 0)', 'text') }} as fingerprint
+    from reaches
+    left join parts using (experiment_id)
+    group by experiment_id, definition_digest, reach_from, reach_until
+)
+
+select
+    fingerprints.*,
+    earlier.experiment_id is not null as is_reused
+from fingerprints
+left join {{ liftmart.previous('int_liftmart__fingerprints') or 'fingerprints' }} as earlier
+    on
+        fingerprints.experiment_id = earlier.experiment_id
+        and fingerprints.fingerprint = earlier.fingerprint
+        and {{ 'true' if liftmart.previous('int_liftmart__fingerprints') else 'false' }}

@@ -1,0 +1,55 @@
+{{ config(liftmart.storage('table')) }}
+
+with entries as (
+    select * from {{ ref('cfg_liftmart__experiment_entries') }}
+),
+
+metric_columns as (
+    select * from {{ ref('cfg_liftmart__metric_columns') }}
+),
+
+named as (
+    select experiment_id, entry as metric, nullif(list_name, 'also_measure') as role
+    from entries
+    where list_name in ('primary', 'secondary', 'guardrails', 'also_measure')
+
+    union all
+
+    select experiment_id, exposure as metric, null as role
+    from {{ ref('cfg_liftmart__experiments') }}
+
+    union all
+
+    -- A covariate or a segment may be another metric's past, and a study may read any column.
+    select entries.experiment_id, metric_columns.metric, null as role
+    from entries
+    inner join metric_columns on lower(entries.entry) = lower(metric_columns.column_name)
+    where
+        entries.list_name = 'also_measure'
+        or (entries.list_name in ('covariates', 'segments') and entries.entry = 'pre_' || metric_columns.metric)
+),
+
+measured as (
+    select experiment_id, metric, max(role) as role
+    from (
+        select * from named
+        union all
+        select named.experiment_id, metric_columns.part as metric, null as role
+        from named
+        inner join metric_columns on named.metric = metric_columns.metric
+    ) as with_parts
+    group by experiment_id, metric
+)
+
+select
+    measured.experiment_id,
+    measured.role,
+    metric_columns.*,
+    changed.entry is null as keeps_values
+from measured
+inner join metric_columns on measured.metric = metric_columns.metric
+left join entries as changed
+    on
+        measured.experiment_id = changed.experiment_id
+        and changed.list_name = 'changed_inputs'
+        and changed.entry = 'metrics.' || measured.metric

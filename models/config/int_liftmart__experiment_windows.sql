@@ -1,0 +1,12 @@
+{{ config(liftmart.storage('table')) }}
+
+select distinct
+    experiment_id,
+    window_name,
+    window_input,
+    log_name,
+    opens,
+    closes,
+    not is_past as is_outcome
+from {{ ref('int_liftmart__experiment_columns') }}
+where window_name is not null

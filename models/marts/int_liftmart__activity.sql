@@ -1,0 +1,66 @@
+{{ config(liftmart.storage('view')) }}
+
+{% set columns = liftmart.metric_columns() | selectattr('is_measured') | selectattr('input') | list %}
+
+-- Times are in microseconds here. A date counts from the noon before, so that a clock change moves no event.
+with anchors as (
+    select
+        *,
+        {{ liftmart.to_epoch('outcome_anchor') }} - case when is_date_only then 43200000000 else 0 end as outcome_origin,
+        {{ liftmart.to_epoch('past_anchor') }} - case when is_date_only then 43200000000 else 0 end as past_origin
+    from {{ ref('int_liftmart__anchors') }}
+    where {{ liftmart.is_in_batch('liftmart_bucket') }}
+),
+
+unmasked as (
+    select
+        events.*,
+        {{ liftmart.to_epoch('events.occurred_at') }} as microsecond
+    from {{ ref('int_liftmart__events_in_reach') }} as events
+    left join {{ ref('cfg_liftmart__outages') }} as masks
+        on
+            masks.is_masked and events.log_name = masks.log_name
+            and events.occurred_at >= masks.outage_from and events.occurred_at < masks.outage_until
+    where masks.log_name is null and {{ liftmart.is_in_batch('events.liftmart_bucket') }}
+),
+
+-- One pass over the events serves every metric, past and experiment.
+matched as (
+    select
+        unmasked.*,
+        anchors.experiment_id,
+        anchors.liftmart_row,
+        unmasked.microsecond - anchors.outcome_origin as since_anchor,
+        unmasked.microsecond - anchors.past_origin as since_exposure
+    from unmasked
+    inner join anchors
+        on
+            unmasked.profile_id = anchors.profile_id
+            and unmasked.log_name = anchors.log_name
+            and unmasked.microsecond >= anchors.past_origin + anchors.first_opens * 1000000
+            and unmasked.microsecond < anchors.outcome_origin + anchors.last_closes * 1000000
+),
+
+-- A window takes in its first moment, and leaves out its last.
+events as (
+    select
+        {% for window in liftmart.windows_of(columns) %}
+            {% set elapsed = 'since_exposure' if window.opens < 0 else 'since_anchor' %}
+            {{ elapsed }} >= {{ window.opens * 1000000 }} and {{ elapsed }} < {{ window.closes * 1000000 }} as {{ window.name }},
+        {% endfor %}
+        matched.*
+    from matched
+)
+
+select
+    {% for column in columns %}
+        {% set value -%}
+            case when events.{{ column.input.filter }} and events.{{ column.window.name }} and uses.{{ column.metric_sql }}
+                then {{ 'events.' ~ column.input.column if column.input.column else 1 }} end
+        {%- endset %}
+        {{ liftmart.aggregate(column.aggregate, value, liftmart.event_in(column.window)) }} as {{ column.sql }},
+    {% endfor %}
+    events.liftmart_row
+from events
+inner join {{ ref('int_liftmart__metrics_in_use') }} as uses on events.experiment_id = uses.experiment_id
+group by events.liftmart_row

@@ -1,0 +1,51 @@
+{{ config(liftmart.storage('table')) }}
+
+{% set columns = liftmart.metric_columns() | selectattr('is_measured') | selectattr('cap') | list %}
+{% set attributes, kept = liftmart.attributes_of(ref('int_liftmart__cohort')), liftmart.keepable_columns(columns) %}
+{% set quantiles = {} %}
+
+-- Zeros are left out, or a rare outcome's cap would be 0.
+with sizes as (
+    select
+        {% for column in columns %}
+            {% do quantiles.update({column.sql: (column.sql, column.cap | float)}) %}
+            case
+                when uses.{{ column.metric_sql }}
+                {% for part in column.parts or [column] %}
+                    and {{ 'unknown_windows.' ~ part.window.name ~ ' is null' if part.window else liftmart.attribute_of(part, attributes) ~ ' is not null' }}
+                {% endfor %}
+                {% set part = column.part or column %}
+                    then abs(nullif({{ 'activity.' ~ part.sql if part.window else liftmart.attribute_of(part, attributes) }}, 0))
+            end as {{ column.sql }},
+        {% endfor %}
+        cohort.experiment_id
+    from {{ ref('int_liftmart__cohort') }} as cohort
+    inner join {{ ref('int_liftmart__metrics_in_use') }} as uses on cohort.experiment_id = uses.experiment_id
+    left join {{ ref('int_liftmart__unknown_windows') }} as unknown_windows
+        on cohort.experiment_id = unknown_windows.experiment_id and cohort.profile_id = unknown_windows.profile_id
+    left join {{ ref('int_liftmart__activity') }} as activity on cohort.liftmart_row = activity.liftmart_row
+    where {{ 'true' if columns else 'false' }}
+),
+
+quantiles as (
+    {{ liftmart.quantiles_by_experiment('sizes', quantiles) }}
+)
+
+-- Kept values were capped once, and the rest must share that cap.
+select
+    {% for column in columns %}
+        {% if column.name in kept | map(attribute='name') %}
+            coalesce((
+                select nullif(max(abs(published.{{ column.sql }})), 0)
+                from {{ liftmart.published('experiment_profiles') }} as published
+                where published.experiment_id = quantiles.experiment_id and published.experiment_id in (
+                    select kept.experiment_id from {{ ref('int_liftmart__kept_values') }} as kept
+                    where kept.{{ column.sql }} is not null
+                )
+            ), quantiles.{{ column.sql }}) as {{ column.sql }},
+        {% else %}
+            quantiles.{{ column.sql }},
+        {% endif %}
+    {% endfor %}
+    quantiles.experiment_id
+from quantiles  -- depends_on: {{ ref('int_liftmart__kept_values') }}

@@ -1,0 +1,27 @@
+{{ config(liftmart.storage('state')) }}
+
+{% set keys = ref('int_liftmart__repeated_keys') %}
+{% set since = liftmart.time_range('earliest_at', 'earliest_at', keys).since %}
+
+-- Two ids may share a key by chance. Each is then the first copy of its own id, so both count.
+select
+    events.*,
+    row_number() over (partition by log_name, event_id order by ingested_at nulls last) as copy_number,
+    dense_rank() over (
+        partition by log_name, event_id
+        order by
+            {% for input in liftmart.inputs() %}
+                {{ input.sql }},
+            {% endfor %}
+            profile_id, occurred_at
+    ) as version_number
+from ({{ liftmart.select_events(since=since, keys=keys) }}) as events
+where is_visible and event_key is not null
+
+{{ liftmart.union_earlier_rows('int_liftmart__repeated_events') }}
+{% if liftmart.appended_logs() %}
+    and not exists (
+        select 1 from {{ keys }} as repeated
+        where repeated.event_key = earlier.event_key
+    )
+{% endif %}

@@ -1,0 +1,36 @@
+exposures:
+  - name: liftmart_results
+    label: Results
+    description: >-
+      `liftmart run` estimates effects from these models, and writes the tables of the source `liftmart`.
+    type: application
+    owner: {name: liftmart}
+    depends_on:
+      - ref('experiment_moments')
+      - ref('experiment_enrolment')
+      - ref('metric_coverage')
+      - ref('int_liftmart__level_moments')
+      - ref('int_liftmart__distributions')
+      - ref('int_liftmart__units')
+      - ref('int_liftmart__selection_moments')
+      - ref('int_liftmart__selection_answers')
+      - ref('int_liftmart__observational_units')
+      - ref('int_liftmart__impact_values')
+
+  - name: liftmart_report
+    label: Report
+    description: The report, and its JSON, CSV and Markdown.
+    type: dashboard
+    owner: {name: liftmart}
+    depends_on:
+      - source('liftmart', 'experiment_results')
+      - source('liftmart', 'experiment_checks')
+      - source('liftmart', 'experiment_recommendations')
+      - source('liftmart', 'segment_results')
+      - source('liftmart', 'results_over_time')
+      - source('liftmart', 'selection_bias_results')
+      - source('liftmart', 'observational_results')
+      - source('liftmart', 'impact_results')
+      - source('liftmart', 'analysis_status')
+      - ref('experiment_funnel')
+      - ref('log_volume')

@@ -1,0 +1,324 @@
+sources:
+  - name: liftmart
+    description: The marts that `liftmart run` writes from Python. It takes their columns from here.
+    schema: "{{ target.schema }}"
+    tables:
+      - name: experiment_estimates
+        data_tests:
+          - unique_key:
+              arguments: {columns: [experiment_id, metric, variant, method]}
+              config: &after_a_run {enabled: "{{ var('liftmart_has_run', false) | as_bool }}"}
+        description: Every method's estimate. One row per experiment, metric, non-control variant and method.
+        columns:
+          - &experiment_id {name: experiment_id, data_type: text, description: The experiment's name in the config.}
+          - &metric {name: metric, data_type: text, description: The metric's name in the config.}
+          - &variant {name: variant, data_type: text, description: The variant that is compared with the control.}
+          - &role {name: role, data_type: text, description: "primary, secondary or guardrail."}
+          - &method {name: method, data_type: text, description: "welch, student, stratified, cluster, cuped, regression, quantile, diluted or complier."}
+          - &n_control {name: n_control, data_type: bigint, description: Control profiles whose outcome is known.}
+          - &n_treatment {name: n_treatment, data_type: bigint, description: The variant's profiles whose outcome is known.}
+          - &n_units {name: n_units, data_type: bigint, description: "The randomised units in both arms: profiles, or clusters."}
+          - &caveat {name: caveat, data_type: text, description: Why the intervals and p-values may not hold their level. NULL if they do.}
+          - &control_mean {name: control_mean, data_type: double, description: "The control's mean, ratio or quantile, adjusted if the method adjusts."}
+          - &treatment_mean {name: treatment_mean, data_type: double, description: "The variant's mean, ratio or quantile, adjusted if the method adjusts."}
+          - &effect {name: effect, data_type: double, description: "treatment_mean minus control_mean, by assignment."}
+          - &se {name: se, data_type: double, description: The effect's standard error. NULL where nothing varies.}
+          - &df {name: df, data_type: double, description: Degrees of freedom of the t distribution.}
+          - &ci_low {name: ci_low, data_type: double, description: Lower end of the effect's interval for a single look.}
+          - &ci_high {name: ci_high, data_type: double, description: Upper end of the effect's interval for a single look.}
+          - &lift {name: lift, data_type: double, description: The effect over the absolute control_mean. NULL where that is 0.}
+          - &lift_ci_low {name: lift_ci_low, data_type: double, description: Lower end of Fieller's interval. NULL where control_mean can't be told from 0.}
+          - &lift_ci_high {name: lift_ci_high, data_type: double, description: Upper end of Fieller's interval.}
+          - &p_value {name: p_value, data_type: double, description: "Two-sided, for a single look at a single comparison."}
+          - &anytime_ci_low {name: anytime_ci_low, data_type: double, description: Lower end of the always-valid interval. NULL while it is unbounded.}
+          - &anytime_ci_high {name: anytime_ci_high, data_type: double, description: Upper end of the always-valid interval.}
+          - &anytime_lift_ci_low {name: anytime_lift_ci_low, data_type: double, description: Lower end of the lift's always-valid interval.}
+          - &anytime_lift_ci_high {name: anytime_lift_ci_high, data_type: double, description: Upper end of the lift's always-valid interval.}
+          - &anytime_p_value {name: anytime_p_value, data_type: double, description: "Always-valid, for a single comparison."}
+          - &mde {name: mde, data_type: double, description: The effect that one comparison of this size detects 80% of the time under the stopping rule.}
+          - &run_id {name: run_id, data_type: text, description: The run that wrote the row.}
+          - &as_of {name: as_of, data_type: timestamp, description: "The run saw nothing later than this, in UTC."}
+          - &definition_hash {name: definition_hash, data_type: text, description: Changes with any setting that bears on the experiment.}
+          - &is_stale {name: is_stale, data_type: boolean, description: "True if a later run failed to rebuild the row, and kept it."}
+          - &row_order {name: row_order, data_type: bigint, description: "The row's place among those of its experiment or study, as the report lists them."}
+
+      - name: experiment_results
+        data_tests:
+          - unique_key:
+              arguments: {columns: [experiment_id, metric, variant]}
+              config: *after_a_run
+        description: The headline and its verdict. One row per experiment, metric and non-control variant.
+        columns: &experiment_results
+          - *experiment_id
+          - *metric
+          - *variant
+          - *role
+          - name: verdict
+            data_type: text
+            description: better, worse, equivalent, non_inferior, inconclusive, pending, insufficient_data or untrusted.
+          - {name: reason, data_type: text, description: Why it has that verdict.}
+          - {name: note, data_type: text, description: "Masked outages, a changed plan, a dominant unit, or strata left out."}
+          - {name: stopping, data_type: text, description: "fixed for one planned look, or anytime for any number."}
+          - *method
+          - *n_control
+          - *n_treatment
+          - *n_units
+          - *caveat
+          - *control_mean
+          - *treatment_mean
+          - *effect
+          - *se
+          - *df
+          - *ci_low
+          - *ci_high
+          - *lift
+          - *lift_ci_low
+          - *lift_ci_high
+          - *p_value
+          - name: exact_p_value
+            data_type: double
+            description: The randomisation test's, which decides a fixed verdict in place of p_value where there is a caveat.
+          - name: p_adjusted
+            data_type: double
+            description: The stopping rule's p-value, after Holm's correction over the role's metrics and variants.
+          - *anytime_ci_low
+          - *anytime_ci_high
+          - *anytime_lift_ci_low
+          - *anytime_lift_ci_high
+          - *anytime_p_value
+          - *mde
+          - {name: observed_control_mean, data_type: double, description: The control's plain average in experiment_profiles.}
+          - {name: observed_treatment_mean, data_type: double, description: The variant's plain average in experiment_profiles.}
+          - {name: is_rate, data_type: boolean, description: Whether the metric's values are all 0 or 1.}
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
+      - name: experiment_checks
+        description: What was checked of the SQL, the data and the design. One row per experiment, check and subject.
+        columns:
+          - *experiment_id
+          - &check_name {name: check_name, data_type: text, description: "The check, such as sample_ratio or log_completeness."}
+          - &subject {name: subject, data_type: text, description: "The source, covariate, metric, variant or test that it looked at."}
+          - &status {name: status, data_type: text, description: "pass, warn or fail. A fail makes verdicts untrusted."}
+          - &value {name: value, data_type: double, description: "What it counted or, for balance, the standardised difference."}
+          - &check_p_value {name: p_value, data_type: double, description: For a statistical check. It allows for daily looks while enrolment is open.}
+          - &message {name: message, data_type: text, description: The finding in a sentence.}
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
+      - name: experiment_recommendations
+        data_tests:
+          - unique_key:
+              arguments: {columns: [experiment_id, variant]}
+              config: *after_a_run
+        description: What to do. One row per experiment and non-control variant.
+        columns:
+          - *experiment_id
+          - *variant
+          - {name: recommendation, data_type: text, description: "ship, do_not_ship, wait, undecided or investigate."}
+          - {name: reason, data_type: text, description: The verdicts or the check that it rests on.}
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
+      - name: segment_results
+        description: The headline within each segment. One row per experiment, metric, non-control variant and segment.
+        columns:
+          - *experiment_id
+          - *metric
+          - *variant
+          - *role
+          - {name: segment_by, data_type: text, description: The attribute.}
+          - {name: segment, data_type: text, description: "Its value, or (unknown)."}
+          - {name: is_exploratory, data_type: boolean, description: "Always true: segments get no verdict, and no correction for their number."}
+          - &is_trusted {name: is_trusted, data_type: boolean, description: False where the metric's verdict is untrusted.}
+          - name: heterogeneity_p_value
+            data_type: double
+            description: Tests whether the effect differs between this attribute's segments. NULL if clusters span them.
+          - *method
+          - *n_control
+          - *n_treatment
+          - *n_units
+          - *caveat
+          - *control_mean
+          - *treatment_mean
+          - *effect
+          - *se
+          - *df
+          - *ci_low
+          - *ci_high
+          - *lift
+          - *lift_ci_low
+          - *lift_ci_high
+          - *p_value
+          - *anytime_ci_low
+          - *anytime_ci_high
+          - *anytime_lift_ci_low
+          - *anytime_lift_ci_high
+          - *anytime_p_value
+          - *mde
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
+      - name: results_over_time
+        description: The headline as it grew. One row per experiment, metric, non-control variant and day.
+        columns:
+          - *experiment_id
+          - *metric
+          - *variant
+          - *role
+          - {name: day, data_type: date, description: "The estimate is from windows that had closed by this local day or, for a column metric, from profiles assigned by it."}
+          - *is_trusted
+          - *method
+          - *n_control
+          - *n_treatment
+          - *n_units
+          - *caveat
+          - *control_mean
+          - *treatment_mean
+          - *effect
+          - *se
+          - *df
+          - *ci_low
+          - *ci_high
+          - *lift
+          - *lift_ci_low
+          - *lift_ci_high
+          - *p_value
+          - *anytime_ci_low
+          - *anytime_ci_high
+          - *anytime_lift_ci_low
+          - *anytime_lift_ci_high
+          - *anytime_p_value
+          - *mde
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
+      - name: selection_bias_results
+        description: How far a self-selected sample's mean may be off. One row per study, outcome and phi.
+        columns: &selection_bias_results
+          - {name: study, data_type: text, description: The study's name in the config.}
+          - {name: outcome, data_type: text, description: The outcome's column.}
+          - {name: phi, data_type: double, description: "How much selection depends on the outcome itself, from 0 (only on the auxiliaries) to 1."}
+          - {name: verdict, data_type: text, description: "bounded, cannot_bound or insufficient_data. Use the numbers only if it is bounded."}
+          - {name: reason, data_type: text, description: Why it has that verdict.}
+          - {name: method, data_type: text, description: "smub, or mubp for a 0/1 outcome."}
+          - {name: n_sample, data_type: bigint, description: People who answered the outcome.}
+          - {name: n_population, data_type: double, description: "The population's size, where it is known."}
+          - {name: sample_mean, data_type: double, description: The mean of those who answered.}
+          - {name: proxy_correlation, data_type: double, description: The proxy's correlation with the outcome. It is biserial for mubp.}
+          - {name: held_out_correlation, data_type: double, description: The same by ten-fold cross-validation.}
+          - {name: smub, data_type: double, description: mub in standard deviations of the outcome.}
+          - {name: smab, data_type: double, description: "smub less its value at phi 0: the bias that weighting would leave."}
+          - {name: mub, data_type: double, description: The sample mean's bias at this phi. For mubp it is the index.}
+          - {name: adjusted_mean, data_type: double, description: sample_mean minus mub.}
+          - {name: adjusted_low, data_type: double, description: "Lower end of the population mean's interval, if phi is this."}
+          - {name: adjusted_high, data_type: double, description: Upper end of that interval.}
+          - {name: overall_low, data_type: double, description: "Lower end of the population mean's Bayesian interval, with phi uniform. The same on every phi."}
+          - {name: overall_high, data_type: double, description: Upper end of that interval.}
+          - {name: overall_mub_low, data_type: double, description: Lower end of the same interval for the bias.}
+          - {name: overall_mub_high, data_type: double, description: Upper end of the same interval for the bias.}
+          - {name: threshold, data_type: double, description: The outcome's threshold in the config.}
+          - {name: tipping_phi, data_type: double, description: The least phi at which adjusted_mean crosses the threshold. NULL if it never does.}
+          - *run_id
+          - *as_of
+          - {name: definition_hash, data_type: text, description: Changes with any setting of the study.}
+          - *is_stale
+          - *row_order
+
+      - name: analysis_status
+        data_tests:
+          - unique_key:
+              arguments: {columns: [kind, name]}
+              config: *after_a_run
+        description: Whether its rows are current. One row per experiment or study that a run has tried.
+        columns:
+          - {name: kind, data_type: text, description: "experiment, or the key of its kind of study in the config."}
+          - {name: name, data_type: text, description: Its name in the config.}
+          - {name: status, data_type: text, description: "current, kept (it rests on rows that a source no longer has), stale (the last try failed), or failed (it has no results yet)."}
+          - {name: cause, data_type: text, description: "The place in the config at which the last try failed, or that no longer has the rows."}
+          - {name: run_id, data_type: text, description: The run that its rows come from.}
+          - *as_of
+          - {name: control, data_type: text, description: An experiment's control.}
+          - {name: alpha, data_type: double, description: The level of its tests and intervals.}
+          - {name: row_order, data_type: bigint, description: Its place in the config.}
+          - {name: note, data_type: text, description: "What was kept, and why."}
+
+      - name: run_history
+        data_tests:
+          - unique_key:
+              arguments: {columns: [run_id]}
+              config: *after_a_run
+        description: One row per run, in order.
+        columns:
+          - *run_id
+          - {name: started_at, data_type: timestamp, description: "When it began, in UTC."}
+          - *as_of
+          - {name: status, data_type: text, description: "published, partial, failed, or interrupted (it was killed, or could not write)."}
+          - {name: exit_code, data_type: bigint, description: "0, 1 or 2. NULL if it was interrupted."}
+          - {name: error, data_type: text, description: "The message that it stopped with, less any value that it quoted from the data."}
+          - {name: seconds, data_type: double, description: How long it took to reach publishing.}
+          - {name: only, data_type: text, description: The name given to --only.}
+          - {name: liftmart_version, data_type: text, description: The version that ran.}
+
+      - name: step_history
+        description: One row per run and step. Steps repeat when a run goes on without what failed.
+        columns:
+          - *run_id
+          - {name: position, data_type: bigint, description: "The step's place in the run, from 1."}
+          - {name: step, data_type: text, description: What the run was doing.}
+          - {name: seconds, data_type: double, description: How long that took.}
+
+      - name: check_history
+        description: Every run's experiment_checks, and the guard's failures, which have no experiment_id.
+        columns: [*run_id, *as_of, *experiment_id, *check_name, *subject, *status, *value, *check_p_value, *message]
+
+      - name: result_history
+        description: Every run's own rows of experiment_results.
+        columns: *experiment_results
+
+      - name: selection_bias_history
+        description: Every run's own rows of selection_bias_results, at phi 0, 0.5 and 1.
+        columns: *selection_bias_results
+
+      - name: liftmart_format
+        description: One row, with the format of what is stored here.
+        columns:
+          - {name: version, data_type: bigint, description: A liftmart that knows only earlier formats refuses the file.}
+
+      - name: liftmart_project
+        description: One row, on the config that these marts belong to.
+        columns:
+          - {name: project, data_type: text, description: "Its project key, if it has one."}
+          - {name: config_path, data_type: text, description: Where it was.}
+          - {name: ledger, data_type: text, description: Where its ledger was.}
+
+      - name: liftmart_inputs
+        description: One row per experiment and metric or trigger in experiment_profiles.
+        columns:
+          - *experiment_id
+          - {name: input_name, data_type: text, description: "metrics.NAME, or trigger."}
+          - {name: mark, data_type: text, description: A digest of the definition that its published values were measured under.}
+
+      - name: liftmart_digests
+        description: What the next run compares its files with. One row per log of Parquet files, and one for the whole run.
+        columns:
+          - {name: name, data_type: text, description: "A log's place in the config, or `the run`."}
+          - {name: digest, data_type: text, description: "Of each of the log's files, or of all the run's inputs."}
+          - *run_id
+          - *as_of
+          - {name: valid_until, data_type: timestamp, description: "Until then, the same inputs give the same results."}

@@ -1,0 +1,3 @@
+{{ config(liftmart.storage('source_view', tags='liftmart_impacts')) }}
+
+{{ liftmart.select_distinct_events() }}
