@@ -1,4 +1,4 @@
-"""`liftmart run` on Hillstrom, against a one-model `dbt run` plus importing Great Expectations.
+"""`liftmart run` on Hillstrom, against a one-model `dbt run`.
 
 python -m benchmarks.overhead PATH/TO/hillstrom.csv
 """
@@ -26,7 +26,6 @@ BARE = {
 }
 COMMANDS = {
     "dbt": [BIN / "dbt", "run"],
-    "import": [sys.executable, "-c", "import great_expectations"],
     "liftmart": [BIN / "liftmart", "run"],
     "help": [BIN / "liftmart", "--help"],
 }
@@ -40,7 +39,8 @@ def seconds(command: list[str | Path], folder: Path) -> float:
 
 
 def measure(hillstrom: Path) -> None:
-    times: dict[str, list[dict[str, float]]] = {"first run": [], "later run": []}
+    kinds = "first run", "repeat run", "the file is written again"
+    times: dict[str, list[dict[str, float]]] = {kind: [] for kind in kinds}
     for _ in range(ROUNDS):
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
@@ -48,11 +48,13 @@ def measure(hillstrom: Path) -> None:
             shutil.copy(hillstrom, folder / "hillstrom.csv")
             for file, text in (BARE | {"liftmart.yml": CONFIG}).items():
                 (folder / file).write_text(text)
-            for rounds in times.values():
+            for kind, rounds in times.items():
+                if kind == kinds[-1]:
+                    shutil.copy(hillstrom, folder / "hillstrom.csv")
                 rounds.append({key: seconds(command, folder) for key, command in COMMANDS.items()})
     for kind, rounds in times.items():
         median = {key: statistics.median(r[key] for r in rounds) for key in COMMANDS}
-        ratio = median["liftmart"] / (median["dbt"] + median["import"])
+        ratio = median["liftmart"] / median["dbt"]
         print(
             kind,
             *(f"{key} {value:.1f} s" for key, value in median.items()),

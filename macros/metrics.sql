@@ -73,6 +73,21 @@
 {% endmacro %}
 
 
+{#
+    DuckDB spends as long on an event that a metric skips as on one that it counts. So there, metrics that
+    share a filter are aggregated as a block, which sees only its own events. With 200 metrics that is
+    several times as fast. Other warehouses would scan the log again for each block, and have just one.
+#}
+{% macro blocks_of(columns) %}
+    {% set blocks = [[]] %}
+    {% for filter, own in columns | groupby('input.filter') %}
+        {% do blocks.append([]) if target.type == 'duckdb' and blocks[-1] and (blocks[-1] + own) | length > 20 %}
+        {% do blocks[-1].extend(own) %}
+    {% endfor %}
+    {{ return(blocks) }}
+{% endmacro %}
+
+
 {% macro windows_of(columns) %}
     {{ return(columns | selectattr('is_measured') | map(attribute='window') | select | unique(attribute='name') | list) }}
 {% endmacro %}

@@ -31,26 +31,29 @@
 {% endmacro %}
 
 
-{# For each metric that may be listed, the columns of experiment_profiles that fill its own slots. #}
-{% macro outcome_columns() %}
-    {% set columns, found, n_pasts = liftmart.metric_columns(), {}, liftmart.slots().n_pasts %}
-    {% set pasts = dict(zip(columns | selectattr('is_past') | map(attribute='metric'), columns | selectattr('is_past') | map(attribute='sql'))) %}
-    {% for metric, own in columns | selectattr('is_measured') | rejectattr('is_past') | groupby('metric') or [('', [{}])] %}
-        {% set parts = own[0].parts or own %}
-        {% set filled = {'outcome_value': own[0].sql, 'denominator': own[1].sql if own[0].parts else none} %}
-        {% for slot in range(n_pasts) %}
-            {% do filled.update({'past_' ~ loop.index: pasts.get(parts[slot].metric) if slot < parts | length else none}) %}
-        {% endfor %}
-        {% do found.update({metric: {}}) %}
-        {% for name, sql in filled.items() %}
-            {% do found[metric].update({name: liftmart.cast(sql or 'null', 'number')}) %}
-        {% endfor %}
+{# The metric columns of experiment_profiles that have values. Each is known by its `place` among them. #}
+{% macro numbered_columns() %}
+    {% set found = [] %}
+    {% for column in liftmart.metric_columns() if column.is_measured %}
+        {% do found.append(dict(column, place=loop.index, value='profiles.' ~ column.sql)) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}
 
 
-{# The same columns under names that nothing else in a query can have. #}
+{# The value of whichever column has the place in `chosen`. Halving the list keeps this quick for hundreds. #}
+{% macro choose(chosen, columns) -%}
+    {%- set half = columns | length // 2 -%}
+    {%- if half > 1 -%}
+        case when {{ chosen }} < {{ columns[half].place }} then {{ liftmart.choose(chosen, columns[:half]) }}
+        else {{ liftmart.choose(chosen, columns[half:]) }} end
+    {%- else -%}
+        case {% for column in columns %}when {{ chosen }} = {{ column.place }} then {{ column.value }} {% else %}when false then 0 {% endfor %}end
+    {%- endif -%}
+{%- endmacro %}
+
+
+{# Columns under names that nothing else in a query can have. #}
 {% macro renamed(columns) %}
     {% set found = [] %}
     {% for column in columns %}

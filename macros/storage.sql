@@ -38,21 +38,21 @@
     {% set relation = this.incorporate(type='view' if meta.is_view else 'table') %}
     {% set n_batches = liftmart.setting('n_batches', 1) if meta.in_batches else 1 %}
     {% for batch in range(n_batches) %}
-        {% call statement('main', auto_begin=false) %}
+        {% call statement('main', auto_begin=meta.in_batches) %}
             {% if meta.in_batches %}
             set variable liftmart_buckets = [{{ 16384 * batch // n_batches }}, {{ 16384 * (batch + 1) // n_batches - 1 }}];
             {% endif %}
             {{ 'create or replace ' ~ relation.type ~ ' ' ~ this ~ ' as' if loop.first else 'insert into ' ~ this }} (
                 {{ compiled_code }}
             );
-            {{ 'reset variable liftmart_buckets;' if meta.in_batches }}
+            {{ 'reset variable liftmart_buckets;' if meta.in_batches and loop.last }}
         {% endcall %}
     {% endfor %}
     {% if config.get('access') == 'public' %}
         {% do persist_docs(relation, model) %}
         {{ run_hooks(post_hooks) }}
-        {% do adapter.commit() %}
     {% endif %}
+    {% do adapter.commit() if meta.in_batches or config.get('access') == 'public' %}
     {{ return({'relations': [relation]}) }}
 {% endmaterialization %}
 

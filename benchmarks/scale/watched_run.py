@@ -1,4 +1,4 @@
-"""`liftmart`, which also notes each model's seconds and how much data Python reads."""
+"""`liftmart`, which also notes the seconds of each model and step, and how much data Python reads."""
 
 import atexit
 import json
@@ -9,10 +9,11 @@ import polars as pl
 
 from liftmart.cli import main
 from liftmart.dbt.runner import Dbt
+from liftmart.runs.journal import Journal
 from liftmart.warehouse.duckdb_file import DuckDBFile
 
-notes: dict[str, Any] = {"bytes_read": 0, "models": {}}
-query, invoke = DuckDBFile.query, Dbt._invoke
+notes: dict[str, Any] = {"bytes_read": 0, "steps": {}}
+query, invoke, close = DuckDBFile.query, Dbt._invoke, Journal.close
 
 
 def counted_query(warehouse: DuckDBFile, sql: str) -> pl.DataFrame:
@@ -22,13 +23,18 @@ def counted_query(warehouse: DuckDBFile, sql: str) -> pl.DataFrame:
 
 
 def timed_invoke(dbt: Dbt, arguments: list[str], var: dict[str, Any]) -> Any:
-    results = invoke(dbt, arguments, var)
+    outcome = invoke(dbt, arguments, var)
     if arguments[0] == "build":
-        notes["models"] |= {result.node.name: result.execution_time for result in results}
-    return results
+        notes["steps"] |= {result.node.name: result.execution_time for result in outcome.result}
+    return outcome
+
+
+def noted_close(journal: Journal, *arguments: Any) -> None:
+    notes["steps"] |= {f"[{row['step']}]": row["seconds"] for row in journal.steps()}
+    close(journal, *arguments)
 
 
 if __name__ == "__main__":
-    DuckDBFile.query, Dbt._invoke = counted_query, timed_invoke
+    DuckDBFile.query, Dbt._invoke, Journal.close = counted_query, timed_invoke, noted_close
     atexit.register(lambda: Path("notes.json").write_text(json.dumps(notes)))
     main()

@@ -96,10 +96,17 @@
     where {{ key }} = neighbour
 {%- endmacro %}
 
-{# count(distinct) keeps a hash table for each metric, which takes twice the time and far more memory. #}
-{% macro duckdb__count_distinct(value) %}
-    {{ return('cast(list_unique(list(' ~ value ~ ')) as bigint)') }}
-{% endmacro %}
+{#
+    count(distinct) keeps a hash table for each metric, which takes far more memory than lists. The values
+    are integers, and where they all differ in their last six bits, the list need not be searched.
+#}
+{% macro duckdb__count_distinct(value) -%}
+    case
+        when bit_count(bit_or(cast(1 as ubigint) << cast(({{ value }}) & 63 as ubigint))) < count({{ value }})
+            then cast(list_unique(list({{ value }})) as bigint)
+        else count({{ value }})
+    end
+{%- endmacro %}
 
 {% macro duckdb__count_distinct_small(value) %}
     {{ return('cast(bit_count(bit_or(cast(1 as bigint) << cast(' ~ value ~ ' as bigint))) as bigint)') }}

@@ -2,15 +2,15 @@
 
 {% set rows, analysed = [], liftmart.setting('experiments', {}) %}
 {% for name, e in analysed.items() | list + liftmart.setting('other_experiments', {}).items() | list %}
-    {% set trigger = e.trigger and liftmart.input_of(e.trigger) %}
-    {% do rows.append([
+    {%- set trigger = e.trigger and liftmart.input_of(e.trigger) %}
+    {%- do rows.append([
         name, name in analysed, liftmart.stated_time(e.starts or (e.phases or [{}])[0].get('from')),
         liftmart.stated_time(e.ends), liftmart.stated_time(e.stopped), local_md5(e.where) if e.where else none,
         trigger and trigger.log, trigger and trigger.name,
         trigger and liftmart.stated_time(e.ends, liftmart.seconds(e.trigger.get('grace', '7d'))),
         'trigger' not in e.get('changed_inputs', []), (e.cluster or '') | lower, e.weight_by != 'cluster', e.exposure, e.digest,
     ]) %}
-{% endfor %}
+{%- endfor %}
 
 with stated as (
     {{ liftmart.select_rows({

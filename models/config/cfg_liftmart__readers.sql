@@ -2,8 +2,8 @@
 
 {% set rows = [] %}
 {% for reader in liftmart.readers() if reader.kind != 'text' %}
-    {% do rows.append([reader.place, reader.log, reader.name, reader.where, reader.value, reader.is_selector == true, loop.index]) %}
-{% endfor %}
+    {%- do rows.append([reader.place, reader.log, reader.name, reader.where, reader.value, reader.is_selector == true, loop.index]) %}
+{%- endfor %}
 
 {{ liftmart.select_rows({
     'place': 'text', 'log_name': 'text', 'input_name': 'text', 'row_filter': 'text', 'value_column': 'text',

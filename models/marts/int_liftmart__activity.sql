@@ -1,6 +1,7 @@
 {{ config(liftmart.storage('view')) }}
 
 {% set columns = liftmart.metric_columns() | selectattr('is_measured') | selectattr('input') | list %}
+{% set blocks = liftmart.blocks_of(columns) %}
 
 -- Times are in microseconds here. A date counts from the noon before, so that a clock change moves no event.
 with anchors as (
@@ -28,7 +29,6 @@ unmasked as (
 matched as (
     select
         unmasked.*,
-        anchors.experiment_id,
         anchors.liftmart_row,
         unmasked.microsecond - anchors.outcome_origin as since_anchor,
         unmasked.microsecond - anchors.past_origin as since_exposure
@@ -52,15 +52,29 @@ events as (
     from matched
 )
 
-select
-    {% for column in columns %}
-        {% set value -%}
-            case when events.{{ column.input.filter }} and events.{{ column.window.name }} and uses.{{ column.metric_sql }}
-                then {{ 'events.' ~ column.input.column if column.input.column else 1 }} end
-        {%- endset %}
-        {{ liftmart.aggregate(column.aggregate, value, liftmart.event_in(column.window)) }} as {{ column.sql }},
+{% for block in blocks %}
+    , block_{{ loop.index }} as (
+        select
+            {% for column in block %}
+                {% set value -%}
+                    case when events.{{ column.input.filter }} and events.{{ column.window.name }}
+                        then {{ 'events.' ~ column.input.column if column.input.column else 1 }} end
+                {%- endset %}
+                {{ liftmart.aggregate(column.aggregate, value, liftmart.event_in(column.window)) }} as {{ column.sql }},
+            {% endfor %}
+            liftmart_row
+        from events
+        where {{ block | map(attribute='input.filter') | unique | join(' or ') or 'false' }}
+        group by liftmart_row
+    )
+{% endfor %}
+
+select *
+{% if blocks[1:] %}
+    from (select distinct liftmart_row from anchors) as profiles
+    {% for block in blocks %}
+        left join block_{{ loop.index }} using (liftmart_row)
     {% endfor %}
-    events.liftmart_row
-from events
-inner join {{ ref('int_liftmart__metrics_in_use') }} as uses on events.experiment_id = uses.experiment_id
-group by events.liftmart_row
+{% else %}
+    from block_1
+{% endif %}

@@ -1,5 +1,6 @@
 {{ config(liftmart.storage('state')) }}
 
+-- depends_on: {{ ref('int_liftmart__fingerprints') }}
 with windows as (
     select
         profile_windows.*,

@@ -13,6 +13,8 @@ with outcomes as (
         count(parts.closes) = count(*) as is_windowed,
         coalesce(max(parts.closes), 0) as closes,
         count(case when spans.is_date_only then 1 end) = count(*) as is_date_only,
+        max(case when own.is_denominator is not true then centres.place end) as outcome_place,
+        max(case when own.is_denominator then centres.place end) as denominator_place,
         max(case when own.is_denominator is not true then centres.mean end) as mean,
         max(case when own.is_denominator then centres.mean end) as denominator_mean,
         max(case when own.is_denominator is not true then centres.lowest end) as floor_value,
@@ -30,7 +32,7 @@ with outcomes as (
 slots as (
     select
         {% for slot in slots.covariates %}
-            {% for column in ['covariate', 'attribute', 'centre', 'unknown_level'] %}
+            {% for column in ['covariate', 'attribute', 'place', 'centre', 'unknown_level'] %}
                 max(case when list_name = 'covariates' and slot = {{ slot }} then {{ column }} end)
                     as {{ 'name' if column == 'covariate' else column }}_{{ slot }},
             {% endfor %}

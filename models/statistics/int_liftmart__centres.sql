@@ -2,7 +2,7 @@
 
 {% set profiles = ref('experiment_profiles') %}
 {% set numbers = {} %}
-{% for column in liftmart.metric_columns() if column.is_measured %}
+{% for column in liftmart.numbered_columns() %}
     {% do numbers.update({column.name: liftmart.cast(column.sql, 'number')}) %}
 {% endfor %}
 {% for column in liftmart.baseline_columns(profiles, ['covariates']) if column.number %}
@@ -39,6 +39,7 @@ select
     {% endfor %}
     summaries.experiment_id,
     summaries.n_profiles,
+    numbers.place,
     numbers.column_name
 from summaries
 cross join numbers

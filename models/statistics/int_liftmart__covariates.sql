@@ -99,6 +99,7 @@ select
     slot,
     column_name as covariate,
     null as attribute,
+    centres.place,
     false as has_levels,
     coalesce(centres.mean, 0) as centre,
     case when not is_undated then '' end as unknown_level
@@ -114,6 +115,7 @@ select
     checked.place + case when checked.list_name = 'covariates' then {{ slots.n_pasts }} else 0 end as slot,
     checked.entry as covariate,
     checked.attribute,
+    null as place,
     checked.has_levels,
     case when not checked.has_levels then checked.centre end as centre,
     checked.unknown_level

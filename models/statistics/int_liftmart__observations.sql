@@ -1,31 +1,26 @@
 {{ config(liftmart.storage('view')) }}
 
 {% set profiles, slots = ref('experiment_profiles'), liftmart.slots() %}
-{% set analyses = ref('int_liftmart__analyses') %}
 {% set baseline = liftmart.baseline_columns(profiles, ['covariates', 'segments', 'exposure']) %}
-{% set carried = liftmart.renamed(baseline) %}
+{% set carried, columns = liftmart.renamed(baseline), liftmart.numbered_columns() %}
 
 -- The columns of experiment_profiles, as a row for each profile and each metric that its experiment lists.
 with outcomes as (
-    {% for metric, own in liftmart.outcome_columns().items() %}
-        {{ 'union all' if not loop.first }}
-        select
-            {% for name, sql in own.items() %}
-                {{ sql }} as {{ name }},
-            {% endfor %}
-            {% for column in baseline %}
-                {{ column.sql }} as {{ carried[loop.index0].sql }},
-            {% endfor %}
-            liftmart_analysis_id as analysis_id,
-            profile_id,
-            variant,
-            coalesce(triggered_at, assigned_at) as anchor
-        from {{ profiles }}
-        inner join (
-            select experiment_id, analysis_id as liftmart_analysis_id from {{ analyses }}
-            where metric = {{ liftmart.literal(metric) }}
-        ) as listed using (experiment_id)
-    {% endfor %}
+    select
+        analyses.*,
+        {% for column in baseline %}
+            profiles.{{ column.sql }} as {{ carried[loop.index0].sql }},
+        {% endfor %}
+        {% for slot in slots.covariates[:slots.n_pasts] %}
+            {{ liftmart.cast(liftmart.choose('analyses.place_' ~ slot, columns | selectattr('is_past') | list), 'number') }} as past_{{ slot }},
+        {% endfor %}
+        {{ liftmart.cast(liftmart.choose('analyses.outcome_place', columns | rejectattr('is_past') | list), 'number') }} as outcome_value,
+        {{ liftmart.cast(liftmart.choose('analyses.denominator_place', columns | selectattr('part') | list), 'number') }} as denominator,
+        profiles.profile_id,
+        profiles.variant,
+        coalesce(profiles.triggered_at, profiles.assigned_at) as anchor
+    from {{ profiles }} as profiles
+    inner join {{ ref('int_liftmart__analyses') }} as analyses on profiles.experiment_id = analyses.experiment_id
 ),
 
 layouts as (
@@ -46,7 +41,6 @@ picked as (
         {% endfor %}
         *
     from outcomes
-    inner join {{ analyses }} using (analysis_id)
 )
 
 select

@@ -41,6 +41,7 @@ def test_the_yaml_in_a_gaps_message_lets_the_run_through(project):
         settings = config(logs, timezone="Asia/Kolkata")
         settings["metrics"]["kinds"]["where"] = "platform = 'tv' and seconds > 0"
         settings["metrics"]["spared"] = settings["metrics"]["kinds"] | {"where": "platform = 'web'"}
+        settings["experiments"]["test"]["also_measure"] = ["spared"]
         return project.configure(settings)
 
     configure().derive("ledger.parquet", LEDGER)
@@ -161,7 +162,7 @@ def test_a_misspelt_control_is_a_config_error(project):
 @pytest.mark.parametrize("count", [None, "many"])
 def test_a_check_that_cannot_run_is_not_a_pass(count):
     with pytest.raises(WarehouseError):
-        apply_rules([([rules.NOT_EMPTY], pl.DataFrame({"subject": ["ledger"], "n_rows": [count]}))])
+        apply_rules([([rules.NOT_EMPTY], [{"subject": "ledger", "n_rows": count}])])
 
 
 def test_a_column_of_ids_given_as_the_variant_is_named(project):

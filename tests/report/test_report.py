@@ -104,7 +104,7 @@ def test_it_draws_with_no_error_no_request_and_no_sideways_scroll(browser, folde
 
 def test_only_a_current_settled_win_is_green(browser, folder):
     page, _ = opened(browser, folder, 1200)
-    sections = [page.locator(f"#experiment-{number}") for number in range(1, 5)]
+    sections = [page.locator(f"#study-{number}") for number in range(1, 5)]
     assert [bool(section.locator(".good, [fill='#17794a']").count()) for section in sections] == [
         True,
         False,

@@ -10,7 +10,7 @@ import yaml
 import liftmart
 from liftmart import GuardError, InputError, WarehouseError
 
-RELEASED = Path(__file__).with_name("released")
+RELEASED = Path(__file__).parents[1] / "released"
 CONFIG = """
 ledger: {path: ledger.parquet}
 logs: {orders: {path: orders.parquet}}

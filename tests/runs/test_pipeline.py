@@ -168,7 +168,7 @@ def test_a_run_killed_at_any_stage_or_out_of_disk_leaves_the_marts_whole(project
     project.configure(SIMPLE).derive("ledger.csv", TWO_RATES).run()
     project.derive("ledger.csv", f"select * replace (2 * y as y) from ({TWO_RATES})")
     stages = (
-        "Starting dbt",
+        "Starting",
         "Guarding",
         "Building",
         "Publishing",

@@ -43,6 +43,7 @@ def test_every_model_parses_as_bigquery_and_as_snowflake(project, monkeypatch):
     awkward.write(project)
     monkeypatch.chdir(project.folder)
     var = yaml.safe_load(awkward.CONFIG) | {"as_of": awkward.AS_OF}
+    var["metrics"]["Plays"]["where"] = "genre = 'drama'"  # plain dbt does not respell its quotes
     sources = [
         var["ledger"],
         var["profiles"],

@@ -6,18 +6,19 @@ from contextlib import contextmanager
 import duckdb
 import pytest
 
-from liftmart import WarehouseError, publishing
+from liftmart import WarehouseError
+from liftmart.warehouse import files
 
 
 @contextmanager
 def working_copy(file):
-    with publishing.scratch_folder(file) as scratch, publishing.working_copy(file, scratch) as copy:
+    with files.scratch_folder(file) as scratch, files.working_copy(file, scratch) as copy:
         yield copy
 
 
 @pytest.fixture
 def published(project, monkeypatch):
-    monkeypatch.setattr(publishing, "WAIT_SECONDS", 0.3)
+    monkeypatch.setattr(files, "WAIT_SECONDS", 0.3)
     execute(
         project.database, "create table mart as select 1 as version; create view mine as from mart"
     )

@@ -3,15 +3,16 @@
 from contextlib import closing
 
 import pytest
-from tests.runs.test_pipeline import CONFIG, EVENTS, LEDGER
 
 import liftmart
-from liftmart import GuardError, WarehouseError, publishing
+from liftmart import GuardError, WarehouseError
 from liftmart.runs.store import Store
-from tests import test_finality
+from liftmart.warehouse import files
+from tests.runs import test_finality
 from tests.marts.oracle import expected_profiles
 from tests.marts.world import World
 from tests.project import SIMPLE, TWO_RATES, Project
+from tests.runs.test_pipeline import CONFIG, EVENTS, LEDGER
 
 pytestmark = pytest.mark.servers
 OPTIONS = {"target": "postgres", "as_of": "2026-01-25"}
@@ -89,7 +90,7 @@ def test_runs_reuse_keep_and_replace_rows_under_a_users_view(project, sql, monke
 
 
 def test_a_run_on_another_machine_is_waited_for(project, sql, monkeypatch):
-    monkeypatch.setattr(publishing, "WAIT_SECONDS", 0.2)
+    monkeypatch.setattr(files, "WAIT_SECONDS", 0.2)
     monkeypatch.setenv("LIFTMART_SCHEMA", "busy")
     sql("select pg_advisory_lock(hashtext('liftmart busy'))")
     with pytest.raises(WarehouseError, match="Another run is writing the schema busy"):

@@ -64,11 +64,6 @@ class Config(Section):
         for name, metric in self.metrics.items():
             _must_exist(f"metrics.{name}", "log", [metric.log], self.logs)
             _must_exist(f"metrics.{name}", "metric", metric.parts, self.metrics)
-            # The user's own dbt project may add aggregates.
-            if not self.has_own_project:
-                _must_exist(
-                    f"metrics.{name}.aggregate", "aggregate", [metric.aggregate], AGGREGATES
-                )
             for part in metric.parts:
                 if self.metrics[part].parts or self.metrics[part].quantile:
                     raise ValueError(
@@ -91,6 +86,9 @@ class Config(Section):
                         f"{place}: the quantile {listed} can't be combined with cluster. "
                         "Compare the share above a threshold, with at_least"
                     )
+        # The user's own dbt project may add aggregates.
+        for name, metric in () if self.has_own_project else self.metrics.items():
+            _must_exist(f"metrics.{name}.aggregate", "aggregate", [metric.aggregate], AGGREGATES)
         parts = [
             f"{name}_{part}"
             for name, metric in self.metrics.items()

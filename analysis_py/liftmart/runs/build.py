@@ -27,7 +27,8 @@ from liftmart.warehouse.duckdb_file import WORKING_DATABASE, DuckDBFile
 
 Progress = Callable[[str], None]
 # What the LEFT JOIN holds in memory for each cell of experiment_profiles, and for each value counted as distinct.
-_BYTES_A_CELL, _BYTES_A_VALUE = 40, 10
+_BYTES_A_CELL, _BYTES_A_VALUE = 28, 10
+_LISTS_AT_ONCE = 5  # the rest are in blocks that see other events
 
 
 def silent(step: str) -> None:
@@ -249,6 +250,6 @@ class Builder:
             2
             * (
                 n_assignments * len(config.metrics) * _BYTES_A_CELL
-                + n_matches * n_distinct * _BYTES_A_VALUE
+                + n_matches * min(n_distinct, _LISTS_AT_ONCE) * _BYTES_A_VALUE
             )
         )
