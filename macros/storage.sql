@@ -8,9 +8,9 @@
 
     A run builds state and marts under another name, and puts them in place when it publishes.
 #}
-{% macro storage(kind, in_batches=false) %}
+{% macro storage(kind, batched_by=none) %}
     {% set is_run, is_view = liftmart.setting('is_run'), kind.endswith('view') %}
-    {% set options = {'materialized': 'view' if is_view else 'table', 'meta': {'is_view': is_view, 'in_batches': in_batches}} %}
+    {% set options = {'materialized': 'view' if is_view else 'table', 'meta': {'is_view': is_view, 'batched_by': batched_by}} %}
     {% if kind == 'mart' %}
         {% do options.update(
             access='public', persist_docs={'relation': true, 'columns': true}, pre_hook='{{ liftmart.protect_results() }}'
@@ -31,28 +31,28 @@
 
 {#
     A run on DuckDB works in a private copy, so it needs none of the renames and backups that take
-    most of a small model's time. A wide model is built for some profiles at a time, to fit in memory.
+    most of a small model's time. A large model is built for some profiles, or some experiments, at a time.
 #}
 {% materialization liftmart_unshared, adapter='duckdb' %}
     {% set meta = config.get('meta') %}
     {% set relation = this.incorporate(type='view' if meta.is_view else 'table') %}
-    {% set n_batches = liftmart.setting('n_batches', 1) if meta.in_batches else 1 %}
+    {% set n_batches = liftmart.setting('n_batches', {}).get(meta.batched_by, 1) %}
     {% for batch in range(n_batches) %}
-        {% call statement('main', auto_begin=meta.in_batches) %}
-            {% if meta.in_batches %}
+        {% call statement('main', auto_begin=meta.batched_by is not none) %}
+            {% if meta.batched_by %}
             set variable liftmart_buckets = [{{ 16384 * batch // n_batches }}, {{ 16384 * (batch + 1) // n_batches - 1 }}];
             {% endif %}
             {{ 'create or replace ' ~ relation.type ~ ' ' ~ this ~ ' as' if loop.first else 'insert into ' ~ this }} (
                 {{ compiled_code }}
             );
-            {{ 'reset variable liftmart_buckets;' if meta.in_batches and loop.last }}
+            {{ 'reset variable liftmart_buckets;' if meta.batched_by and loop.last }}
         {% endcall %}
     {% endfor %}
     {% if config.get('access') == 'public' %}
         {% do persist_docs(relation, model) %}
         {{ run_hooks(post_hooks) }}
     {% endif %}
-    {% do adapter.commit() if meta.in_batches or config.get('access') == 'public' %}
+    {% do adapter.commit() if meta.batched_by or config.get('access') == 'public' %}
     {{ return({'relations': [relation]}) }}
 {% endmaterialization %}
 

@@ -4,7 +4,7 @@ liftmart:
     duckdb:
       type: duckdb
       path: liftmart.duckdb
-      threads: 1  # DuckDB already spreads each query over every core
+      threads: 2  # so that dbt compiles one model while DuckDB runs another
 
     postgres:
       type: postgres

@@ -26,9 +26,6 @@ def prepared(folder: Path, share: float) -> Workload:
         workload.write_log(range(DAYS))
     workload.write_ledger(THREE)
     workload.write_config({name: {} for name in THREE}, METRICS)
-    # dbt's parse is cached, as it is for any run but the first.
-    if share != 0.001:
-        shutil.copytree(folder / "0.001/.liftmart", workload.folder / ".liftmart", dirs_exist_ok=True)
     return workload
 
 

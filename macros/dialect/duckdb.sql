@@ -117,8 +117,8 @@
     anti join {{ relation }} as matched on matched.{{ column }} = {{ alias }}.{{ column }} where true
 {%- endmacro %}
 
-{% macro duckdb__bucket_of(profile_id) %}
-    {{ return('cast(hash(' ~ profile_id ~ ') >> 50 as smallint)') }}
+{% macro duckdb__bucket_of(id) %}
+    {{ return('cast(hash(' ~ id ~ ') >> 50 as smallint)') }}
 {% endmacro %}
 
 {% macro duckdb__is_in_batch(bucket) %}

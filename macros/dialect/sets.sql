@@ -31,12 +31,12 @@
 {%- endmacro %}
 
 
-{# On DuckDB, profiles fall into buckets, and a wide model is built for one batch of buckets at a time. #}
-{% macro bucket_of(profile_id) %}
-    {{ return(adapter.dispatch('bucket_of', 'liftmart')(profile_id)) }}
+{# On DuckDB, ids fall into buckets, and a large model is built for one batch of buckets at a time. #}
+{% macro bucket_of(id) %}
+    {{ return(adapter.dispatch('bucket_of', 'liftmart')(id)) }}
 {% endmacro %}
 
-{% macro default__bucket_of(profile_id) %}
+{% macro default__bucket_of(id) %}
     {{ return('0') }}
 {% endmacro %}
 

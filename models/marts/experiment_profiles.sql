@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('mart', in_batches=true, post_hook='{{ liftmart.describe_profile_columns() }}')) }}
+{{ config(liftmart.storage('mart', batched_by='profile', post_hook='{{ liftmart.describe_profile_columns() }}')) }}
 
 {% set cohort, columns = ref('int_liftmart__cohort'), liftmart.metric_columns() %}
 {% set attributes, kept = liftmart.attributes_of(cohort), liftmart.keepable_columns(columns) | map(attribute='name') | list %}

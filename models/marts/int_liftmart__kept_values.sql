@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', in_batches=true)) }}
+{{ config(liftmart.storage('table', batched_by='profile')) }}
 
 {% set columns = liftmart.keepable_columns(liftmart.metric_columns()) %}
 

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', in_batches=true)) }}
+{{ config(liftmart.storage('table', batched_by='profile')) }}
 
 -- Each window has a column here. It is NULL where the window is complete, and else says why it is not.
 select

@@ -51,6 +51,7 @@ select
     slots.*,
     {{ liftmart.hash_of(['outcomes.experiment_id', 'outcomes.metric']) }} as analysis_id,
     coalesce(case when is_ratio then outcomes.mean / nullif(denominator_mean, 0) else outcomes.mean end, 0) as centre,
+    {{ liftmart.bucket_of('outcomes.experiment_id') }} as liftmart_bucket,
     experiments.exposure as exposure_name,
     lower(experiments.exposure) as exposure_key,
     experiments.sums_clusters

@@ -21,6 +21,7 @@ with outcomes as (
         coalesce(profiles.triggered_at, profiles.assigned_at) as anchor
     from {{ profiles }} as profiles
     inner join {{ ref('int_liftmart__analyses') }} as analyses on profiles.experiment_id = analyses.experiment_id
+    where {{ liftmart.is_in_batch('analyses.liftmart_bucket') }}
 ),
 
 layouts as (

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('table', batched_by='experiment')) }}
 
 {% set observations, slots = ref('int_liftmart__observations'), liftmart.slots() %}
 {% set keys %}
@@ -64,5 +64,6 @@ grouped as (
     group by {{ keys }}
 )
 
+-- A group's number is unique within its analysis.
 select *, {{ liftmart.row_order() }} as group_id
 from grouped

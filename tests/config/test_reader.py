@@ -87,11 +87,19 @@ def test_a_mistake_is_named(project, old, new, message):
 def test_the_hash_follows_only_what_bears_on_the_experiment(project):
     original = read(project).definition_hash(("experiment", "010"))
     assert (
-        read(project, "metrics:", "metrics:\n  other: {column: y}").definition_hash(("experiment", "010"))
+        read(project, "metrics:", "metrics:\n  other: {column: y}").definition_hash(
+            ("experiment", "010")
+        )
         == original
     )
-    assert read(project, "count", "count, window: 168h").definition_hash(("experiment", "010")) == original
-    assert read(project, "count", "count, window: 8d").definition_hash(("experiment", "010")) != original
+    assert (
+        read(project, "count", "count, window: 168h").definition_hash(("experiment", "010"))
+        == original
+    )
+    assert (
+        read(project, "count", "count, window: 8d").definition_hash(("experiment", "010"))
+        != original
+    )
 
 
 @pytest.mark.parametrize(

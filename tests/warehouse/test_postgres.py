@@ -8,10 +8,10 @@ import liftmart
 from liftmart import GuardError, WarehouseError
 from liftmart.runs.store import Store
 from liftmart.warehouse import files
-from tests.runs import test_finality
 from tests.marts.oracle import expected_profiles
 from tests.marts.world import World
 from tests.project import SIMPLE, TWO_RATES, Project
+from tests.runs import test_finality
 from tests.runs.test_pipeline import CONFIG, EVENTS, LEDGER
 
 pytestmark = pytest.mark.servers

@@ -19,6 +19,7 @@ _COLOURS = {
     **dict.fromkeys(["untrusted", "investigate", "fail"], "bold red"),
     **dict.fromkeys(["pending", "insufficient_data", "cannot_bound", "warn", "stale"], "yellow"),
 }
+_MAX_WITH_TABLES = 30  # beyond so many studies, the tables are left to the report
 _NUMBERS = "profiles", "control", "effect", "lift", "p", "true effect"
 
 
@@ -34,7 +35,7 @@ def show_run(run: Run) -> None:
             _say(console, "stale", f": {stale}")
         elif is_fresh and own:
             for summary in section.summaries(own, status):
-                _show_summary(console, summary)
+                _show_summary(console, summary, with_table=run.status.height <= _MAX_WITH_TABLES)
     if run.reused:
         console.print(f"\nUnchanged, so not rebuilt: {', '.join(run.reused)}", style="dim")
     console.print(
@@ -43,8 +44,8 @@ def show_run(run: Run) -> None:
     console.print(f"Report  {run.report}", soft_wrap=True)
 
 
-def _show_summary(console: Console, summary: Summary) -> None:
-    if summary.table:
+def _show_summary(console: Console, summary: Summary, with_table: bool) -> None:
+    if summary.table and with_table:
         console.print(summary.caption)
         console.print(_table(summary.table))
     if summary.advice:

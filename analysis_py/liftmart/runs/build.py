@@ -28,6 +28,7 @@ from liftmart.warehouse.duckdb_file import WORKING_DATABASE, DuckDBFile
 Progress = Callable[[str], None]
 # What the LEFT JOIN holds in memory for each cell of experiment_profiles, and for each value counted as distinct.
 _BYTES_A_CELL, _BYTES_A_VALUE = 28, 10
+_BYTES_AN_ANALYSIS = 400_000  # in groups of profiles, for one metric of one experiment
 _LISTS_AT_ONCE = 5  # the rest are in blocks that see other events
 
 
@@ -115,9 +116,13 @@ class Builder:
         to_build = set(self._warehouse.read("int_liftmart__experiments_to_build")["experiment_id"])
         names = [name for name in config.experiments if name in to_build]
         var["idle_metrics"] = metrics_beyond(config, names)
-        var["n_batches"] = self._warehouse.batches_for(
-            self._bytes_to_join(config, var["idle_metrics"])
-        )
+        n_analyses = sum(len(config.experiments[name].roles) for name in names)
+        var["n_batches"] = {
+            "profile": self._warehouse.batches_for(
+                self._bytes_to_join(config, var["idle_metrics"])
+            ),
+            "experiment": self._warehouse.batches_for(n_analyses * _BYTES_AN_ANALYSIS),
+        }
         idle = [
             f"tag:liftmart_{kind}" for kind in STUDY_KINDS if waiting or not getattr(config, kind)
         ]

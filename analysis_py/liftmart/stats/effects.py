@@ -91,8 +91,8 @@ def compare(pair: Moments, fits: Sequence[Fit] = (), statistic: Statistic = leve
 
     if statistic is level:
         # Taking the centre off and putting it back must leave an exact zero exact.
-        values = values + pair.centre
-        values = np.where(np.abs(values) < 1e-12 * abs(pair.centre), 0, values)
+        values = values + (centre := np.asarray(pair.centre)[..., None])
+        values = np.where(np.abs(values) < 1e-12 * np.abs(centre), 0, values)
     return Comparison(values, covariance, overall_df)
 
 
@@ -103,9 +103,10 @@ def adjusted(pair: Moments, statistic: Statistic = level) -> Comparison:
 
 def student(pair: Moments) -> Comparison:
     """Student's test on one stratum: it assumes that both arms have the same variance."""
-    n = pair.n[0, :2]
-    variance = (n - 1) @ pair.covariance[0, :2, 0, 0] / max(n.sum() - 2, 1)
-    return Comparison(compare(pair).means, np.diag(variance / n), n.sum() - 2)
+    n = pair.n[..., 0, :2]
+    df = n.sum(axis=-1) - 2
+    variance = ((n - 1) * pair.covariance[..., 0, :2, 0, 0]).sum(axis=-1) / np.maximum(df, 1)
+    return Comparison(compare(pair).means, np.eye(2) * (variance[..., None] / n)[..., None], df)
 
 
 def diluted(triggered: Comparison, share: float, n_units: float) -> Comparison:

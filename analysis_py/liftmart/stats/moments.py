@@ -1,14 +1,15 @@
 """The record that SQL hands to every estimator."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
 Numbers = Any  # a float, or an array with an entry for each record of a batch
+T = TypeVar("T")
 
 _BY_CELL = "n", "n_profiles", "df", "mean", "covariance", "powers", "n_usual"
 
@@ -30,7 +31,7 @@ class Moments:
     powers: Array  # the outcome's mean square and mean cube
     n_usual: Array  # units at zero, at the lowest outcome, and at the highest
     unit_weights: Array  # by stratum. All 1, unless the strata stand for a stated population
-    centre: float = 0.0
+    centre: Numbers = 0.0
     has_denominator: bool = False
     has_exposure: bool = False
     past: tuple[int, ...] = ()  # the terms that are the metric's own past
@@ -47,9 +48,9 @@ class Moments:
 
     def at(self, index: Any) -> Self:
         """Some records of a batch. With None, a record becomes a batch of one."""
-        return replace(
-            self, **{name: getattr(self, name)[index] for name in (*_BY_CELL, "unit_weights")}
-        )
+        cells = {name: getattr(self, name)[index] for name in (*_BY_CELL, "unit_weights")}
+        is_shared = not isinstance(self.centre, np.ndarray)
+        return replace(self, **cells, centre=self.centre if is_shared else self.centre[index])
 
     def pair(self, control: int, treatment: int) -> Self:
         """These two arms first, in the strata that have both in every record."""
@@ -88,6 +89,27 @@ class Moments:
         cells = {name: getattr(self, name) for name in _BY_CELL}
         totals: dict[str, Any] = {name: rows[-1:] for name, rows in _accumulated(cells).items()}
         return replace(self, **totals, unit_weights=np.ones(1))
+
+
+def together(
+    work: Callable[[Moments], Sequence[T]], batches: Sequence[Moments]
+) -> list[Sequence[T]]:
+    """What `work` finds for each record of each batch. Batches of one shape are joined, which is far quicker."""
+    alike: dict[object, list[int]] = {}
+    for position, batch in enumerate(batches):
+        shape = batch.mean.shape[1:], batch.has_denominator, batch.has_exposure, batch.past
+        alike.setdefault(shape, []).append(position)
+    found: dict[int, Sequence[T]] = {}
+    for positions in alike.values():
+        own = [batches[position] for position in positions]
+        names, sizes = (*_BY_CELL, "unit_weights"), [len(batch.n) for batch in own]
+        cells: dict[str, Any] = {
+            k: np.concatenate([getattr(batch, k) for batch in own]) for k in names
+        }
+        answers = work(replace(own[0], **cells, centre=np.repeat([b.centre for b in own], sizes)))
+        for position, size, end in zip(positions, sizes, np.cumsum(sizes), strict=True):
+            found[position] = answers[end - size : end]
+    return [found[position] for position in range(len(batches))]
 
 
 def _accumulated(cells: dict[str, Array]) -> dict[str, Any]:

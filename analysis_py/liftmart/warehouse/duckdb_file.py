@@ -81,7 +81,7 @@ class DuckDBFile(Warehouse):
             )
         except WarehouseError:
             raise InputError(f"LIFTMART_MEMORY_LIMIT is {stated!r}. Write it like 4GiB.") from None
-        self.execute(f"set memory_limit = '{int(0.7 * max(total - _GIB, total / 4))}B'")
+        self.execute(f"set memory_limit = '{int(0.7 * max(total - _GIB / 2, total / 4))}B'")
 
     def batches_for(self, n_bytes: int) -> int:
         limit = self.query("select parse_formatted_bytes(current_setting('memory_limit'))").item()

@@ -11,10 +11,12 @@ from liftmart.studies.experiment import outcome_checks, slices
 from liftmart.studies.experiment.covariate_checks import covariate_checks, late_attribute_checks
 from liftmart.studies.experiment.data import ExperimentData
 from liftmart.studies.experiment.enrolment_checks import enrolment_checks
+from liftmart.studies.experiment.estimates import Estimate
 from liftmart.studies.experiment.exact_tests import exact_p_value, value_counts
-from liftmart.studies.experiment.headline import headline
+from liftmart.studies.experiment.headline import headlines
 from liftmart.studies.experiment.methods import other_methods
 from liftmart.studies.experiment.recommendations import recommend
+from liftmart.studies.experiment.records import Reduced
 from liftmart.studies.experiment.verdicts import Finding, judge
 from liftmart.warehouse import Row
 
@@ -37,17 +39,14 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
 
     rows: dict[str, list[Row]] = defaultdict(list)
     findings = {}
+    mains, estimates = _estimates(data, wholes)
     for metric, whole in wholes.items():
         key: Row = {"metric": metric, "role": roles[metric]}
         distrust, awaiting = _distrust(concerns, metric), _awaiting(data, metric)
         for arm, variant in data.treatments:
-            main = headline(whole, arm, data.plain_method, data.analysis)
-            others = other_methods(data, metric, whole, arm) if isinstance(whole, Moments) else []
-            by_method = {estimate.method: estimate for estimate in others}
-            # Where both are `cuped`, the other method has any stated theta.
-            by_method.setdefault(main.method, main)
+            main = mains[metric, arm]
             rows["experiment_estimates"] += [
-                key | {"variant": variant} | vars(e) for e in by_method.values()
+                key | {"variant": variant} | vars(e) for e in estimates[metric, arm].values()
             ]
             findings[metric, arm] = Finding(
                 data.config.metrics[metric], roles[metric], main, distrust, awaiting
@@ -59,7 +58,10 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
             rows["segment_results"] += [
                 key | row for row in slices.segment_rows(data, metric, whole)
             ]
-            rows["results_over_time"] += [key | row for row in slices.daily_rows(data, metric)]
+    keys = {
+        m: {"role": role, "is_trusted": not _distrust(concerns, m)} for m, role in roles.items()
+    }
+    rows["results_over_time"] = [keys[row["metric"]] | row for row in slices.daily_rows(data)]
 
     judged = _with_exact_tests(data, findings)
     for row, finding, verdict in zip(
@@ -75,6 +77,26 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
         )
     rows["experiment_checks"] = [vars(check) for check in checks]
     return rows
+
+
+def _estimates(
+    data: ExperimentData, wholes: dict[str, Reduced | None]
+) -> tuple[dict[tuple[str, int], Estimate], dict[tuple[str, int], dict[str, Estimate]]]:
+    """For each metric and arm: the headline, and every method's estimate."""
+    mains, by_method = {}, defaultdict[tuple[str, int], dict[str, Estimate]](dict)
+    batches = [
+        whole.at(None) if isinstance(whole, Moments) else [whole] for whole in wholes.values()
+    ]
+    for arm, _ in data.treatments:
+        for metric, estimate in other_methods(data, arm):
+            by_method[metric, arm][estimate.method] = estimate
+        for metric, [main] in zip(
+            wholes, headlines(batches, arm, data.plain_method, data.analysis), strict=True
+        ):
+            mains[metric, arm] = main
+            # Where both are `cuped`, the other method has any stated theta.
+            by_method[metric, arm].setdefault(main.method, main)
+    return mains, by_method
 
 
 def _distrust(checks: Sequence[Check], metric: str) -> str | None:

@@ -1,12 +1,17 @@
 """The estimate that the design calls for. Results, segments, days and rehearsals all use it."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
 from liftmart.stats import adequacy, effects, quantiles, slopes
-from liftmart.stats.moments import Moments
+from liftmart.stats.moments import Moments, together
 from liftmart.stats.quantiles import Distribution
 from liftmart.studies.experiment.estimates import Analysis, Estimate, describe, describe_all
 from liftmart.studies.experiment.records import Reduced
+
+Batch = Moments | Sequence[Reduced | None]
 
 
 def headline(reduced: Reduced | None, arm: int, plain_method: str, analysis: Analysis) -> Estimate:
@@ -23,11 +28,21 @@ def headline(reduced: Reduced | None, arm: int, plain_method: str, analysis: Ana
 
 
 def headlines(
-    batch: Moments | list[Distribution], arm: int, plain_method: str, analysis: Analysis
-) -> list[Estimate]:
-    """The same for each record of a batch. Those that have the same strata are worked out at once."""
-    if not isinstance(batch, Moments):
-        return [headline(counts, arm, plain_method, analysis) for counts in batch]
+    batches: Sequence[Batch], arm: int, plain_method: str, analysis: Analysis
+) -> list[Sequence[Estimate]]:
+    """The same for each record of each batch."""
+    work = partial(_of_batch, arm=arm, plain_method=plain_method, analysis=analysis)
+    of_moments = iter(together(work, [batch for batch in batches if isinstance(batch, Moments)]))
+    return [
+        next(of_moments)
+        if isinstance(batch, Moments)
+        else [headline(r, arm, plain_method, analysis) for r in batch]
+        for batch in batches
+    ]
+
+
+def _of_batch(batch: Moments, arm: int, plain_method: str, analysis: Analysis) -> list[Estimate]:
+    """Records that have the same strata are worked out at once."""
     alike: dict[bytes, list[int]] = {}
     for position, has_both in enumerate(batch.n[..., [0, arm]].min(axis=-1) > 0):
         alike.setdefault(has_both.tobytes(), []).append(position)

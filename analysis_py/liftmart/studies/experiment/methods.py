@@ -1,16 +1,18 @@
 """The estimates that stand beside the headline in experiment_estimates."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 import polars as pl
 
 from liftmart.stats import adequacy, effects, slopes
-from liftmart.stats.moments import Moments
+from liftmart.stats.comparison import Comparison
+from liftmart.stats.moments import Moments, together
 from liftmart.studies.experiment.data import ExperimentData
-from liftmart.studies.experiment.estimates import Estimate, describe
+from liftmart.studies.experiment.estimates import Analysis, Estimate, describe, describe_all
+from liftmart.studies.experiment.records import Reduced
 
 MIN_FIRST_STAGE_F = 10
 _LEVELS = ["control_mean", "treatment_mean", "lift", "lift_ci_low", "lift_ci_high"]
@@ -19,37 +21,67 @@ _NO_LEVELS: dict[str, Any] = dict.fromkeys(
 )
 
 
-def other_methods(
-    data: ExperimentData, metric: str, whole: Moments, arm: int
-) -> Iterator[Estimate]:
-    stated, analysis = data.config.metrics[metric], data.analysis
-    by_profile = data.by_profile(metric)
-    if isinstance(by_profile, Moments) and (plain := by_profile.unstratified().pair(0, arm)).n.size:
-        caveat = adequacy.shortfall(plain)
-        if data.plain_method != "welch":
-            caveat = "It ignores the strata or clusters of the design."
-        yield describe("welch", effects.compare(plain), plain, analysis, caveat)
-        if not plain.has_denominator:
-            yield describe("student", effects.student(plain), plain, analysis, caveat)
+def other_methods(data: ExperimentData, arm: int) -> Iterator[tuple[str, Estimate]]:
+    """Each with its metric."""
+    analysis, metrics, method = data.analysis, data.config.metrics, data.plain_method
+    pairs = _pairs({m: data.record("outcome", m).whole for m in data.experiment.roles}, arm)
+    by_profile = {m: data.by_profile(m) for m in data.experiment.roles}
+    plain = _pairs(
+        {m: r.unstratified() for m, r in by_profile.items() if isinstance(r, Moments)}, arm
+    )
 
-    if not (pair := whole.pair(0, arm)).n.size:
-        return
-    caveat = adequacy.shortfall(pair)
-    if data.plain_method != "welch":
-        yield describe(data.plain_method, effects.compare(pair), pair, analysis, caveat)
+    ignoring = None if method == "welch" else "It ignores the strata or clusters of the design."
+    yield from _each("welch", effects.compare, plain, analysis, ignoring)
+    means = {metric: pair for metric, pair in plain.items() if not pair.has_denominator}
+    yield from _each("student", effects.student, means, analysis, ignoring)
+    yield from _each(method, effects.compare, pairs if ignoring else {}, analysis)
 
-    cuped = slopes.for_cuped(pair)
-    if stated.theta is not None or slopes.can_pool(cuped):
-        comparison = effects.compare(cuped, slopes.pooled_slopes(cuped, stated.theta))
-        yield describe("cuped", comparison, cuped, analysis, caveat)
-    if not analysis.adjust and slopes.can_adjust(pair):
-        yield describe("regression", effects.adjusted(pair), pair, analysis, caveat)
+    cuped = {metric: slopes.for_cuped(pair) for metric, pair in pairs.items()}
+    can_pool = together(slopes.can_pool, [pair.at(None) for pair in cuped.values()])
+    fitted = {
+        m: cuped[m]
+        for m, [can] in zip(cuped, can_pool, strict=True)
+        if can and metrics[m].theta is None
+    }
+    yield from _each(
+        "cuped", lambda p: effects.compare(p, slopes.pooled_slopes(p)), fitted, analysis
+    )
 
-    if data.experiment.trigger and not stated.parts:
-        yield _diluted(data, analysis.allowed(pair), caveat)
-    exposed = data.record("complier", metric).whole
-    if isinstance(exposed, Moments) and (pair := exposed.pair(0, arm)).n.size:
-        yield _complier(data, analysis.allowed(pair))
+    for metric, pair in pairs.items():
+        if (theta := metrics[metric].theta) is not None:
+            comparison = effects.compare(cuped[metric], slopes.pooled_slopes(cuped[metric], theta))
+            yield metric, describe("cuped", comparison, pair, analysis, adequacy.shortfall(pair))
+        if not analysis.adjust and slopes.can_adjust(pair):
+            yield (
+                metric,
+                describe(
+                    "regression", effects.adjusted(pair), pair, analysis, adequacy.shortfall(pair)
+                ),
+            )
+        if data.experiment.trigger and not metrics[metric].parts:
+            yield metric, _diluted(data, analysis.allowed(pair), adequacy.shortfall(pair))
+    for metric, pair in _pairs({m: data.record("complier", m).whole for m in pairs}, arm).items():
+        yield metric, _complier(data, analysis.allowed(pair))
+
+
+def _pairs(records: Mapping[str, Reduced | None], arm: int) -> dict[str, Moments]:
+    pairs = {metric: r.pair(0, arm) for metric, r in records.items() if isinstance(r, Moments)}
+    return {metric: pair for metric, pair in pairs.items() if pair.n.size}
+
+
+def _each(
+    method: str,
+    compare: Callable[[Moments], Comparison],
+    pairs: Mapping[str, Moments],
+    analysis: Analysis,
+    caveat: str | None = None,
+) -> Iterator[tuple[str, Estimate]]:
+    def estimates(batch: Moments) -> list[Estimate]:
+        caveats = [caveat or own for own in adequacy.shortfalls(batch)]
+        return describe_all(method, compare(batch), batch, analysis, caveats)
+
+    found = together(estimates, [pair.at(None) for pair in pairs.values()])
+    return ((metric, estimate) for metric, [estimate] in zip(pairs, found, strict=True))
 
 
 def _diluted(data: ExperimentData, pair: Moments, caveat: str | None) -> Estimate:

@@ -14,7 +14,7 @@ from liftmart.studies.experiment.layout import Layout
 
 Reduced = Moments | Distribution  # what an estimator takes in place of rows
 Label = tuple[str, str]  # what a record is sliced by, and the slice
-_NUMBERS_AT_ONCE = 2_000_000
+_NUMBERS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,16 @@ import numpy as np
 from liftmart.checks import Check
 from liftmart.stats import inference, randomisation
 from liftmart.stats.moments import Array, Moments
+from liftmart.stats.quantiles import Distribution
 from liftmart.stats.sequential import allow_for_looks
 from liftmart.studies.experiment.data import ExperimentData
 from liftmart.studies.experiment.estimates import Estimate
 from liftmart.studies.experiment.headline import headlines
-from liftmart.studies.experiment.records import Record, Reduced
+from liftmart.studies.experiment.records import Label, Record, Reduced
 from liftmart.studies.experiment.testing import tested
 from liftmart.warehouse import Row
+
+_BATCHES_AT_ONCE = 20
 
 
 @dataclass(frozen=True)
@@ -44,20 +47,24 @@ def segment_rows(data: ExperimentData, metric: str, whole: Reduced) -> Iterator[
                 )
 
 
-def daily_rows(data: ExperimentData, metric: str) -> Iterator[Row]:
-    record = data.record("running" if data.experiment.cluster else "outcome", metric)
-    for day in _slices(data, record, running=not data.experiment.cluster):
-        for (_, variant), estimate in (
-            zip(data.treatments, day.estimates, strict=True) if day.label else ()
-        ):
-            yield {"variant": variant, "day": date.fromisoformat(day.label)} | vars(estimate)
+def daily_rows(data: ExperimentData) -> Iterator[Row]:
+    is_clustered = bool(data.experiment.cluster)
+    records = {
+        m: data.record("running" if is_clustered else "outcome", m) for m in data.experiment.roles
+    }
+    batches = (
+        (m, *batch) for m, record in records.items() for batch in record.slices(not is_clustered)
+    )
+    for metric, day in _estimated(data, batches):
+        for arm, variant in data.treatments if day.label else ():
+            key = {"metric": metric, "variant": variant, "day": date.fromisoformat(day.label)}
+            yield key | vars(day.estimates[arm - 1])
 
 
 def overlap_checks(data: ExperimentData) -> Iterator[Check]:
     """For each experiment that shares profiles: are the arms independent, and do effects add?"""
-    others: dict[
-        str, list[list[_Slice]]
-    ] = {}  # for each primary, a slice for each of the other's variants
+    # For each primary, a slice for each of the other's variants.
+    others: dict[str, list[list[_Slice]]] = {}
     for metric in data.experiment.primary:
         slices = _slices(data, data.record("overlap", metric), data.record("outcome", metric).whole)
         for other, own in itertools.groupby(slices, lambda found: found.by):
@@ -89,17 +96,25 @@ def overlap_checks(data: ExperimentData) -> Iterator[Check]:
         )
 
 
-def _slices(
-    data: ExperimentData, record: Record, whole: Reduced | None = None, running: bool = False
-) -> Iterator[_Slice]:
-    """With a `whole`, each slice weighs its strata as that does."""
-    for labels, batch in record.slices(running, whole.unit_weights if whole else None):
-        sizes = batch.n if isinstance(batch, Moments) else [counts.n for counts in batch]
+def _slices(data: ExperimentData, record: Record, whole: Reduced | None) -> Iterator[_Slice]:
+    """Each slice weighs its strata as the whole does."""
+    batches = record.slices(weights=whole.unit_weights if whole else None)
+    return (found for _, found in _estimated(data, (("", *batch) for batch in batches)))
+
+
+def _estimated(
+    data: ExperimentData, batches: Iterator[tuple[str, list[Label], Moments | list[Distribution]]]
+) -> Iterator[tuple[str, _Slice]]:
+    """Each batch comes with its metric and its labels."""
+    while several := list(itertools.islice(batches, _BATCHES_AT_ONCE)):
+        reduced = [batch for *_, batch in several]
         found = (
-            headlines(batch, arm, data.plain_method, data.analysis) for arm, _ in data.treatments
+            headlines(reduced, arm, data.plain_method, data.analysis) for arm, _ in data.treatments
         )
-        for (by, label), n, *estimates in zip(labels, sizes, *found, strict=True):
-            yield _Slice(by, label, n, tuple(estimates))
+        for (metric, labels, batch), *by_arm in zip(several, *found, strict=True):
+            sizes = batch.n if isinstance(batch, Moments) else [counts.n for counts in batch]
+            for (by, label), n, *estimates in zip(labels, sizes, *by_arm, strict=True):
+                yield metric, _Slice(by, label, n, tuple(estimates))
 
 
 def _heterogeneity(data: ExperimentData, slices: list[_Slice], arm: int) -> float:
