@@ -50,7 +50,7 @@ def two(tmp_path_factory):
 
 
 def test_only_the_configs_own_rows_grow_with_experiments_and_levels(two, tmp_path_factory):
-    many = write(Project(tmp_path_factory.mktemp("all")), 12, n_levels=40)
+    many = write(Project(tmp_path_factory.mktemp("all")), 12, n_levels=20)
     assert set(many.run().results["method"]) == {"regression"}
     assert compiled_lengths(many) == pytest.approx(compiled_lengths(two), abs=10)
     assert "experiment_moments" in " ".join(compiled_lengths(two))

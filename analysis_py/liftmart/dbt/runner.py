@@ -99,11 +99,12 @@ class Dbt:
         arguments = ["build", "--select", select, "--exclude", f"resource_type:unit_test {exclude}"]
         arguments += ["--indirect-selection", "empty" if exclude else "buildable"]
         outcome = self._invoke(arguments + (["--full-refresh"] if full_refresh else []), var)
-        for failed in (result for result in outcome.result if result.status in ("error", "fail")):
+        results = sorted(outcome.result, key=lambda result: result.node.name)
+        for failed in (result for result in results if result.status in ("error", "fail")):
             raise explain(failed.node.name, self._project.scrubbed(failed.message or ""), config)
         return [
             Check("dbt_test", r.node.name, "pass", "The dbt test found no faulty row.", r.failures)
-            for r in sorted(outcome.result, key=lambda result: result.node.name)
+            for r in results
             if r.node.resource_type == "test" and r.node.package_name == "liftmart"
         ]
 

@@ -141,8 +141,8 @@ class _Levels:
         self._columns = {name: rows[name].to_numpy() for name in names}
         self._mixed, self._covariates, self._labels = (
             _Lists(rows["with_numbers"]),
-            rows["covariate"],
-            rows["label"],
+            rows["covariate"].to_numpy(),
+            rows["label"].to_numpy(),
         )
 
     def of(self, own: slice, n: Array, n_numbers: int) -> tuple[list[Term], Array, Array, Array]:
