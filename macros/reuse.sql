@@ -16,6 +16,11 @@
 {% endmacro %}
 
 
+{% macro are_all_appended() %}
+    {{ return(liftmart.appended_logs() | length == liftmart.setting('logs', {}) | length) }}
+{% endmacro %}
+
+
 {# What the last run found in the older files of those logs, to add to a query of the new ones. #}
 {% macro union_earlier_rows(model) %}
     {% if liftmart.appended_logs() %}

@@ -14,6 +14,7 @@
     {{ 'union all' if not loop.first }}
     select
         liftmart_log_name as log_name,
+        cast({{ loop.index }} as smallint) as log_number,
         case when liftmart_event_id is not null then {{ liftmart.hash_of(['liftmart_log_name', 'liftmart_event_id']) }} end as event_key,
         liftmart_event_id as event_id,
         liftmart_profile_id as profile_id,
@@ -112,7 +113,7 @@
 {# The visible events, each once. Repeats are few, so setting them aside beats ranking every event. #}
 {% macro select_distinct_events(since=none, until=none) -%}
     {%- set repeats = ref('int_liftmart__repeated_events') -%}
-    {%- set columns = (['log_name', 'profile_id', 'occurred_at'] + liftmart.input_columns()) | join(', ') -%}
+    {%- set columns = (['log_name', 'log_number', 'profile_id', 'occurred_at'] + liftmart.input_columns()) | join(', ') -%}
     select {{ columns }}
     from ({{ liftmart.select_events(since=since, until=until) }}) as events
     {{ liftmart.where_not_in(repeats, 'events', 'event_key') }} and is_visible

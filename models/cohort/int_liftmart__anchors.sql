@@ -27,6 +27,7 @@ select
     liftmart_row,
     liftmart_bucket,
     log_name,
+    log_number,
     is_date_only,
     first_opens,
     last_closes,

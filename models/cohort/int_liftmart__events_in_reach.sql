@@ -4,12 +4,12 @@
 {% set assignments = ref('int_liftmart__assignments') %}
 
 select
-    *,
+    {{ (['log_number', 'profile_id', 'occurred_at'] + liftmart.input_columns()) | join(', ') }},
     {{ liftmart.bucket_of('profile_id') }} as liftmart_bucket
 from ({{ liftmart.select_distinct_events(reach.since, reach.until) }}) as events
 where
     occurred_at between {{ reach.since }} and {{ reach.until }}
-    {% if liftmart.appended_logs() | length == liftmart.setting('logs', {}) | length %}
+    {% if liftmart.are_all_appended() %}
         -- The ids of the rest were counted in an earlier run.
         and profile_id in (select assignments.profile_id from {{ assignments }} as assignments)
     {% endif %}

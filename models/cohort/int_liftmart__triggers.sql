@@ -26,10 +26,10 @@ reached as (
     inner join {{ ref('int_liftmart__events_in_reach') }} as events on assignments.profile_id = events.profile_id
     left join {{ ref('cfg_liftmart__outages') }} as masks
         on
-            masks.is_masked and events.log_name = masks.log_name
+            masks.is_masked and events.log_number = masks.log_number
             and events.occurred_at >= masks.outage_from and events.occurred_at < masks.outage_until
     where
-        masks.log_name is null
+        masks.log_number is null
         and events.occurred_at >= assignments.triggers_from
         and events.occurred_at < assignments.triggers_until
         and (

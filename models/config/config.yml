@@ -6,7 +6,7 @@ models:
   - name: cfg_liftmart__metric_columns
     description: One row per metric column of experiment_profiles, with the input and the window that it reads.
   - name: cfg_liftmart__logs
-    description: One row per log in the var.
+    description: One row per log in the var. Events carry its number, which sorts and joins faster than its name.
   - name: cfg_liftmart__outages
     description: One row per declared outage.
   - name: cfg_liftmart__readers

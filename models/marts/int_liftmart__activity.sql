@@ -20,9 +20,9 @@ unmasked as (
     from {{ ref('int_liftmart__events_in_reach') }} as events
     left join {{ ref('cfg_liftmart__outages') }} as masks
         on
-            masks.is_masked and events.log_name = masks.log_name
+            masks.is_masked and events.log_number = masks.log_number
             and events.occurred_at >= masks.outage_from and events.occurred_at < masks.outage_until
-    where masks.log_name is null and {{ liftmart.is_in_batch('events.liftmart_bucket') }}
+    where masks.log_number is null and {{ liftmart.is_in_batch('events.liftmart_bucket') }}
 ),
 
 -- One pass over the events serves every metric, past and experiment.
@@ -36,7 +36,7 @@ matched as (
     inner join anchors
         on
             unmasked.profile_id = anchors.profile_id
-            and unmasked.log_name = anchors.log_name
+            and unmasked.log_number = anchors.log_number
             and unmasked.microsecond >= anchors.past_origin + anchors.first_opens * 1000000
             and unmasked.microsecond < anchors.outcome_origin + anchors.last_closes * 1000000
 ),

@@ -72,28 +72,26 @@ unit_tests:
             profile_id: A
             liftmart_row: 1
             liftmart_bucket: 0
-            log_name: views
+            log_number: 1
             first_opens: -604800
             last_closes: 604800
             outcome_anchor: "2026-01-10 12:00:00"
             past_anchor: "2026-01-10 12:00:00"
-      - input: ref('int_liftmart__metrics_in_use')
-        rows: [{experiment_id: test, seconds: true, viewing_days: true}]
       - input: ref('cfg_liftmart__outages')
-        rows: [{log_name: views, outage_from: 2026-01-14, outage_until: 2026-01-15, is_masked: true}]
+        rows: [{log_number: 1, outage_from: 2026-01-14, outage_until: 2026-01-15, is_masked: true}]
       - input: ref('int_liftmart__events_in_reach')
         format: csv
         rows: |
-          log_name,liftmart_bucket,is_views_9c820f4a,profile_id,occurred_at,value_seconds_number_23b3b34d
-          views,0,true,A,2026-01-03 11:59:59,1
-          views,0,true,A,2026-01-03 12:00:00,2
-          views,0,true,A,2026-01-10 11:59:59,4
-          views,0,true,A,2026-01-10 12:00:00,8
-          views,0,true,A,2026-01-11 11:59:59,16
-          views,0,true,A,2026-01-17 11:59:59,32
-          views,0,true,A,2026-01-17 12:00:00,64
-          views,0,true,B,2026-01-12 00:00:00,128
-          views,0,true,A,2026-01-14 00:00:00,256
+          log_number,liftmart_bucket,is_views_9c820f4a,profile_id,occurred_at,value_seconds_number_23b3b34d
+          1,0,true,A,2026-01-03 11:59:59,1
+          1,0,true,A,2026-01-03 12:00:00,2
+          1,0,true,A,2026-01-10 11:59:59,4
+          1,0,true,A,2026-01-10 12:00:00,8
+          1,0,true,A,2026-01-11 11:59:59,16
+          1,0,true,A,2026-01-17 11:59:59,32
+          1,0,true,A,2026-01-17 12:00:00,64
+          1,0,true,B,2026-01-12 00:00:00,128
+          1,0,true,A,2026-01-14 00:00:00,256
     expect:
       rows:
         - {liftmart_row: 1, seconds: 56, pre_seconds: 6, viewing_days: 2, pre_viewing_days: 2}

@@ -28,7 +28,7 @@ select
     min(reassigned_at) as first_crossed_at
 from reassigned
 inner join lengths using (experiment_id)
-inner join (select experiment_id, profile_id, variant, assigned_at from {{ ref('int_liftmart__entries') }}) as entries
+inner join (select experiment_id, profile_id, variant, assigned_at from {{ ref('int_liftmart__repeated_entries') }}) as entries
     using (experiment_id, profile_id)
 where later_variant <> variant and reassigned_at < {{ liftmart.add_seconds('assigned_at', 'measured_seconds') }}
 group by experiment_id

@@ -51,6 +51,7 @@ expiries as (
 spans as (
     select
         logs.log_name,
+        logs.log_number,
         logs.complete_until as stated_until,
         extents.first_event_at,
         extents.last_event_at,
@@ -71,6 +72,7 @@ spans as (
 
 select
     log_name,
+    log_number,
     first_event_at,
     last_event_at,
     is_date_only,
