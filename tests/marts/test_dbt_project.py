@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -6,6 +7,7 @@ from pathlib import Path
 
 import duckdb
 import pytest
+import yaml
 
 from liftmart.dbt.project import OWN_PROJECT
 from liftmart.errors import InputError
@@ -64,6 +66,19 @@ def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
         "select profile_id, seconds, pre_seconds from experiment_profiles order by 1"
     )
     assert rows == [("007", 2.5, 1), ("7", 0, 0)]
+
+    # A run executes the SQL that plain dbt compiles, under other names.
+    project.configure(yaml.safe_load(var)["liftmart"]).run()
+    plain, of_run = (
+        {
+            file.name: re.sub(r'"liftmart\w*"\."\w+"\."(liftmart_next_)?', "", file.read_text())
+            for layer in ("marts", "statistics")
+            for file in (project.folder / target / "compiled/liftmart/models" / layer).glob("*.sql")
+        }
+        for target in ("target", ".liftmart/target")
+    )
+    assert "experiment_profiles.sql" in plain
+    assert of_run == plain
 
 
 def test_a_source_may_be_a_model_of_the_users_own_dbt_project(project):

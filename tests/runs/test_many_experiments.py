@@ -4,7 +4,7 @@ import pytest
 
 import liftmart
 from liftmart import GuardError, InputError
-from liftmart.warehouse.duckdb_file import DuckDBFile
+from liftmart.runs import build
 from tests.project import Project
 from tests.warehouse.awkward import MARTS, assert_same_marts, draw, marts_of
 
@@ -64,7 +64,7 @@ def test_an_experiment_has_values_only_for_its_own_metrics(two):
 
 
 def test_batches_of_profiles_give_what_one_pass_gives(two, project, monkeypatch):
-    monkeypatch.setattr(DuckDBFile, "batches_for", lambda *_: 7)
+    monkeypatch.setattr(build, "batch_counts", lambda *_: {"profile": 7, "experiment": 3})
     write(project, 2).run()
     assert_same_marts(marts_of(project, marts=MARTS), marts_of(two, marts=MARTS))
 

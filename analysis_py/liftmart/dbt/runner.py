@@ -120,16 +120,11 @@ class Dbt:
     def _invoke(self, arguments: Sequence[str], var: dict[str, Any]) -> Any:
         from dbt.cli.main import dbtRunner
 
-        outcome = dbtRunner(self._manifest).invoke(
-            [*arguments, *self._options, "--vars", as_vars(var)]
-        )
+        stated = yaml.dump({"liftmart": var}, Dumper=yaml.CSafeDumper, sort_keys=False)
+        outcome = dbtRunner(self._manifest).invoke([*arguments, *self._options, "--vars", stated])
         if isinstance(outcome.exception, KeyboardInterrupt):
             raise outcome.exception
         if outcome.exception:
             kind = InputError if arguments[0] == "parse" else WarehouseError
             raise kind(self._project.scrubbed(f"dbt failed: {outcome.exception}"))
         return outcome
-
-
-def as_vars(var: dict[str, Any]) -> str:
-    return yaml.dump({"liftmart": var}, Dumper=yaml.CSafeDumper, sort_keys=False)

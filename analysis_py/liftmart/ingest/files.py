@@ -77,10 +77,8 @@ def read_files(config: Config, label: str, folder: Path, scratch: Path) -> Files
 
 def _from_text(config: Config, label: str, texts: TextFiles, scratch: Path) -> Files:
     source, written = config.sources[label], texts.load(scratch)
-    rows, columns = (
-        parquet_rows(list(written)),
-        list(dict.fromkeys(itertools.chain(*written.values()))),
-    )
+    rows = parquet_rows(list(written))
+    columns = list(dict.fromkeys(itertools.chain(*written.values())))
     keys = {source.columns.get(key, key).lower() for key in source.keys}
     if not is_json(next(iter(texts.files))):
         spellings = texts.needs.spellings

@@ -53,10 +53,8 @@ class Sources:
                 elif label not in self.files:
                     scratch = self.scratch / f"source-{len(self.files)}"
                     files = self.files[label] = read_files(config, label, self.folder, scratch)
-                    self.columns[label], self.relations[label] = (
-                        files.columns,
-                        parquet_rows(files.paths),
-                    )
+                    self.columns[label] = files.columns
+                    self.relations[label] = parquet_rows(files.paths)
         if "ledger" in labels:
             self._check_attributes(config)
             self._check_times(config)

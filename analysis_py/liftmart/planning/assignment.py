@@ -142,10 +142,8 @@ def _draw(
     known = dict(earlier.select(unit, variant).rows())
     filled = Counter(row[1:] for row in earlier.select(unit, *strata).unique().rows())
     block = _block(weights) if strata else []
-    names, shares = (
-        sorted(weights),
-        [weights[name] / sum(weights.values()) for name in sorted(weights)],
-    )
+    names = sorted(weights)
+    shares = [weights[name] / sum(weights.values()) for name in sorted(weights)]
     variants = []
     for key, *values in fresh.select(unit, *strata).rows():
         if key not in known and strata:

@@ -12,11 +12,12 @@ from liftmart.config import Config
 from liftmart.config.project import STUDY_KINDS
 from liftmart.config.values import parse_time
 from liftmart.dbt.errors import UnreadableValue
-from liftmart.dbt.runner import Dbt, as_vars
+from liftmart.dbt.runner import Dbt
 from liftmart.errors import InputError, LiftmartError, WarehouseError
 from liftmart.guard.expectations import start_importing
 from liftmart.ingest.needs import needs_of, place_of_source
 from liftmart.ingest.resolve import Sources
+from liftmart.runs.batches import batch_counts
 from liftmart.runs.finality import Finality
 from liftmart.runs.reuse import Reuse
 from liftmart.runs.variables import Var, add_sources, graph_var, metrics_beyond, run_var
@@ -26,10 +27,9 @@ from liftmart.warehouse import Table
 from liftmart.warehouse.duckdb_file import WORKING_DATABASE, DuckDBFile
 
 Progress = Callable[[str], None]
-# What the LEFT JOIN holds in memory for each cell of experiment_profiles, and for each value counted as distinct.
-_BYTES_A_CELL, _BYTES_A_VALUE = 28, 10
-_BYTES_AN_ANALYSIS = 400_000  # in groups of profiles, for one metric of one experiment
-_LISTS_AT_ONCE = 5  # the rest are in blocks that see other events
+_LOGS = "+tag:liftmart_logs"
+_GUARDED = [_LOGS, "+tag:liftmart_guarded"]
+_STUDIES = {kind: f"tag:liftmart_{kind}" for kind in STUDY_KINDS}
 
 
 def silent(step: str) -> None:
@@ -59,7 +59,6 @@ class Builder:
         self._workspace, self._warehouse = workspace, workspace.warehouse
         graph = graph_var(config) | ({"rehearsal": rehearsal} if rehearsal else {})
         self._cache = workspace.scratch.parent / ("rehearsal" if rehearsal else "")
-        self._cache.mkdir(exist_ok=True)
         self._dbt = Dbt(workspace.project, workspace.scratch, self._cache, graph)
         self._warehouse.tables = self._dbt.tables
         self._warehouse.published = {**self._warehouse.published, **self._dbt.published}
@@ -76,77 +75,59 @@ class Builder:
         finality: Finality | None = None,
     ) -> Built:
         """`config` may be a part of the whole. A rehearsal reuses nothing, and keeps nothing that was published."""
-        from liftmart.guard.runner import guard
-
         self._progress("Reading the sources")
         waiting = self._may_read_profiles(config)
         self._read(config, [label for label in config.sources if label not in waiting])
-        var = run_var(config, self._whole, self._sources, as_of) | {
-            "rehearsal": self._dbt.graph_var.get("rehearsal")
-        }
+        var = run_var(config, self._whole, self._sources, as_of)
+        var["rehearsal"] = self._dbt.graph_var.get("rehearsal")
         if reuse and finality:
             reuse.add_to(var, config, self._sources, self._dbt.code)
             finality.add_to(var, config)
-
-        self.checks = [
-            check for label in config.sources for check in self._sources.checks.get(label, [])
-        ]
-        guarded = ["+tag:liftmart_logs"] if config.experiments or config.logs_in_use else []
-        guarded += ["+tag:liftmart_guarded"] if config.experiments else []
-        if guarded:
-            start_importing()
-            self.ledger = None if config.experiments else self.ledger
-            self._run_dbt(config, var, guarded, [])
-            self.ledger = (
-                self._warehouse.tables["stg_liftmart__ledger"]
-                if config.experiments
-                else self.ledger
-            )
-            var["expired_logs"] = finality.check(config, as_of) if finality else []
-            self._progress("Guarding the data")
-            self.checks += guard(config, self._warehouse, as_of)
+        self.checks = [c for label in config.sources for c in self._sources.checks.get(label, [])]
+        if config.experiments or config.logs_in_use:
+            self._guard(config, var, as_of, finality)
 
         self._progress("Building the marts")
-        studies = [f"tag:liftmart_{kind}" for kind in STUDY_KINDS if getattr(config, kind)]
-        if not config.experiments:
-            self._run_dbt(
-                config, var, studies, [] if config.logs_in_use else ["int_liftmart__events"]
+        if config.experiments:
+            has_times = self._sources.has(config, "ledger", "assigned_at")
+            return Built(
+                config, self._warehouse, as_of, has_times, self._marts(config, var, waiting)
             )
-            return Built(config, self._warehouse, as_of)
-        to_build = set(self._warehouse.read("int_liftmart__experiments_to_build")["experiment_id"])
+        unread = [] if config.logs_in_use else ["int_liftmart__events"]
+        self._run_dbt(config, var, _studies_of(config), unread)
+        return Built(config, self._warehouse, as_of)
+
+    def _guard(self, config: Config, var: Var, as_of: datetime, finality: Finality | None) -> None:
+        from liftmart.guard.runner import guard
+
+        start_importing()
+        if config.experiments:
+            self.ledger = None
+            self._run_dbt(config, var, _GUARDED, [])
+            self.ledger = self._warehouse.tables["stg_liftmart__ledger"]
+        else:
+            self._run_dbt(config, var, [_LOGS], [])
+        var["expired_logs"] = finality.check(config, as_of) if finality else []
+        self._progress("Guarding the data")
+        self.checks += guard(config, self._warehouse, as_of)
+
+    def _marts(self, config: Config, var: Var, waiting: list[str]) -> list[str]:
+        """Returns the experiments that were built. The sources that are `waiting` are read after them."""
+        warehouse, studies = self._warehouse, _studies_of(config)
+        to_build = set(warehouse.read("int_liftmart__experiments_to_build")["experiment_id"])
         names = [name for name in config.experiments if name in to_build]
         var["idle_metrics"] = metrics_beyond(config, names)
-        n_analyses = sum(len(config.experiments[name].roles) for name in names)
-        var["n_batches"] = {
-            "profile": self._warehouse.batches_for(
-                self._bytes_to_join(config, var["idle_metrics"])
-            ),
-            "experiment": self._warehouse.batches_for(n_analyses * _BYTES_AN_ANALYSIS),
-        }
-        idle = [
-            f"tag:liftmart_{kind}" for kind in STUDY_KINDS if waiting or not getattr(config, kind)
-        ]
-        self.checks += self._run_dbt(config, var, ["package:liftmart"], guarded + idle)
+        var["n_batches"] = batch_counts(config, names, warehouse)
+        later = [tag for tag in _STUDIES.values() if waiting or tag not in studies]
+        self.checks += self._run_dbt(config, var, ["package:liftmart"], _GUARDED + later)
         if waiting:
-            assert isinstance(self._warehouse, DuckDBFile)
-            published, built = (
-                t["experiment_profiles"]
-                for t in (self._warehouse.published, self._warehouse.tables)
-            )
-            others = self._warehouse.among(
-                "experiment_id", self._whole.experiments.keys() - to_build
-            )
-            with self._warehouse.previewing(published, built, others):
+            assert isinstance(warehouse, DuckDBFile)
+            others = warehouse.among("experiment_id", self._whole.experiments.keys() - to_build)
+            with warehouse.previewing("experiment_profiles", others):
                 self._read(config, waiting)
                 add_sources(var, config, self._sources)
                 self._run_dbt(config, var, studies, [])
-        return Built(
-            config,
-            self._warehouse,
-            as_of,
-            self._sources.has(config, "ledger", "assigned_at"),
-            names,
-        )
+        return names
 
     def build_downstream(self) -> None:
         """The user's models that read the marts, with whatever else they need."""
@@ -186,9 +167,6 @@ class Builder:
     def _run_dbt(
         self, config: Config, var: Var, select: list[str], exclude: list[str]
     ) -> list[Check]:
-        (self._cache / "vars.yml").write_text(
-            as_vars(var), "utf-8"
-        )  # for `dbt compile` and `dbt docs`
         # Each key test is a pass over its mart, so those are left to `dbt test`.
         selected, excluded = (
             " ".join(f"{selector},package:liftmart" for selector in selectors)
@@ -239,22 +217,6 @@ class Builder:
             raise InputError(message, [place_of_source(label, config)])
         return []
 
-    def _bytes_to_join(self, config: Config, idle: list[str]) -> int:
-        if not isinstance(self._warehouse, DuckDBFile):
-            return 0
-        counts = "count(*), approx_count_distinct(profile_id)"
-        n_assignments, n_profiles = self._warehouse.read(
-            "int_liftmart__assignments", columns=counts
-        ).row(0)
-        n_events = self._warehouse.read("int_liftmart__events_in_reach", columns="count(*)").item()
-        n_distinct = sum(
-            m.aggregate == "distinct" for name, m in config.metrics.items() if name not in idle
-        )
-        n_matches = n_events * n_assignments // max(n_profiles, 1) // 2
-        return int(
-            2
-            * (
-                n_assignments * len(config.metrics) * _BYTES_A_CELL
-                + n_matches * min(n_distinct, _LISTS_AT_ONCE) * _BYTES_A_VALUE
-            )
-        )
+
+def _studies_of(config: Config) -> list[str]:
+    return [tag for kind, tag in _STUDIES.items() if getattr(config, kind)]

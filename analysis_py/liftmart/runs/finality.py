@@ -138,11 +138,9 @@ class Finality:
 
     def _changed_inputs(self, config: Config, name: str, log: str, now: datetime) -> list[str]:
         """A new metric is merely unknown where the log has expired, unless a result would rest on it."""
-        experiment, stored, digests = (
-            config.experiments[name],
-            self._stored_digests(name),
-            input_digests(config, name),
-        )
+        experiment = config.experiments[name]
+        stored = self._stored_digests(name)
+        digests = input_digests(config, name)
         defined = {*digests, *(f"metrics.{metric}" for metric in self.whole.metrics)}
         may_be_renamed = not stored or stored.keys() - defined
         is_added = not may_be_renamed and self._is_running(name, now.replace(tzinfo=UTC))

@@ -77,18 +77,14 @@ def run(
             workspace.scratch.with_name(f"unpublished-{project.name}"), when, only, progress
         )
         journal.step("Starting")
-        warehouse, store, owner = (
-            workspace.warehouse,
-            Store(workspace.warehouse),
-            identity(settings, path, project),
-        )
+        warehouse = workspace.warehouse
+        store = Store(workspace.warehouse)
+        owner = identity(settings, path, project)
         store.check()
         if not take_over:
             check_owner(settings, owner, warehouse, project)
-        history, results = (
-            History(store, journal, settings),
-            Results(warehouse, locks, journal.entry),
-        )
+        history = History(store, journal, settings)
+        results = Results(warehouse, locks, journal.entry)
         reuse = Reuse(settings, path.parent, locks, warehouse, when, not full_refresh, reopened)
 
         builder, errors = None, list[LiftmartError]()

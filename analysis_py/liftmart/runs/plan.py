@@ -155,11 +155,9 @@ class RunPlan:
         if study := config.studies.get(key):
             logs, metrics = study.logs, config.metrics_read_by(study) if read else []
         else:
-            logs, metrics, read = (
-                config.logs_of(key[1]),
-                list(config.measured_in(key[1])),
-                ["ledger", "profiles"],
-            )
+            logs = config.logs_of(key[1])
+            metrics = list(config.measured_in(key[1]))
+            read = ["ledger", "profiles"]
         return [
             place_of(key),
             *read,

@@ -55,10 +55,8 @@ class Store:
                 getattr(plan.config, name) or kind.history in self._descriptions
             ):
                 continue
-            left_out, stale = (
-                plan.left_out(name),
-                [key[1] for key in plan.stopped if key[0] == name],
-            )
+            left_out = plan.left_out(name)
+            stale = [key[1] for key in plan.stopped if key[0] == name]
             among = partial(self.warehouse.among, kind.section.ID_COLUMN)
             for mart in kind.marts:
                 self.write(

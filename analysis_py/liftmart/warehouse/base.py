@@ -83,10 +83,6 @@ class Warehouse(ABC):
     def read(self, name: str, where: str = "true", columns: str = "*") -> pl.DataFrame:
         return self.query(f"select {columns} from {self.relation(self.tables[name])} where {where}")
 
-    def batches_for(self, n_bytes: int) -> int:
-        """Into how many parts to split work that would hold so much in memory."""
-        return 1
-
     def read_published(self, name: str, where: str = "true") -> pl.DataFrame:
         """A table that no run has published is a frame with no columns."""
         table = self.published.get(name) or self.mart(name)

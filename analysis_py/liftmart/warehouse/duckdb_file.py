@@ -1,6 +1,5 @@
 """A DuckDB file."""
 
-import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +15,6 @@ from liftmart.warehouse.tables import Column, Table, literal, quoted
 
 WORKING_DATABASE = "liftmart_working"
 _GIB = 2**30
-_BATCH_BYTES = _GIB  # a larger batch is no faster
-_BUCKETS = 16384  # as macros/dialect/duckdb.sql makes them
 
 
 class DuckDBFile(Warehouse):
@@ -74,22 +71,22 @@ class DuckDBFile(Warehouse):
         if has_own_limit and not stated:
             return
         # DuckDB's own limit is 80% of the machine's or the container's, and leaves Python too little.
-        size = literal(stated) if stated else "current_setting('memory_limit')"
         try:
-            total = self.query(f"select parse_formatted_bytes({size})").item() / (
-                1 if stated else 0.8
-            )
+            size = f"select parse_formatted_bytes({literal(stated)})"
+            total = self.query(size).item() if stated else self.memory_limit() / 0.8
         except WarehouseError:
             raise InputError(f"LIFTMART_MEMORY_LIMIT is {stated!r}. Write it like 4GiB.") from None
         self.execute(f"set memory_limit = '{int(0.7 * max(total - _GIB / 2, total / 4))}B'")
 
-    def batches_for(self, n_bytes: int) -> int:
-        limit = self.query("select parse_formatted_bytes(current_setting('memory_limit'))").item()
-        return min(math.ceil((n_bytes + 1) / min(int(limit) / 2, _BATCH_BYTES)), _BUCKETS)
+    def memory_limit(self) -> int:
+        return int(
+            self.query("select parse_formatted_bytes(current_setting('memory_limit'))").item()
+        )
 
     @contextmanager
-    def previewing(self, table: Table, built: Table, kept: str) -> Iterator[None]:
+    def previewing(self, name: str, kept: str) -> Iterator[None]:
         """Shows a published table as it will be. The file is a private copy, so no reader sees it."""
+        table, built = self.published[name], self.tables[name]
         last, exists = table.named(f"liftmart_last_{table.name}"), bool(self.columns(table))
         rows = f"from {self.relation(built)}"
         if exists:

@@ -49,10 +49,8 @@ class Table:
 
     def frame(self, rows: Rows, given: Mapping[str, pl.Expr] | None = None) -> pl.DataFrame:
         """The rows, with any columns `given`, under the declared ones. Whatever is undefined becomes NULL."""
-        schema, given = (
-            {column.name: POLARS_TYPES[column.type] for column in self.columns},
-            given or {},
-        )
+        schema = {column.name: POLARS_TYPES[column.type] for column in self.columns}
+        given = given or {}
         if not isinstance(rows, pl.DataFrame):
             own = {name: kind for name, kind in schema.items() if name not in given}
             rows = pl.DataFrame({name: [row[name] for row in rows] for name in own}, own)

@@ -71,11 +71,9 @@ class Sampler:
         """Random-walk steps of mixed length, each on the log variance of one component."""
         likelihood = current.log_likelihood(rest)
         for i in 1 + rng.permutation(len(self.prior_sds) - 1)[:leaps]:
-            weight, old, variances = (
-                self.prior_weights[i],
-                current.variances[i],
-                current.variances.copy(),
-            )
+            weight = self.prior_weights[i]
+            old = current.variances[i]
+            variances = current.variances.copy()
             step = rng.standard_normal() * math.exp(rng.uniform(0, 1)) * math.sqrt(8 / (weight + 4))
             variances[i] = new = old * math.exp(step)
             if not MIN_VARIANCE < new < MAX_VARIANCE:

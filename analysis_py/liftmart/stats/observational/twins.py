@@ -30,11 +30,9 @@ def find_twins(sample: Sample) -> Indices | None:
         group[order] = np.append(0, (is_new | np.diff(np.isnan(column[order]))).cumsum())
         if group.max() > 0.6 * sample.n:
             return None
-    size, treated, share = (
-        np.bincount(group),
-        np.bincount(group, sample.treated),
-        sample.treated.mean(),
-    )
+    size = np.bincount(group)
+    treated = np.bincount(group, sample.treated)
+    share = sample.treated.mean()
     mixed = np.count_nonzero((treated > 0) & (treated < size))
     by_chance = (1 - share**size - (1 - share) ** size).sum()
     is_repeated = len(size) >= _MIN_UNITS and by_chance >= _MIN_EXPECTED and mixed < by_chance / 20

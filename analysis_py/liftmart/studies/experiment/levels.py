@@ -25,10 +25,8 @@ def level_moments(n: Array, sums: dict[str, Array], n_extra: int) -> tuple[Array
         mean, total, mixed = mean @ change.T, total @ change.T, change @ mixed
         product, centre = change @ product @ change.T, 0 * shares
     else:
-        weight, offset = (
-            np.where(n > 1, n / np.maximum(n - 1, 1), 0),
-            np.zeros((len(n), mixed.shape[2])),
-        )
+        weight = np.where(n > 1, n / np.maximum(n - 1, 1), 0)
+        offset = np.zeros((len(n), mixed.shape[2]))
         largest, centre = product.diagonal(0, 1, 2), n @ mean / n.sum()
 
     crossed = mean[:, :, None] * total[:, None]

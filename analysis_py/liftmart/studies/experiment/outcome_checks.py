@@ -58,10 +58,8 @@ def metric_checks(data: ExperimentData, metric: str, whole: Reduced | None) -> I
         yield _strata_used(data, metric, whole)
     if isinstance(whole, Moments) and whole.n.sum() >= 100:
         cells = data.record("outcome", metric).cells
-        squares, extreme = (
-            cells["n"] @ cells["mean_square"],
-            np.abs([cells["lowest"], cells["highest"]]).max(),
-        )
+        squares = cells["n"] @ cells["mean_square"]
+        extreme = np.abs([cells["lowest"], cells["highest"]]).max()
         share = float(extreme**2 / squares) if squares else 0.0
         unit = "cluster" if data.experiment.cluster else "profile"
         message = f"One {unit} makes {share:.0%} of the variance of {metric}."

@@ -139,21 +139,17 @@ class _Levels:
         rows = rows.join(others, on=["other_slot", "other_label"]).sort("row")
         names = "row", "term", "other_term", "mean", "weighted_sum", "weighted_product", "slot"
         self._columns = {name: rows[name].to_numpy() for name in names}
-        self._mixed, self._covariates, self._labels = (
-            _Lists(rows["with_numbers"]),
-            rows["covariate"].to_numpy(),
-            rows["label"].to_numpy(),
-        )
+        self._mixed = _Lists(rows["with_numbers"])
+        self._covariates = rows["covariate"].to_numpy()
+        self._labels = rows["label"].to_numpy()
 
     def of(self, own: slice, n: Array, n_numbers: int) -> tuple[list[Term], Array, Array, Array]:
         start, stop = (int(i) for i in np.searchsorted(self._columns["row"], [own.start, own.stop]))
         rows = {name: values[start:stop] for name, values in self._columns.items()}
         codes, firsts, term = np.unique(rows["term"], return_index=True, return_inverse=True)
-        cell, other, shape = (
-            rows["row"] - own.start,
-            np.searchsorted(codes, rows["other_term"]),
-            (len(n), len(codes)),
-        )
+        cell = rows["row"] - own.start
+        other = np.searchsorted(codes, rows["other_term"])
+        shape = (len(n), len(codes))
         sums = {"mean": np.zeros(shape), "weighted_sum": np.zeros(shape)}
         is_own = term == other
         for name, grid in sums.items():

@@ -60,10 +60,8 @@ class Record:
     ) -> Iterator[tuple[list[Label], Moments | list[Distribution]]]:
         """In batches. If `running`, each holds those before it too. `weights` replace the slices' own."""
         shape = self.layout.strata.height, len(self.layout.variants)
-        step, last = (
-            max(_NUMBERS_AT_ONCE // max(shape[0] * shape[1] * len(self.terms) ** 2, 1), 1),
-            None,
-        )
+        step = max(_NUMBERS_AT_ONCE // max(shape[0] * shape[1] * len(self.terms) ** 2, 1), 1)
+        last = None
         for first in range(0, len(self.labels), step):
             labels = self.labels[first : first + step]
             batch = self._moments(first, (len(labels), *shape))

@@ -51,10 +51,8 @@ class Totals:
         elif self.study.aggregate:
             own = self._added_up()
         at = self._column("position")
-        amounts, is_part = (
-            np.full(len(self.grid.labels), np.nan),
-            np.zeros_like(self.grid.labels, bool),
-        )
+        amounts = np.full(len(self.grid.labels), np.nan)
+        is_part = np.zeros_like(self.grid.labels, bool)
         if self.study.no_rows == "zero":
             amounts[at[0] : at[-1]] = 0
         elif self.study.data and not self.study.no_rows:

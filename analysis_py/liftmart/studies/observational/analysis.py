@@ -19,10 +19,8 @@ def study_rows(built: Built, name: str) -> dict[str, Rows]:
     config = built.config
     study, alpha = config.observational[name], config.alpha
     inputs = read_inputs(built, name)
-    units, signs = (
-        inputs.units,
-        {outcome: _sign(config, name, outcome) for outcome in study.outcomes},
-    )
+    units = inputs.units
+    signs = {outcome: _sign(config, name, outcome) for outcome in study.outcomes}
     placebos = {placebo: units.fit(units.outcomes[placebo]) for placebo in study.placebos}
     assessor = Assessor(units, placebos, inputs.checks, alpha)
     found = {outcome: assessor.effects(outcome) for outcome in study.outcomes}

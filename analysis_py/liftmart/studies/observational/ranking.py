@@ -66,10 +66,8 @@ class Ranking:
         if len(others):
             new = self.model.score(others)
             values[:, ~known] = new.cate, new.untreated, new.treated
-        propensity[known], propensity[~known] = (
-            self.whole.fitted.propensity,
-            self.model.propensity(others),
-        )
+        propensity[known] = self.whole.fitted.propensity
+        propensity[~known] = self.model.propensity(others)
         return self._ranked(
             Scores(*values), propensity if self.units.design is None else self.units.design
         )
