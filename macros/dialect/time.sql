@@ -21,12 +21,6 @@
 {% endmacro %}
 
 
-{# The microseconds by which a time is past the last whole multiple of so many seconds. #}
-{% macro past_whole(timestamp, seconds) %}
-    {{ return('mod(' ~ liftmart.to_epoch(timestamp) ~ ', ' ~ seconds * 1000000 ~ ')') }}
-{% endmacro %}
-
-
 {% macro seconds_between(earlier, later) %}
     {{ return('(' ~ liftmart.cast(liftmart.to_epoch(later) ~ ' - ' ~ liftmart.to_epoch(earlier), 'number') ~ ' / 1e6)') }}
 {% endmacro %}

@@ -47,7 +47,7 @@ commonest as (
     select
         *,
         count(*) over (partition by experiment_id, attribute) as n_levels,
-        row_number() over (partition by experiment_id, attribute order by label = '', n desc, label) as place
+        row_number() over (partition by experiment_id, attribute order by label = '' asc, n desc, label asc) as place
     from levels
 ),
 

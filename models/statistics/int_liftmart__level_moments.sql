@@ -17,7 +17,7 @@ slots as (
 
     select analysis_id, slot, ''
     from analyses
-    cross join (select 0 as slot union all select -1) as extra
+    cross join ({{ liftmart.select_rows({'slot': 'integer'}, [[0], [-1]]) }}) as extra
     where sums_clusters
 ),
 

@@ -12,7 +12,8 @@ with outcomes as (
             profiles.{{ column.sql }} as {{ carried[loop.index0].sql }},
         {% endfor %}
         {% for slot in slots.covariates[:slots.n_pasts] %}
-            {{ liftmart.cast(liftmart.choose('analyses.place_' ~ slot, columns | selectattr('is_past') | list), 'number') }} as past_{{ slot }},
+            {{ liftmart.cast(liftmart.choose('analyses.place_' ~ slot, columns | selectattr('is_past') | list), 'number') }}
+                as past_{{ slot }},
         {% endfor %}
         {{ liftmart.cast(liftmart.choose('analyses.outcome_place', columns | rejectattr('is_past') | list), 'number') }} as outcome_value,
         {{ liftmart.cast(liftmart.choose('analyses.denominator_place', columns | selectattr('part') | list), 'number') }} as denominator,
@@ -24,7 +25,8 @@ with outcomes as (
     where {{ liftmart.is_in_batch('analyses.liftmart_bucket') }}
 ),
 
-layouts as (
+-- This is joined only if some experiment has strata, phases or clusters.
+layouts as (  -- noqa: ST03
     select experiment_id, profile_id, liftmart_stratum, liftmart_phase, liftmart_cluster
     from {{ ref('int_liftmart__cohort') }}
 ),

@@ -281,6 +281,5 @@ LOG = [
     ),
 ]
 
-# These are judged on an experiment's own rows, so they stand for as long as its rows do.
-OF_EXPERIMENTS = {rule.check_name for rule in (*ID_MATCH, *CLOCK)}
+# The rest are judged on an experiment's own rows, and so stand for as long as those do.
 OF_SOURCES = {rule.check_name for rule in (*LEDGER, *PROFILES, *STRAY_TIMES, *LOG)}
