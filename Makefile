@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/liftmart demo liftmart-demo
 
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto --dist loadfile
+	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 test-servers: .venv/installed-test .venv/installed-postgres .venv/installed-spark
 	$(BIN)/pytest -m servers

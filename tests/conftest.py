@@ -23,6 +23,14 @@ enable_test_caching()
 gc.set_threshold(200_000)
 
 
+def pytest_collection_modifyitems(items):
+    """Files that run dbt go first, so that the quick ones fill the gaps at the end."""
+    slow = "test_example_project", "runs/", "marts/", "guard/", "test_cli", "report/", "planning/"
+    items.sort(
+        key=lambda item: [*(part in item.nodeid.split("::")[0] for part in slow), True].index(True)
+    )
+
+
 @pytest.fixture(scope="session", autouse=True)
 def parse_once():
     """Each test has a new folder, and so none of the cache that spares a user's later runs."""
