@@ -15,7 +15,7 @@ terms as (
     inner join {{ values }} as auxiliaries using (study, side, person)
     -- Python refuses a study that has too many levels, so their pairs are never formed.
     where auxiliaries.outcome is null and study not in (
-        select large.study from {{ ref('int_liftmart__selection_columns') }} as large where large.n_levels > 100
+        select wide.study from {{ ref('int_liftmart__selection_columns') }} as wide where wide.n_levels > 100
     )
 
     union all
