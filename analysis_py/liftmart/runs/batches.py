@@ -8,7 +8,7 @@ from liftmart.warehouse.duckdb_file import DuckDBFile
 
 # What is held for a cell of experiment_profiles, for a value that is counted as distinct, and for the
 # groups of profiles behind one metric of one experiment.
-_BYTES_A_CELL, _BYTES_A_VALUE, _BYTES_AN_ANALYSIS = 28, 10, 400_000
+_BYTES_A_CELL, _BYTES_A_VALUE, _BYTES_AN_ANALYSIS = 23, 10, 400_000
 _LISTS_AT_ONCE = 5  # further distinct counts are mostly in blocks that see other events
 _LARGEST_BATCH = 2**30  # a larger one is no faster
 _BUCKETS = 16384  # as macros/dialect/duckdb.sql makes them

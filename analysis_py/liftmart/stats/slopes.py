@@ -38,6 +38,15 @@ def slopes_by_arm(pair: Moments) -> list[Fit]:
     return _least_squares(pair, [slice(0, 1), slice(1, 2)])
 
 
+def spread_of_covariates(pair: Moments) -> Array:
+    """Each one's standard deviation within cells. It is 0 where it is no more than rounding."""
+    x = slice(pair.n_outcomes, None)
+    scale = np.sqrt(np.maximum(_within(pair, slice(None)).diagonal(0, -2, -1)[..., x], 0))
+    return np.where(
+        scale > 1e-7 * np.abs(pair.mean[..., x]).max(axis=(-3, -2), initial=0), scale, 0
+    )
+
+
 def can_adjust(pair: Moments) -> Numbers:
     """Whether some covariate varies, and both arms have enough units to fit them all."""
     rank, df = pooled_slopes(pair)[0].rank, pair.df[..., :2].sum(axis=-2).min(axis=-1)
@@ -82,14 +91,10 @@ def _within(pair: Moments, arms: slice) -> Array:
 def _least_squares(pair: Moments, groups: list[slice]) -> list[Fit]:
     """For each group of arms, by a generalised inverse, so that constant and collinear terms get no weight."""
     y, x = slice(None, pair.n_outcomes), slice(pair.n_outcomes, None)
-    pooled = _within(pair, slice(None))
-    covariance = np.array(
-        [pooled if arms == slice(None) else _within(pair, arms) for arms in groups]
-    )
-    # On a common scale the cut-off does not depend on units. Rounding is not variation.
-    scale = np.sqrt(np.maximum(pooled.diagonal(0, -2, -1)[..., x], 0))
-    varies = scale > 1e-7 * np.abs(pair.mean[..., x]).max(axis=(-3, -2), initial=0)
-    weights = np.divide(1, scale, out=np.zeros_like(scale), where=varies)[..., None]
+    covariance = np.array([_within(pair, arms) for arms in groups])
+    # On a common scale the cut-off does not depend on units.
+    scale = spread_of_covariates(pair)
+    weights = np.divide(1, scale, out=np.zeros_like(scale), where=scale > 0)[..., None]
     values, vectors = np.linalg.eigh(covariance[..., x, x] * weights * weights.mT)
     kept, basis = values > 1e-9, vectors * weights
     inverse = (basis / np.where(kept, values, np.inf)[..., None, :]) @ basis.mT

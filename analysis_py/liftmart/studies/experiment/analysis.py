@@ -26,10 +26,12 @@ _NOTED = "masked_outage", "dominance", "strata", "covariates"
 def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
     roles = data.experiment.roles
     wholes = {metric: data.record("outcome", metric).whole for metric in roles}
+    mains, estimates = _estimates(data, wholes)
     checks = [*enrolment_checks(data), *outcome_checks.likeness_checks(data)]
     for metric, whole in wholes.items():
         checks += outcome_checks.metric_checks(data, metric, whole)
-        checks += covariate_checks(data, metric, whole)
+        methods = {arm: mains[metric, arm].method for arm, _ in data.treatments}
+        checks += covariate_checks(data, metric, whole, methods)
     checks += [
         *late_attribute_checks(data),
         *slices.overlap_checks(data),
@@ -39,7 +41,6 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
 
     rows: dict[str, list[Row]] = defaultdict(list)
     findings = {}
-    mains, estimates = _estimates(data, wholes)
     for metric, whole in wholes.items():
         key: Row = {"metric": metric, "role": roles[metric]}
         distrust, awaiting = _distrust(concerns, metric), _awaiting(data, metric)

@@ -1,6 +1,6 @@
 """Says which covariates a headline leaves out, and why."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from liftmart.checks import Check, Status
 from liftmart.stats import slopes
@@ -25,7 +25,10 @@ def late_attribute_checks(data: ExperimentData) -> Iterator[Check]:
         yield Check("late_attribute", attribute, "warn", message)
 
 
-def covariate_checks(data: ExperimentData, metric: str, whole: Reduced | None) -> Iterator[Check]:
+def covariate_checks(
+    data: ExperimentData, metric: str, whole: Reduced | None, methods: Mapping[int, str]
+) -> Iterator[Check]:
+    """`methods` are those of its headlines, by arm."""
     metrics = data.config.metrics
     parts = metrics[metric].parts or [metric]
     pasts = [f"pre_{part}" for part in parts if metrics[part].has_own_covariate]
@@ -36,7 +39,7 @@ def covariate_checks(data: ExperimentData, metric: str, whole: Reduced | None) -
         yield Check("covariates", metric, "pass", "None is used, as adjust is false.", len(wanted))
         return
     if isinstance(whole, Moments):
-        reasons = _reasons(data, metric, whole, wanted)
+        reasons = _reasons(data, metric, whole, wanted, methods)
     else:
         reasons = dict.fromkeys(wanted, "a quantile takes no covariates")
     reasons |= {name: "it may be an outcome" for name in wanted if name in data.late_attributes}
@@ -51,23 +54,22 @@ def covariate_checks(data: ExperimentData, metric: str, whole: Reduced | None) -
 
 
 def _reasons(
-    data: ExperimentData, metric: str, whole: Moments, wanted: list[str]
+    data: ExperimentData, metric: str, whole: Moments, wanted: list[str], methods: Mapping[int, str]
 ) -> dict[str, str]:
     terms = data.record("outcome", metric).terms
     covariates = [term.covariate for term in terms]
-    reasons = {}
+    reasons, spread = {}, slopes.spread_of_covariates(whole)
     for name in (name for name in wanted if name in covariates):
         own = [i for i, covariate in enumerate(covariates) if covariate == name]
-        if not slopes.pooled_slopes(whole.with_covariates(own))[0].rank:
+        if not any(spread[i - whole.n_outcomes] for i in own):
             is_unknown = any(terms[i].level == "" for i in own)
             reasons[name] = "it is unknown or the same for everyone" if is_unknown else _CONSTANT
     units = "clusters" if data.experiment.cluster else "profiles"
-    for arm, _ in data.treatments:
+    for arm, method in methods.items():
         if (pair := whole.pair(0, arm)).n.size:
-            method = slopes.best_method(pair)
             if method == "regression" or (method == "cuped" and not pair.past):
                 continue
-            used = {covariates[i] for i in pair.past} if method else set()
+            used = {covariates[i] for i in pair.past} if method == "cuped" else set()
             for name in (name for name in wanted if name in covariates and name not in used):
                 reasons.setdefault(name, f"there are too few {units} to fit it")
     return reasons
