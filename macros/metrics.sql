@@ -66,7 +66,6 @@
     {% endfor %}
     {{ return({
         'name': 'in_' ~ words | join('_') ~ ('_' ~ input.name[-6:] if is_own else ''),
-        'input': input.name if is_own else none,
         'opens': opens,
         'closes': opens + length,
     }) }}

@@ -3,7 +3,6 @@
 select distinct
     experiment_id,
     window_name,
-    window_input,
     log_name,
     opens,
     closes,

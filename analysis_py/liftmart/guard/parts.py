@@ -30,8 +30,8 @@ class Part:
 
 def parts_of(name: str, log: Log, volume: pl.DataFrame, readers: pl.DataFrame) -> list[Part]:
     """The whole log comes first. `readers` are its rows of cfg_liftmart__readers, in order."""
-    stretches = (repr(stretch.only) for stretch in (*log.outages, *log.quiet) if stretch.only)
-    selectors = dict(zip(stretches, readers.filter("is_selector")["input_name"], strict=True))
+    inputs = readers.filter("is_selector")["input_name"]
+    selectors = dict(zip(map(repr, log.selectors), inputs, strict=True))
     readers = readers.filter(~pl.col("is_selector"))
 
     def declared(rows: pl.DataFrame, shared: str) -> list[Stretch]:

@@ -143,7 +143,7 @@ def _draw(
     filled = Counter(row[1:] for row in earlier.select(unit, *strata).unique().rows())
     block = _block(weights) if strata else []
     names = sorted(weights)
-    shares = [weights[name] / sum(weights.values()) for name in sorted(weights)]
+    shares = [weights[name] / sum(weights.values()) for name in names]
     variants = []
     for key, *values in fresh.select(unit, *strata).rows():
         if key not in known and strata:

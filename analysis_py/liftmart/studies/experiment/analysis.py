@@ -40,7 +40,7 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
     concerns = [check for check in checks if check.status != "pass"]
 
     rows: dict[str, list[Row]] = defaultdict(list)
-    findings = {}
+    findings, keys = {}, dict[str, Row]()
     for metric, whole in wholes.items():
         key: Row = {"metric": metric, "role": roles[metric]}
         distrust, awaiting = _distrust(concerns, metric), _awaiting(data, metric)
@@ -54,14 +54,10 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
             )
             context = _context(data, metric, arm, concerns)
             rows["experiment_results"].append(key | {"variant": variant} | vars(main) | context)
+        keys[metric] = key | {"is_trusted": not distrust}
         if whole is not None:
-            key["is_trusted"] = not distrust
-            rows["segment_results"] += [
-                key | row for row in slices.segment_rows(data, metric, whole)
-            ]
-    keys = {
-        m: {"role": role, "is_trusted": not _distrust(concerns, m)} for m, role in roles.items()
-    }
+            segments = slices.segment_rows(data, metric, whole)
+            rows["segment_results"] += [keys[metric] | row for row in segments]
     rows["results_over_time"] = [keys[row["metric"]] | row for row in slices.daily_rows(data)]
 
     judged = _with_exact_tests(data, findings)
