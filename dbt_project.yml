@@ -15,6 +15,8 @@ models:
   liftmart:
     quality:
       +tags: [liftmart_guarded]
+    days:
+      +tags: [liftmart_days]
     studies:
       +tags: [liftmart_studies]
 

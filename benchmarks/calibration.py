@@ -12,7 +12,8 @@ from benchmarks.samples import moments_of
 from liftmart.config import Metric
 from liftmart.stats import effects, slopes
 from liftmart.stats.moments import Array
-from liftmart.studies.experiment.estimates import Analysis, Stopping, describe
+from liftmart.stats.planning import Stopping
+from liftmart.studies.experiment.estimates import Analysis, describe
 from liftmart.studies.experiment.headline import headline
 from liftmart.studies.experiment.verdicts import Finding, judge
 

@@ -18,7 +18,7 @@
     {{ return({
         'occurred_at': 'events.occurred_at',
         'day': liftmart.quotient('(' ~ since ~ ')', 86400000000),
-        'last_day': (window.closes - window.opens) // 86400 + 1,
+        'last_day': 3661 if window.closes is none else (window.closes - window.opens) // 86400 + 1,
     }) }}
 {% endmacro %}
 

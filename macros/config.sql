@@ -1,6 +1,14 @@
 {# The one accessor for the `liftmart` var. #}
 {% macro setting(key, default=none) %}
-    {{ return(var('liftmart').get(key) or default) }}
+    {% set stated = var('liftmart') %}
+    {% if key == 'experiments' and stated.get('defaults') %}
+        {% set experiments = {} %}
+        {% for name, own in stated.get(key, {}).items() %}
+            {% do experiments.update({name: dict(stated.defaults, **own or {})}) %}
+        {% endfor %}
+        {{ return(experiments) }}
+    {% endif %}
+    {{ return(stated.get(key) or default) }}
 {% endmacro %}
 
 

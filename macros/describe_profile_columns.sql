@@ -8,7 +8,8 @@
                 {{ column.part.name }}, where both parts of the ratio are known
             {%- elif column.input %}
                 {{ 'Covariate' if column.is_past else 'Metric' }}: {{ metric.aggregate }} of {{ metric.log }}{{ '.' ~ metric.value if metric.value }}
-                {{ 'where ' ~ metric.where if metric.where }} over {{ metric.get('window', '7d') }},
+                {{ 'where ' ~ metric.where if metric.where }}
+                over {{ column.name.split('_')[-1] if column.stretch > 1 else metric.get('window', '7d') | replace('experiment', '7d' if column.is_past else 'the experiment') }},
                 {{ 'up to the first exposure' if column.is_past else 'from ' ~ metric.get('delay', '0d') ~ ' after assignment' }}
             {%- else %}
                 {{ 'Covariate' if column.is_past else 'Metric' }}: {{ column.attribute }}

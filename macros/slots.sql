@@ -1,15 +1,17 @@
 {#
     Every experiment and metric goes through the same SQL, so covariates take numbered slots: first the
-    metric's own past, or a ratio's two, and then those that the experiment lists.
+    metric's own past, or a ratio's two, then any longer pasts, and then those that the experiment lists.
 #}
 {% macro slots() %}
-    {% set has_ratios = liftmart.setting('metrics', {}).values() | selectattr('numerator') | list %}
-    {% set n_pasts = 2 if has_ratios else 1 %}
+    {% set metrics = liftmart.setting('metrics', {}).values() %}
+    {% set n_parts = 2 if metrics | selectattr('numerator') | list else 1 %}
+    {% set n_pasts = n_parts * (3 if metrics | selectattr('lookback') | list else 1) %}
     {% set covariates, numbers = range(1, n_pasts + liftmart.longest_list('covariates') + 1) | list, ['outcome', 'denominator'] %}
     {% for slot in covariates %}
         {% do numbers.append('covariate_' ~ slot) %}
     {% endfor %}
     {{ return({
+        'n_parts': n_parts,
         'n_pasts': n_pasts,
         'covariates': covariates,
         'segments': range(1, liftmart.longest_list('segments') + 1) | list,
@@ -32,10 +34,10 @@
 
 
 {# The metric columns of experiment_profiles that have values. Each is known by its `place` among them. #}
-{% macro numbered_columns() %}
+{% macro numbered_columns(relation='profiles') %}
     {% set found = [] %}
     {% for column in liftmart.metric_columns() if column.is_measured %}
-        {% do found.append(dict(column, place=loop.index, value='profiles.' ~ column.sql)) %}
+        {% do found.append(dict(column, place=loop.index, value=relation ~ '.' ~ column.sql)) %}
     {% endfor %}
     {{ return(found) }}
 {% endmacro %}

@@ -22,3 +22,24 @@
         else {{ liftmart.from_epoch(epoch ~ ' - mod(' ~ epoch ~ ' - tick_offset, resolution_seconds * 1000000)') }}
     end
 {%- endmacro %}
+
+
+{# A window's bound. Against a log of dates it counts calendar days, and going by noon keeps a clock change out of that. #}
+{% macro bound_after(anchor, seconds) -%}
+    case
+        when is_date_only then {{ liftmart.in_log_zone(liftmart.local_midnight, liftmart.add_seconds(anchor, seconds ~ ' + 43200')) }}
+        else {{ liftmart.add_seconds(anchor, seconds) }}
+    end
+{%- endmacro %}
+
+
+{# An anchor in microseconds, to count days from. A date counts from the noon before, so that a clock change moves no event. #}
+{% macro origin_of(anchor) -%}
+    {{ liftmart.to_epoch(anchor) }} - case when is_date_only then 43200000000 else 0 end
+{%- endmacro %}
+
+
+{# The earlier of two times, or the one that is known. Warehouses differ on what least() makes of NULL. #}
+{% macro earlier(one, other) -%}
+    case when {{ other }} < {{ one }} then {{ other }} else coalesce({{ one }}, {{ other }}) end
+{%- endmacro %}

@@ -27,6 +27,8 @@ models:
     description: The assignments that are analysed.
   - name: int_liftmart__anchors
     description: For each analysed profile and log, the times from which its outcomes and its pasts are measured.
+  - name: int_liftmart__cut_windows
+    description: One row per experiment and window that ends at the same time for every profile.
   - name: int_liftmart__window_bounds
     description: When each window of each analysed profile opens and closes.
   - name: int_liftmart__rehearsal_ledger

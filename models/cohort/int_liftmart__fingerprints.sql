@@ -37,13 +37,51 @@ ledger_days as (
 offsets as (
     select
         own.experiment_id,
-        -- Two days cover date-only windows, and days that are cut in the middle.
-        coalesce(min(own.opens), 0) - 172800 as reach_back,
-        coalesce(max(own.closes), 0) + 172800 as reach_ahead,
+        coalesce(min(own.opens), 0) as first_opens,
+        coalesce(max(own.closes), 0) as last_closes,
+        count(own.window_name) > count(own.closes) as lasts_to_the_end,
+        count(case when followed.entry is not null then parts.window_name end) > 0 as is_followed,
         count(case when own.role = 'primary' and parts.window_name is null then 1 end) > 0 as has_primary_without_window
     from columns_in_use as own
     inner join {{ ref('cfg_liftmart__metric_columns') }} as parts on coalesce(own.part, own.column_name) = parts.column_name
+    left join {{ ref('cfg_liftmart__experiment_entries') }} as followed
+        on own.experiment_id = followed.experiment_id and own.metric = followed.entry and followed.list_name = 'by_day'
     group by own.experiment_id
+),
+
+anchors as (
+    select
+        experiment_id,
+        min(first_at) as first_at,
+        max(last_at) as last_at,
+        min(case when starts_at > first_at then starts_at else first_at end) as opened_at,
+        max(case when triggers_until > last_at then least(triggers_until, {{ liftmart.as_of() }}) else last_at end) as last_anchor
+    from experiments
+    left join ledger_days using (experiment_id)
+    group by experiment_id
+),
+
+-- An experiment that has an end is followed by day only until its first profiles have had their 28 days.
+horizons as (
+    select
+        *,
+        greatest(
+            {{ liftmart.add_seconds('last_anchor', 'last_closes') }},
+            case when lasts_to_the_end then coalesce(stopped_at, ends_at, {{ liftmart.as_of() }}) else last_anchor end,
+            case
+                when not is_followed or stopped_at < last_anchor then last_anchor
+                when ends_at is null then {{ liftmart.add_seconds('last_anchor', 28 * 86400) }}
+                else {{ liftmart.add_seconds('opened_at', 29 * 86400) }}
+            end
+        ) as measured_until,
+        -- While it may still enrol, the date itself bears on its pace and on the days that it has left.
+        case
+            when coalesce(last_at, ends_at) is not null
+                then least({{ liftmart.as_of() }}, greatest({{ liftmart.add_seconds('last_at', 8 * 86400) }}, coalesce(ends_at, last_at)))
+        end as enrolling_on
+    from experiments
+    inner join offsets using (experiment_id)
+    inner join anchors using (experiment_id)
 ),
 
 -- The stretch of time in which anything can bear on an experiment's rows.
@@ -52,14 +90,12 @@ reaches as (
         experiment_id,
         definition_digest,
         has_primary_without_window,
-        {{ liftmart.add_seconds('min(first_at)', 'reach_back') }} as reach_from,
-        {{ liftmart.add_seconds(
-            'max(case when triggers_until > last_at then least(triggers_until, ' ~ liftmart.as_of() ~ ') else last_at end)', 'reach_ahead'
-        ) }} as reach_until
-    from experiments
-    inner join offsets using (experiment_id)
-    left join ledger_days using (experiment_id)
-    group by experiment_id, definition_digest, has_primary_without_window, reach_back, reach_ahead
+        measured_until,
+        {{ liftmart.local_date('enrolling_on') }} as enrolling_on,
+        -- Two days cover date-only windows, and days that are cut in the middle.
+        {{ liftmart.add_seconds('first_at', 'first_opens - 172800') }} as reach_from,
+        {{ liftmart.add_seconds('measured_until', 172800) }} as reach_until
+    from horizons
 ),
 
 inputs as (
@@ -73,6 +109,12 @@ inputs as (
 ),
 
 parts as (
+    select experiment_id, {{ liftmart.digest_of(['enrolling_on']) }} as digest
+    from reaches
+    group by experiment_id
+
+    union all
+
     -- Other experiments' entries count too, for the checks on overlaps.
     select reaches.experiment_id, ledger_days.digest
     from reaches
@@ -116,13 +158,17 @@ parts as (
 
     select
         experiment_id,
-        {{ liftmart.digest_of(['log_name', 'is_date_only', 'resolution_seconds', 'has_expired', 'known_from', 'known_until']) }}
+        {{ liftmart.digest_of([
+            'log_name', 'is_date_only', 'resolution_seconds', 'has_expired', 'known_from', 'known_until', 'early_until', 'is_stuck',
+        ]) }}
     from (
         select
             *,
             expired_from is not null and complete_from > reach_from as has_expired,
             case when complete_from is not null then least(greatest(complete_from, reach_from), reach_until) end as known_from,
-            case when complete_until > reach_until then reach_until else complete_until end as known_until
+            case when complete_until > reach_until then reach_until else complete_until end as known_until,
+            case when complete_until < reach_until then seen_until end as early_until,
+            has_stalled and complete_until < reach_until as is_stuck
         from inputs
         inner join {{ ref('int_liftmart__log_spans') }} using (log_name)
     ) as spans
@@ -134,11 +180,13 @@ fingerprints as (
         experiment_id,
         reach_from,
         reach_until,
+        measured_until,
+        enrolling_on,
         -- Without a digest of its definition this is NULL, which matches nothing.
         definition_digest || ' {{ local_md5(shape | string) }} ' || {{ liftmart.cast('coalesce(sum(digest), 0)', 'text') }} as fingerprint
     from reaches
     left join parts using (experiment_id)
-    group by experiment_id, definition_digest, reach_from, reach_until
+    group by experiment_id, definition_digest, reach_from, reach_until, measured_until, enrolling_on
 )
 
 select

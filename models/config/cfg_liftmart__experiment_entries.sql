@@ -9,6 +9,9 @@
             {%- do rows.append([name, list, loop.index, entry]) %}
         {%- endfor %}
     {%- endfor %}
+    {%- for entry in liftmart.followed_by(experiment) %}
+        {%- do rows.append([name, 'by_day', loop.index, entry]) %}
+    {%- endfor %}
     {%- for phase in experiment.get('phases', []) %}
         {%- do rows.append([name, 'phases', loop.index, liftmart.stated_time(phase.from)]) %}
     {%- endfor %}

@@ -26,7 +26,7 @@ named as (
     inner join metric_columns on lower(entries.entry) = lower(metric_columns.column_name)
     where
         entries.list_name = 'also_measure'
-        or (entries.list_name in ('covariates', 'segments') and entries.entry = 'pre_' || metric_columns.metric)
+        or (entries.list_name in ('covariates', 'segments') and entries.entry = metric_columns.column_name and metric_columns.is_past)
 ),
 
 measured as (

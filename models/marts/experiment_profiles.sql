@@ -44,8 +44,7 @@ with measured as (
     where {{ liftmart.is_in_batch('cohort.liftmart_bucket') }}
 )
 
--- A ratio's parts are known where both are. A cap limits a value's size, whatever its sign.
--- Where the log has expired, the value that was published stands.
+-- Caps and ratios come last. Where the log has expired, the value that was published stands.
 select
     measured.experiment_id,
     measured.profile_id,
@@ -54,18 +53,7 @@ select
     measured.triggered_at,
     measured.first_exposed_at
     {% for column in columns %}
-        {% set value = 'measured.' ~ (column.part or column).sql %}
-        {% if column.cap and column.is_measured %}
-            {% set value -%}
-                case when abs({{ value }}) > caps.{{ column.sql }} then sign({{ value }}) * caps.{{ column.sql }} else {{ value }} end
-            {%- endset %}
-        {% endif %}
-        {% if column.part %}
-            {% set value -%}
-                case when {{ 'uses.' ~ column.metric_sql if column.is_measured else 'false' }}
-                    and measured.{{ column.parts[0].sql }} + measured.{{ column.parts[1].sql }} is not null then {{ value }} end
-            {%- endset %}
-        {% endif %}
+        {% set value = liftmart.final_value(column) %}
         , {{ liftmart.cast('coalesce(kept.' ~ column.sql ~ ', ' ~ value ~ ')' if column.name in kept else value, column.kind) }}
             as {{ column.sql }}
     {% endfor %}

@@ -3,14 +3,26 @@
 {% set columns = liftmart.metric_columns() | selectattr('is_measured') | selectattr('input') | list %}
 {% set blocks = liftmart.blocks_of(columns) %}
 
--- Times are in microseconds here. A date counts from the noon before, so that a clock change moves no event.
-with anchors as (
+-- Times are in microseconds here.
+with origins as (
     select
         *,
-        {{ liftmart.to_epoch('outcome_anchor') }} - case when is_date_only then 43200000000 else 0 end as outcome_origin,
-        {{ liftmart.to_epoch('past_anchor') }} - case when is_date_only then 43200000000 else 0 end as past_origin
+        {{ liftmart.origin_of('outcome_anchor') }} as outcome_origin,
+        {{ liftmart.origin_of('past_anchor') }} as past_origin,
+        {{ liftmart.to_epoch('finishes_at') }} as finish
     from {{ ref('int_liftmart__anchors') }}
     where {{ liftmart.is_in_batch('liftmart_bucket') }}
+),
+
+anchors as (
+    select
+        *,
+        past_origin + first_opens * 1000000 as read_from,
+        {{ liftmart.earlier(
+            'greatest(outcome_origin + last_closes * 1000000, case when lasts_to_the_end then finish else outcome_origin end)',
+            liftmart.to_epoch('stops_at')
+        ) }} as read_until
+    from origins
 ),
 
 unmasked as (
@@ -30,6 +42,8 @@ matched as (
     select
         unmasked.*,
         anchors.liftmart_row,
+        anchors.may_be_open,
+        anchors.finish,
         unmasked.microsecond - anchors.outcome_origin as since_anchor,
         unmasked.microsecond - anchors.past_origin as since_exposure
     from unmasked
@@ -37,8 +51,8 @@ matched as (
         on
             unmasked.profile_id = anchors.profile_id
             and unmasked.log_number = anchors.log_number
-            and unmasked.microsecond >= anchors.past_origin + anchors.first_opens * 1000000
-            and unmasked.microsecond < anchors.outcome_origin + anchors.last_closes * 1000000
+            and unmasked.microsecond >= anchors.read_from
+            and unmasked.microsecond < anchors.read_until
 ),
 
 -- A window takes in its first moment, and leaves out its last.
@@ -46,7 +60,8 @@ events as (
     select
         {% for window in liftmart.windows_of(columns) %}
             {% set elapsed = 'since_exposure' if window.opens < 0 else 'since_anchor' %}
-            {{ elapsed }} >= {{ window.opens * 1000000 }} and {{ elapsed }} < {{ window.closes * 1000000 }} as {{ window.name }},
+            {{ elapsed }} >= {{ window.opens * 1000000 }}
+            and {{ 'microsecond < finish' if window.closes is none else elapsed ~ ' < ' ~ window.closes * 1000000 }} as {{ window.name }},
         {% endfor %}
         matched.*
     from matched
@@ -62,18 +77,19 @@ events as (
                 {%- endset %}
                 {{ liftmart.aggregate(column.aggregate, value, liftmart.event_in(column.window)) }} as {{ column.sql }},
             {% endfor %}
-            liftmart_row
+            liftmart_row,
+            may_be_open
         from events
         where {{ block | map(attribute='input.filter') | unique | join(' or ') or 'false' }}
-        group by liftmart_row
+        group by liftmart_row, may_be_open
     )
 {% endfor %}
 
 select *
 {% if blocks[1:] %}
-    from (select distinct liftmart_row from anchors) as profiles
+    from (select distinct liftmart_row, may_be_open from anchors) as profiles
     {% for block in blocks %}
-        left join block_{{ loop.index }} using (liftmart_row)
+        left join block_{{ loop.index }} using (liftmart_row, may_be_open)
     {% endfor %}
 {% else %}
     from block_1

@@ -2,7 +2,10 @@
 
 {% set columns = liftmart.metric_columns() | selectattr('is_measured') | selectattr('cap') | list %}
 {% set attributes, kept = liftmart.attributes_of(ref('int_liftmart__cohort')), liftmart.keepable_columns(columns) %}
-{% set quantiles = {} %}
+{% set quantiles, early = {}, {} %}
+{% for column in liftmart.columns_so_far() if column.cap %}
+    {% do early.update({column.sql: ('abs(nullif(' ~ (column.part or column).sql ~ ', 0))', column.cap | float)}) %}
+{% endfor %}
 
 -- Zeros are left out, or a rare outcome's cap would be 0.
 with sizes as (
@@ -29,23 +32,31 @@ with sizes as (
 
 quantiles as (
     {{ liftmart.quantiles_by_experiment('sizes', quantiles) }}
+),
+
+-- Until some window has closed, early results take a cap from the windows that are open.
+early as (
+    {{ liftmart.quantiles_by_experiment(ref('int_liftmart__open_values'), early) }}
 )
 
 -- Kept values were capped once, and the rest must share that cap.
 select
     {% for column in columns %}
-        {% if column.name in kept | map(attribute='name') %}
-            coalesce((
-                select nullif(max(abs(published.{{ column.sql }})), 0)
-                from {{ liftmart.published('experiment_profiles') }} as published
-                where published.experiment_id = quantiles.experiment_id and published.experiment_id in (
-                    select kept.experiment_id from {{ ref('int_liftmart__kept_values') }} as kept
-                    where kept.{{ column.sql }} is not null
-                )
-            ), quantiles.{{ column.sql }}) as {{ column.sql }},
-        {% else %}
+        coalesce(
+            {% if column.name in kept | map(attribute='name') %}
+                (
+                    select nullif(max(abs(published.{{ column.sql }})), 0)
+                    from {{ liftmart.published('experiment_profiles') }} as published
+                    where published.experiment_id = quantiles.experiment_id and published.experiment_id in (
+                        select kept.experiment_id from {{ ref('int_liftmart__kept_values') }} as kept
+                        where kept.{{ column.sql }} is not null
+                    )
+                ),
+            {% endif %}
             quantiles.{{ column.sql }},
-        {% endif %}
+            {{ 'early.' ~ column.sql if column.sql in early else 'null' }}
+        ) as {{ column.sql }},
     {% endfor %}
     quantiles.experiment_id
 from quantiles  -- depends_on: {{ ref('int_liftmart__kept_values') }}
+left join early on quantiles.experiment_id = early.experiment_id

@@ -1,9 +1,9 @@
 {{ config(liftmart.storage('table', batched_by='profile')) }}
 
--- Each window has a column here. It is NULL where the window is complete, and else says why it is not.
+-- Each window has a column here. It is NULL where the window is complete, and else says that it is open, or why it is unknown.
 select
     {% for window in liftmart.windows_of(liftmart.metric_columns()) %}
-        max(case when window_name = '{{ window.name }}' then reason end) as {{ window.name }},
+        max(case when window_name = '{{ window.name }}' then case when is_open then 'open' else reason end end) as {{ window.name }},
     {% endfor %}
     experiment_id,
     profile_id,

@@ -26,9 +26,10 @@ models:
       - {name: window_until, description: "Its end, exclusive."}
       - {name: status, description: "complete, immature or log_gap. Only in a complete window do no events mean zero."}
       - name: reason
-        description: "NULL if it is complete, or else not_yet_complete, crosses_stopped, outage, expired or before_the_log."
-      - {name: is_cut_short, description: Whether it crosses stopped.}
+        description: "NULL if it is complete, or else not_yet_complete, crosses_stopped, opens_after_the_end, outage, expired or before_the_log."
+      - {name: is_cut_short, description: Whether it crosses stopped or opens after the experiment's end.}
       - {name: is_masked, description: Whether it has masked hours.}
+      - {name: is_open, description: "Whether it has opened and is not complete, so that what it holds by now counts in results_so_far."}
 
   - name: metric_coverage
     data_tests: [unique_key: {arguments: {columns: [experiment_id, metric, variant]}}]
@@ -94,7 +95,8 @@ models:
       - name: record
         description: >-
           outcome (by day, unless clustered), running (clusters, up to each day), segment, overlap,
-          profiles (ignoring clusters), complier (with the exposure), or everyone (for the checks).
+          profiles (ignoring clusters), complier (with the exposure), so_far (with the open windows too), or
+          everyone (for the checks).
       - {name: metric, description: "The outcome. For everyone, its term is whether the outcome is unknown."}
       - *variant
       - *stratum
@@ -142,6 +144,10 @@ models:
     description: One row per experiment and profile that has a window which is not complete.
   - name: int_liftmart__activity
     description: Each metric's aggregate of the events in each profile's windows. A profile with no events has no row.
+  - name: int_liftmart__open_values
+    description: One row per experiment and profile that has an open window, with each metric's value so far.
+  - name: int_liftmart__profiles_so_far
+    description: The same, capped and with ratios' parts, as experiment_profiles would hold them.
   - name: int_liftmart__caps
     description: One row per experiment, with the cap of each capped metric.
   - name: int_liftmart__kept_values

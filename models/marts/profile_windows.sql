@@ -16,7 +16,7 @@ touches as (
         / {{ liftmart.seconds_between('window_from', 'window_until') }} as share_lost
     from {{ ref('int_liftmart__window_bounds') }}
     inner join outages using (experiment_id, window_name)
-    where outage_from < window_until and outage_until > window_from
+    where outage_from < window_until and outage_until > window_from and window_from < window_until
 ),
 
 touched as (
@@ -36,6 +36,7 @@ judged as (
     select
         *,
         case
+            when window_from >= window_until then case when is_growing then 'not_yet_complete' else 'opens_after_the_end' end
             when complete_until is null or window_until is null or window_until > complete_until then 'not_yet_complete'
             when window_until > stopped_at then 'crosses_stopped'
             when has_outage then 'outage'
@@ -58,6 +59,13 @@ select
     window_until,
     case when reason is null then 'complete' when reason = 'not_yet_complete' then 'immature' else 'log_gap' end as status,
     reason,
-    coalesce(window_until > stopped_at, false) as is_cut_short,
-    coalesce(has_mask, false) as is_masked
+    coalesce(window_until > stopped_at or reason = 'opens_after_the_end', false) as is_cut_short,
+    coalesce(has_mask, false) as is_masked,
+    coalesce(case
+        when reason in ('not_yet_complete', 'crosses_stopped')
+            then
+                is_outcome and has_outage is not true
+                and window_from between complete_from and seen_until
+                and window_from < {{ liftmart.earlier('window_until', 'stopped_at') }}
+    end, false) as is_open
 from judged

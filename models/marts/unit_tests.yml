@@ -53,6 +53,8 @@ unit_tests:
             is_date_only: true
             outcome_anchor: "2026-03-04 05:00:00"
             past_anchor: "2026-03-04 05:00:00"
+      - input: ref('int_liftmart__cut_windows')
+        rows: []
       - input: ref('int_liftmart__experiment_windows')
         rows:
           - {experiment_id: test, log_name: views, window_name: past, opens: -604800, closes: 0, is_outcome: false}
@@ -72,6 +74,7 @@ unit_tests:
             profile_id: A
             liftmart_row: 1
             liftmart_bucket: 0
+            may_be_open: false
             log_number: 1
             first_opens: -604800
             last_closes: 604800

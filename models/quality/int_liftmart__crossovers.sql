@@ -6,7 +6,8 @@ with reassigned as (
         experiment_id,
         profile_id,
         variant as later_variant,
-        assigned_at as reassigned_at
+        assigned_at as reassigned_at,
+        stopped_at
     from {{ ref('stg_liftmart__ledger') }} as ledger
     inner join {{ ref('cfg_liftmart__experiments') }} as experiments using (experiment_id)
     where
@@ -15,7 +16,10 @@ with reassigned as (
 ),
 
 lengths as (
-    select deciding.experiment_id, max(parts.closes) as measured_seconds
+    select
+        deciding.experiment_id,
+        max(parts.closes) as measured_seconds,
+        count(parts.window_name) > count(parts.closes) as lasts_to_the_end
     from {{ ref('int_liftmart__experiment_columns') }} as deciding
     inner join {{ ref('cfg_liftmart__metric_columns') }} as parts on coalesce(deciding.part, deciding.metric) = parts.column_name
     where deciding.role in ('primary', 'guardrails')
@@ -30,5 +34,7 @@ from reassigned
 inner join lengths using (experiment_id)
 inner join (select experiment_id, profile_id, variant, assigned_at from {{ ref('int_liftmart__repeated_entries') }}) as entries
     using (experiment_id, profile_id)
-where later_variant <> variant and reassigned_at < {{ liftmart.add_seconds('assigned_at', 'measured_seconds') }}
+where
+    later_variant <> variant
+    and (reassigned_at < {{ liftmart.add_seconds('assigned_at', 'measured_seconds') }} or (lasts_to_the_end and reassigned_at < stopped_at))
 group by experiment_id

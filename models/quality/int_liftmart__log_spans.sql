@@ -1,5 +1,7 @@
 {{ config(liftmart.storage('table', tags='liftmart_logs')) }}
 
+{% set stalls_at = liftmart.add_seconds('complete_until', 'greatest(lateness_seconds, 86400) + 3 * 86400') %}
+
 with volume as (
     select
         *,
@@ -68,6 +70,19 @@ spans as (
     left join extents on logs.log_name = extents.log_name
     left join expiries on logs.log_name = expiries.log_name
     left join {{ ref('int_liftmart__log_lateness') }} as measured on logs.log_name = measured.log_name
+),
+
+completed as (
+    select
+        *,
+        case
+            when stated_until is null then {{ liftmart.add_seconds('last_event_at', '-lateness_seconds') }}
+            -- as_of hides events that were still on their way, whatever was stated.
+            when has_arrival_times then least(stated_until, {{ liftmart.add_seconds('as_of', '-lateness_seconds') }})
+            else least(stated_until, as_of)
+        end as complete_until,
+        {{ liftmart.add_seconds('last_event_at', 'greatest(lateness_seconds, 86400)') }} as silent_from
+    from spans
 )
 
 select
@@ -81,10 +96,9 @@ select
     lateness_seconds,
     expired_from,
     case when expired_until > complete_from then expired_until else complete_from end as complete_from,
-    case
-        when stated_until is null then {{ liftmart.add_seconds('last_event_at', '-lateness_seconds') }}
-        -- as_of hides events that were still on their way, whatever was stated.
-        when has_arrival_times then least(stated_until, {{ liftmart.add_seconds('as_of', '-lateness_seconds') }})
-        else least(stated_until, as_of)
-    end as complete_until
-from spans
+    complete_until,
+    -- Early results read on past the complete span, for as long as the log still shows life.
+    case when complete_until > silent_from then complete_until when silent_from > as_of then as_of else silent_from end as seen_until,
+    {{ stalls_at }} as stalls_at,
+    coalesce(as_of > {{ stalls_at }}, false) as has_stalled
+from completed

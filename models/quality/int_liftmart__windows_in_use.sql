@@ -12,7 +12,7 @@ with windows as (
         end as opened_in
     from {{ ref('profile_windows') }} as profile_windows
     inner join {{ ref('int_liftmart__experiment_windows') }} as windows using (experiment_id, window_name)
-    where not is_cut_short
+    where not is_cut_short and coalesce(window_from < window_until, true)
 )
 
 select

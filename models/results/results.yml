@@ -57,8 +57,8 @@ sources:
             data_type: text
             description: better, worse, equivalent, non_inferior, inconclusive, pending, insufficient_data or untrusted.
           - {name: reason, data_type: text, description: Why it has that verdict.}
-          - {name: note, data_type: text, description: "Masked outages, a changed plan, a dominant unit, or strata left out."}
-          - {name: stopping, data_type: text, description: "fixed for one planned look, or anytime for any number."}
+          - {name: note, data_type: text, description: "Cut windows, a changing effect, masked outages, a changed plan, a dominant unit, or what was left out."}
+          - {name: stopping, data_type: text, description: "fixed for one planned look, sequential for daily ones up to an end, or anytime for any number."}
           - *method
           - *n_control
           - *n_treatment
@@ -89,7 +89,15 @@ sources:
           - *mde
           - {name: observed_control_mean, data_type: double, description: The control's plain average in experiment_profiles.}
           - {name: observed_treatment_mean, data_type: double, description: The variant's plain average in experiment_profiles.}
-          - {name: is_rate, data_type: boolean, description: Whether the metric's values are all 0 or 1.}
+          - &is_rate {name: is_rate, data_type: boolean, description: Whether the metric's values are all 0 or 1.}
+          - {name: decision_ci_low, data_type: double, description: Lower end of the effect's interval that goes with the stopping rule. Show this one.}
+          - {name: decision_ci_high, data_type: double, description: Upper end of that interval.}
+          - {name: decision_lift_low, data_type: double, description: Lower end of the same interval for the lift.}
+          - {name: decision_lift_high, data_type: double, description: Upper end of the same interval for the lift.}
+          - name: chance_to_win
+            data_type: double
+            description: That the variant is truly better, if lifts are normal about 0 with a standard deviation of 10%. It decides nothing.
+          - {name: days_left, data_type: bigint, description: "About how long until it is decided. 0 once it is, or no more data can come. NULL if that is not in sight."}
           - *run_id
           - *as_of
           - *definition_hash
@@ -142,7 +150,10 @@ sources:
           - &is_trusted {name: is_trusted, data_type: boolean, description: False where the metric's verdict is untrusted.}
           - name: heterogeneity_p_value
             data_type: double
-            description: Tests whether the effect differs between this attribute's segments. NULL if clusters span them.
+            description: >-
+              Tests whether the effect differs between this attribute's segments. It allows for daily looks, unless
+              the experiment has one planned look and enrolment has closed. NULL if clusters span the segments.
+          - {name: heterogeneity_one_look_p_value, data_type: double, description: The same test for a single look.}
           - *method
           - *n_control
           - *n_treatment
@@ -202,6 +213,92 @@ sources:
           - *anytime_lift_ci_high
           - *anytime_p_value
           - *mde
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
+      - name: results_so_far
+        data_tests:
+          - unique_key:
+              arguments: {columns: [experiment_id, metric, variant]}
+              config: *after_a_run
+        description: >-
+          Early results, which never give a winner. One row per experiment, metric and non-control variant, over
+          everyone whose window has opened, with each window cut at as_of or stopped.
+        columns:
+          - *experiment_id
+          - *metric
+          - *variant
+          - *role
+          - {name: is_harm, data_type: boolean, description: "The alarm: a primary or a guardrail is worse, beyond what daily looks could show by chance."}
+          - {name: is_early, data_type: boolean, description: "Whether any window is still open. If not, the estimate is the headline's."}
+          - *is_trusted
+          - *is_rate
+          - *method
+          - {name: n_control, data_type: bigint, description: Control profiles whose window has opened.}
+          - {name: n_treatment, data_type: bigint, description: The variant's profiles whose window has opened.}
+          - *caveat
+          - {name: observed_control_mean, data_type: double, description: The control's plain average so far.}
+          - {name: observed_treatment_mean, data_type: double, description: The variant's plain average so far.}
+          - *control_mean
+          - *effect
+          - {name: ci_low, data_type: double, description: Lower end of an interval that allows for a look every day while windows grow.}
+          - {name: ci_high, data_type: double, description: Upper end of that interval.}
+          - *lift
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
+      - name: variant_comparisons
+        data_tests:
+          - unique_key:
+              arguments: {columns: [experiment_id, metric, variant, baseline]}
+              config: *after_a_run
+        description: Every variant against every other, the control included. One row per experiment, metric and pair.
+        columns:
+          - *experiment_id
+          - *metric
+          - {name: variant, data_type: text, description: The one of the pair that comes later by name.}
+          - {name: baseline, data_type: text, description: The one that comes first.}
+          - *role
+          - {name: verdict, data_type: text, description: "Of variant against baseline: better, worse, inconclusive, pending, insufficient_data or untrusted."}
+          - {name: effect, data_type: double, description: The variant's value minus the baseline's.}
+          - {name: ci_low, data_type: double, description: Lower end of the interval that goes with the stopping rule.}
+          - {name: ci_high, data_type: double, description: Upper end of that interval.}
+          - {name: p_adjusted, data_type: double, description: "The stopping rule's p-value, after Holm's correction over all the role's metrics and pairs."}
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
+      - name: effect_by_day
+        data_tests:
+          - unique_key:
+              arguments: {columns: [experiment_id, metric, variant, day]}
+              config: *after_a_run
+        description: The effect on each day after assignment, alone. One row per experiment, metric under by_day, non-control variant and day.
+        columns:
+          - *experiment_id
+          - *metric
+          - *variant
+          - *role
+          - {name: day, data_type: bigint, description: "From 0, which is each profile's first 24 hours, to 27."}
+          - *is_trusted
+          - {name: n_control, data_type: bigint, description: Control profiles for whom that day is complete.}
+          - {name: n_treatment, data_type: bigint, description: The variant's profiles for whom it is.}
+          - *caveat
+          - *control_mean
+          - *treatment_mean
+          - *effect
+          - *se
+          - *ci_low
+          - *ci_high
+          - *lift
           - *run_id
           - *as_of
           - *definition_hash
@@ -290,6 +387,53 @@ sources:
       - name: result_history
         description: Every run's own rows of experiment_results.
         columns: *experiment_results
+
+      - name: experiments
+        description: One row per experiment in the config, with what the config says of it and how far it has got.
+        columns:
+          - *experiment_id
+          - {name: state, data_type: text, description: "planned, running, idle (it has no end, and nobody was assigned for a week), maturing, ended or stopped."}
+          - {name: owner, data_type: text, description: Who answers for it.}
+          - {name: hypothesis, data_type: text, description: What it was expected to do.}
+          - {name: description, data_type: text, description: What it changes.}
+          - {name: tags, data_type: text, description: "Its tags, joined by a comma and a space."}
+          - {name: control, data_type: text, description: The variant that the others are compared with.}
+          - {name: starts_at, data_type: timestamp, description: "Its starts or its first phase, in UTC."}
+          - {name: ends_at, data_type: timestamp, description: "Its ends, in UTC."}
+          - {name: stopped_at, data_type: timestamp, description: "Its stopped, in UTC."}
+          - {name: first_assigned_on, data_type: date, description: The local day of its first assignment.}
+          - {name: last_assigned_on, data_type: date, description: The local day of its latest.}
+
+      - name: experiment_metrics
+        description: One row per experiment in the config and metric that it lists.
+        columns:
+          - *experiment_id
+          - *metric
+          - *role
+          - {name: description, data_type: text, description: What it measures.}
+          - {name: unit, data_type: text, description: What its values are in.}
+          - {name: better, data_type: text, description: higher or lower.}
+
+      - name: decision_history
+        description: One row per experiment, variant and change of recommendation. Rows stay when an experiment leaves the config.
+        columns:
+          - *experiment_id
+          - *variant
+          - {name: recommendation, data_type: text, description: What it changed to.}
+          - {name: reason, data_type: text, description: Why.}
+          - {name: previous, data_type: text, description: What it was before. NULL in the first row.}
+          - {name: change_number, data_type: bigint, description: "Its place among the variant's rows, from 1."}
+          - {name: owner, data_type: text, description: The experiment's owner at the time.}
+          - {name: hypothesis, data_type: text, description: Its hypothesis at the time.}
+          - *run_id
+          - *as_of
+
+      - name: liftmart_outbox
+        description: One row per line of a notification that has yet to reach a channel.
+        columns:
+          - {name: channel, data_type: text, description: The name of the environment variable that holds its address.}
+          - {name: line, data_type: text, description: What is to be said.}
+          - {name: row_order, data_type: bigint, description: "Its place, the oldest first."}
 
       - name: selection_bias_history
         description: Every run's own rows of selection_bias_results, at phi 0, 0.5 and 1.

@@ -10,8 +10,9 @@ with outcomes as (
         count(own.part) > 0 as is_ratio,
         count(case when own.is_quantile then 1 end) > 0 as is_quantile,
         -- When a metric stops being measured is known only if each of its parts has a window.
-        count(parts.closes) = count(*) as is_windowed,
+        count(parts.window_name) = count(*) as is_windowed,
         coalesce(max(parts.closes), 0) as closes,
+        max(cuts.cut_at) as cut_at,
         count(case when spans.is_date_only then 1 end) = count(*) as is_date_only,
         max(case when own.is_denominator is not true then centres.place end) as outcome_place,
         max(case when own.is_denominator then centres.place end) as denominator_place,
@@ -25,6 +26,8 @@ with outcomes as (
         on own.experiment_id = centres.experiment_id and own.column_name = centres.column_name
     inner join {{ ref('cfg_liftmart__metric_columns') }} as parts on coalesce(own.part, own.metric) = parts.column_name
     left join {{ ref('int_liftmart__log_spans') }} as spans on parts.log_name = spans.log_name
+    left join {{ ref('int_liftmart__cut_windows') }} as cuts
+        on own.experiment_id = cuts.experiment_id and parts.window_name = cuts.window_name
     where own.role is not null and not own.is_past
     group by own.experiment_id, own.metric
 ),

@@ -84,7 +84,7 @@ pasts as (
     select
         own.experiment_id,
         own.metric,
-        min(case when own.is_denominator then 2 else 1 end) as slot,
+        min(case when own.is_denominator then 2 else 1 end + {{ slots.n_parts }} * (past.stretch - 1)) as slot,
         past.column_name,
         past.is_undated
     from listed_metrics as own

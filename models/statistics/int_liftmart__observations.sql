@@ -3,6 +3,7 @@
 {% set profiles, slots = ref('experiment_profiles'), liftmart.slots() %}
 {% set baseline = liftmart.baseline_columns(profiles, ['covariates', 'segments', 'exposure']) %}
 {% set carried, columns = liftmart.renamed(baseline), liftmart.numbered_columns() %}
+{% set early = liftmart.columns_so_far() %}
 
 -- The columns of experiment_profiles, as a row for each profile and each metric that its experiment lists.
 with outcomes as (
@@ -15,12 +16,19 @@ with outcomes as (
             {{ liftmart.cast(liftmart.choose('analyses.place_' ~ slot, columns | selectattr('is_past') | list), 'number') }}
                 as past_{{ slot }},
         {% endfor %}
-        {{ liftmart.cast(liftmart.choose('analyses.outcome_place', columns | rejectattr('is_past') | list), 'number') }} as outcome_value,
-        {{ liftmart.cast(liftmart.choose('analyses.denominator_place', columns | selectattr('part') | list), 'number') }} as denominator,
+        {{ liftmart.cast(liftmart.choose('analyses.outcome_place', columns | rejectattr('is_past') | list), 'number') }} as known_value,
+        {{ liftmart.cast(liftmart.choose('analyses.denominator_place', columns | selectattr('part') | list), 'number') }} as known_denominator,
+        {% for name, place, own in [('early_value', 'outcome', early), ('early_denominator', 'denominator', early | selectattr('part') | list)] %}
+            case
+                when so_far.profile_id is not null then {{ liftmart.cast(liftmart.choose('analyses.' ~ place ~ '_place', own), 'number') }}
+            end as {{ name }},
+        {% endfor %}
         profiles.profile_id,
         profiles.variant,
         coalesce(profiles.triggered_at, profiles.assigned_at) as anchor
     from {{ profiles }} as profiles
+    left join {{ ref('int_liftmart__profiles_so_far') }} as so_far
+        on profiles.experiment_id = so_far.experiment_id and profiles.profile_id = so_far.profile_id
     inner join {{ ref('int_liftmart__analyses') }} as analyses on profiles.experiment_id = analyses.experiment_id
     where {{ liftmart.is_in_batch('analyses.liftmart_bucket') }}
 ),
@@ -42,6 +50,9 @@ picked as (
                 case when centre_{{ slot }} is null then {{ liftmart.pick('attribute_' ~ slot, carried) }} end as label_{{ slot }},
             {% endif %}
         {% endfor %}
+        -- An outcome that is not yet known takes its value so far, which only the record so_far reads.
+        coalesce(known_value, early_value) as outcome_value,
+        coalesce(known_denominator, early_denominator) as denominator,
         *
     from outcomes
 )
@@ -74,6 +85,7 @@ select
         coalesce({{ liftmart.pick('segment_by_' ~ slot, carried) }}, '(unknown)') as segment_{{ slot }},
     {% endfor %}
     {{ liftmart.pick('exposure_key', carried, 'number') }} as exposure,
+    known_value is not null as is_known,
     outcome_value,
     outcome_value - centre * coalesce(denominator, 1) as outcome,
     denominator,
@@ -82,7 +94,7 @@ select
     is_quantile,
     is_windowed,
     is_date_only,
-    {{ liftmart.add_seconds('anchor', 'closes') }} as closes_at
+    coalesce(cut_at, {{ liftmart.add_seconds('anchor', 'closes') }}) as closes_at
 from picked
 {% if liftmart.has_layouts() %}
     inner join layouts on picked.experiment_id = layouts.experiment_id and picked.profile_id = layouts.profile_id

@@ -4,7 +4,7 @@
 {% set keys %}
     {%- for slot in slots.covariates %}level_{{ slot }}, {% endfor %}
     {%- for slot in slots.segments %}segment_{{ slot }}, {% endfor -%}
-    analysis_id, variant, stratum, phase, cluster_id, exposure, is_known, quantile_value, other_experiment, other_variant, closes_on
+    analysis_id, variant, stratum, phase, cluster_id, exposure, is_known, is_early, quantile_value, other_experiment, other_variant, closes_on
 {%- endset %}
 
 -- Each profile's first variant in every experiment, whether or not this run builds it.
@@ -29,7 +29,7 @@ observations as (
     from {{ observations }} as own
     inner join others on own.profile_id = others.profile_id and own.experiment_id <> others.experiment_id
     where
-        own.role = 'primary' and own.outcome is not null and others.variant is not null
+        own.role = 'primary' and own.is_known and others.variant is not null
         and (
             not own.is_windowed
             or others.assigned_at < case when own.is_date_only then {{ liftmart.local_midnight('own.closes_at') }} else own.closes_at end
@@ -58,7 +58,7 @@ grouped as (
         count(case when is_at_floor then 1 end) as n_at_floor,
         count(case when is_at_ceiling then 1 end) as n_at_ceiling
     from (
-        select *, outcome is not null as is_known, case when is_quantile then outcome_value end as quantile_value
+        select *, outcome is not null and not is_known as is_early, case when is_quantile then outcome_value end as quantile_value
         from observations
     ) as keyed
     group by {{ keys }}

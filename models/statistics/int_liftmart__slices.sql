@@ -26,6 +26,12 @@ records as (
     from analyses
     inner join {{ ref('int_liftmart__covariates') }} using (experiment_id, metric)
     where list_name = 'segments'
+
+    union all
+
+    select distinct analysis_id, 'so_far', '', 0
+    from {{ groups }}
+    where is_early
 ),
 
 days as (
@@ -53,7 +59,7 @@ sliced as (
     left join days on record = 'running' and profile_groups.analysis_id = days.analysis_id and closes_on <= running_to
     where
         (other_experiment is not null) = (record = 'overlap')
-        and (is_known or record = 'everyone')
+        and (is_known or record = 'everyone' or (is_early and record = 'so_far'))
         and (exposure is not null or record <> 'complier')
         and (running_to is not null or record <> 'running')
 )

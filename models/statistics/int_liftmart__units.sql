@@ -7,7 +7,7 @@ with outcomes as (
         coalesce(denominator, 1) as denominator
     from {{ ref('int_liftmart__observations') }}
     inner join {{ ref('cfg_liftmart__experiments') }} using (experiment_id)
-    where outcome is not null
+    where is_known
 )
 
 select experiment_id, metric, variant, stratum, phase, outcome, denominator

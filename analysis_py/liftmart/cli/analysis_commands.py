@@ -13,7 +13,7 @@ from liftmart.cli.shell import DEFAULT_CONFIG, AsOf, ConfigFile, Target, plain_e
 app = typer.Typer()
 
 
-UNTRUSTED_EXIT = 3
+UNTRUSTED_EXIT, HARM_EXIT = 3, 4
 _FILES = {"json": "results.json", "csv": "results.csv", "markdown": "results.md"}
 
 
@@ -44,6 +44,16 @@ def run(
     fail_on_untrusted: Annotated[
         bool, Option("--fail-on-untrusted", help="Exit 3 if this run made an untrusted result.")
     ] = False,
+    fail_on_harm: Annotated[
+        bool,
+        Option(
+            "--fail-on-harm",
+            help="Exit 4 if a variant does harm, and its experiment is not stopped.",
+        ),
+    ] = False,
+    preview: Annotated[
+        bool, Option("--preview", help="Show the results, and publish and send nothing.")
+    ] = False,
     target: Target = None,
     full_refresh: Annotated[
         bool,
@@ -73,20 +83,18 @@ def run(
             full_refresh=full_refresh,
             reopen=reopen or (),
             take_over=take_over,
+            preview=preview,
             progress=progress(),
         )
     except liftmart.LiftmartError as error:
         done, failure = error.run, error
-    is_untrusted = (
-        done
-        and fail_on_untrusted
-        and any(
-            mart.filter(run_id=done.run_id, verdict="untrusted").height
-            for mart in done.marts.values()
-            if "verdict" in mart
-        )
-    )
-    exit_code = failure.exit_code if failure else UNTRUSTED_EXIT if is_untrusted else 0
+    exit_code = 0
+    if failure:
+        exit_code = failure.exit_code
+    elif fail_on_harm and _shows_harm(done):
+        exit_code = HARM_EXIT
+    elif fail_on_untrusted and _made_untrusted(done):
+        exit_code = UNTRUSTED_EXIT
     if as_json:
         summary = json.loads(done.report.with_name(_FILES["json"]).read_bytes()) if done else {}
         typer.echo(
@@ -98,6 +106,25 @@ def run(
         if failure:
             raise failure
     raise typer.Exit(exit_code)
+
+
+def _made_untrusted(done: "liftmart.Run") -> bool:
+    judged = (mart for mart in done.marts.values() if "verdict" in mart)
+    return any(mart.filter(run_id=done.run_id, verdict="untrusted").height for mart in judged)
+
+
+def _shows_harm(done: "liftmart.Run") -> bool:
+    """An alarm, or a primary or a guardrail that is worse. Setting `stopped` says that it was dealt with."""
+    stopped = set(done.marts["experiments"].filter(state="stopped")["experiment_id"])
+    rows = (
+        done.so_far.filter("is_harm").to_dicts() + done.results.filter(verdict="worse").to_dicts()
+    )
+    return any(
+        row["run_id"] == done.run_id
+        and row["role"] != "secondary"
+        and row["experiment_id"] not in stopped
+        for row in rows
+    )
 
 
 @app.command()
@@ -136,4 +163,6 @@ def demo(
     typer.echo(f"The true mean satisfaction, of all profiles, is {made.true_satisfaction:.1f}.")
     for sentence in made.planted:
         typer.echo(sentence)
-    typer.echo(f"Edit {made.config}, then: liftmart run --config {made.config}")
+    typer.echo(
+        f"Edit {made.config}, then: liftmart run --config {made.config} --as-of {made.run.as_of:%F}"
+    )

@@ -16,11 +16,11 @@ from liftmart.studies import SECTIONS
 _COLOURS = {
     **dict.fromkeys(["better", "ship"], "green"),
     **dict.fromkeys(["worse", "do_not_ship"], "red"),
-    **dict.fromkeys(["untrusted", "investigate", "fail"], "bold red"),
+    **dict.fromkeys(["untrusted", "investigate", "fail", "harm"], "bold red"),
     **dict.fromkeys(["pending", "insufficient_data", "cannot_bound", "warn", "stale"], "yellow"),
 }
 _MAX_WITH_TABLES = 30  # beyond so many studies, the tables are left to the report
-_NUMBERS = "profiles", "control", "effect", "lift", "p", "true effect"
+_NUMBERS = "profiles", "control", "effect", "lift", "p", "chance to win", "true effect"
 
 
 def show_run(run: Run) -> None:
@@ -38,9 +38,8 @@ def show_run(run: Run) -> None:
                 _show_summary(console, summary, with_table=run.status.height <= _MAX_WITH_TABLES)
     if run.reused:
         console.print(f"\nUnchanged, so not rebuilt: {', '.join(run.reused)}", style="dim")
-    console.print(
-        f"\nMarts   {run.warehouse}, as of {run.as_of:%Y-%m-%d %H:%M} UTC", soft_wrap=True
-    )
+    marts = "not published, since this is a preview" if run.is_preview else run.warehouse
+    console.print(f"\nMarts   {marts}, as of {run.as_of:%Y-%m-%d %H:%M} UTC", soft_wrap=True)
     console.print(f"Report  {run.report}", soft_wrap=True)
 
 
@@ -107,6 +106,6 @@ def _table(rows: list[dict[str, str]]) -> Table:
     for header in rows[0]:
         table.add_column(header, justify="right" if header in _NUMBERS else "left", overflow="fold")
     for row in rows:
-        styles = {"verdict": _COLOURS.get(row.get("verdict", ""), "")}
+        styles = {header: _COLOURS.get(row.get(header, ""), "") for header in ("verdict", "alarm")}
         table.add_row(*(Text(cell, style=styles.get(header, "")) for header, cell in row.items()))
     return table

@@ -37,7 +37,8 @@ def power(
     profiles: Annotated[int | None, Option(help="Profiles in all arms together.")] = None,
     power: Annotated[float, Option(help="The chance of detecting the effect.")] = 0.8,
     stopping: Annotated[
-        Literal["fixed", "anytime"], Option(help="One look after `ends`, or daily looks.")
+        Literal["fixed", "sequential", "anytime"],
+        Option(help="One look after `ends`, daily looks until it, or daily looks with no end."),
     ] = "fixed",
     as_json: AsJson = False,
     metric: Annotated[str | None, Option(help="Measure this metric in the warehouse.")] = None,
@@ -128,6 +129,10 @@ def _show_plan(plan: dict[str, Any], stopping: str) -> None:
         "Effect": effect + lift,
         "Power": f"{plan['power']:.1%}",
     }
+    if stopping == "sequential":
+        lines["Expected"] = (
+            f"{plan['expected_total']:,} profiles until it is decided, if the effect is that"
+        )
     if "days_to_run" in plan:
         lines["Baseline"] = f"{plan['baseline']:.4g}, with a standard deviation of {plan['sd']:.4g}"
         lines["Adjustment"] = f"removes {plan['correlation'] ** 2:.0%} of the variance"
@@ -145,7 +150,11 @@ def _show_plan(plan: dict[str, Any], stopping: str) -> None:
     for label, text in lines.items():
         typer.echo(f"{label:<12}{text}")
     if stopping == "fixed":
-        typer.echo("This is for one look, so set `ends`. For daily looks, add --stopping anytime.")
+        typer.echo(
+            "This is for one look, so set `ends`. To decide sooner, add --stopping sequential."
+        )
+    elif stopping == "sequential":
+        typer.echo("Set `stopping: sequential`, and `ends` to when that total will have enrolled.")
 
 
 @app.command()

@@ -7,7 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, NonNegativeFloat, PositiveFloat, Tag, model_validator
 
-from liftmart.config.values import Duration, Name, Names, Section, Time
+from liftmart.config.values import Duration, Name, Names, Section, Time, Words
 from liftmart.errors import suggest
 
 MAX_VARIANTS = 50
@@ -58,7 +58,13 @@ class Experiment(Section):
     segments: Names = Field(default_factory=list, max_length=20)
     exposure: Name | None = None
     trigger: Trigger | None = None
+    stopping: Literal["fixed", "sequential", "anytime"] | None = None
     planned_profiles: int = Field(5000, ge=20)
+    by_day: Names | None = None
+    owner: Words = None
+    hypothesis: Words = None
+    description: Words = None
+    tags: Names = Field(default_factory=list, max_length=50, exclude=True)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -73,12 +79,18 @@ class Experiment(Section):
                 raise ValueError(f"{repeated[0]!r} is listed twice")
         if stray := [name for name in self.categories if name not in self.covariates]:
             raise ValueError(f"categories lists {stray[0]!r}, which is not in covariates")
+        if stray := [name for name in self.by_day or [] if name not in self.roles]:
+            raise ValueError(
+                f"by_day lists {stray[0]!r}, which is no primary, secondary or guardrail"
+            )
         return self
 
     @model_validator(mode="after")
     def _is_one_design(self) -> Self:
         rules = {
             "give allocation or phases, not both": not (self.phases and self.allocation),
+            f"stopping: {self.stopping} needs ends": self.ends
+            or self.stopping in (None, "anytime"),
             "allocation: by_stratum needs strata": self.allocation != "by_stratum" or self.strata,
             "population weighs strata, so it needs strata": not self.population or self.strata,
             "weight_by: cluster needs cluster": self.weight_by == "profile" or self.cluster,
@@ -109,6 +121,20 @@ class Experiment(Section):
     def deciding(self) -> list[str]:
         """The metrics that a recommendation rests on."""
         return self.primary + self.guardrails
+
+    @property
+    def followed(self) -> list[str]:
+        """The metrics that get an effect by day, where their kind allows one."""
+        return self.deciding if self.by_day is None else self.by_day
+
+    @property
+    def stated_profiles(self) -> int | None:
+        return self.planned_profiles if "planned_profiles" in self.model_fields_set else None
+
+    @property
+    def closes(self) -> datetime | None:
+        """When enrolment does."""
+        return min(filter(None, (self.ends, self.stopped)), default=None)
 
     @property
     def metrics(self) -> list[str]:

@@ -1,18 +1,26 @@
 """What is measured."""
 
 from datetime import timedelta
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, model_validator
+from pydantic import Discriminator, Field, PositiveFloat, Tag, model_validator
 
-from liftmart.config.values import Duration, Name, Section
+from liftmart.config.values import Duration, Name, Section, Words, spell_duration
 
 AGGREGATES = "count", "any", "sum", "max", "distinct", "active_days"
+WEEK, DAY = timedelta(days=7), timedelta(days=1)
+_TIMING = "window", "delay", "lookback"
+_KEYS_OF_ANY = {"cap", "better", "margin", "description", "unit"}
 _KEYS_OF_KIND = {
-    "log": {"aggregate", "value", "where", "window", "delay", "at_least", "theta", "quantile"},
+    "log": {"aggregate", "value", "where", "at_least", "theta", "quantile", *_TIMING},
     "column": {"pre_column", "at_least", "theta", "quantile"},
     "numerator": {"denominator"},
 }
+
+Window = Annotated[
+    Annotated[Duration, Tag("length")] | Annotated[Literal["experiment"], Tag("word")],
+    Discriminator(lambda value: "word" if value == "experiment" else "length"),
+]
 
 
 class Metric(Section):
@@ -20,8 +28,9 @@ class Metric(Section):
     aggregate: str | None = Field(None, pattern=r"^[A-Za-z0-9_]+$", examples=list(AGGREGATES))
     value: Name | None = None
     where: str | None = None
-    window: Duration = timedelta(days=7)
+    window: Window = WEEK
     delay: Duration = timedelta(0)
+    lookback: Duration | None = None
     column: Name | None = None
     pre_column: Name | None = None
     numerator: Name | None = None
@@ -32,6 +41,8 @@ class Metric(Section):
     theta: float | None = None
     better: Literal["higher", "lower"] = "higher"
     margin: PositiveFloat | None = None
+    description: Words = None
+    unit: Words = None
 
     @model_validator(mode="after")
     def _is_one_kind(self) -> Self:
@@ -39,7 +50,7 @@ class Metric(Section):
         if len(kinds) != 1 or bool(self.numerator) != bool(self.denominator):
             raise ValueError("give log and aggregate, or column, or numerator and denominator")
         [kind] = kinds
-        if stray := self.model_fields_set - _KEYS_OF_KIND[kind] - {kind, "cap", "better", "margin"}:
+        if stray := self.model_fields_set - _KEYS_OF_KIND[kind] - {kind, *_KEYS_OF_ANY}:
             raise ValueError(
                 f"{min(stray)} does not apply to a {kind.replace('numerator', 'ratio')} metric"
             )
@@ -57,7 +68,13 @@ class Metric(Section):
     def _is_consistent(self) -> Self:
         if not self.window:
             raise ValueError("window must be longer than 0")
-        for clash in {"at_least", "cap", "quantile"}, {"quantile", "theta"}:
+        if self.lookback is not None and (self.lookback % DAY or self.lookback <= self.past):
+            raise ValueError(
+                f"lookback must be whole days, and longer than the {spell_duration(self.past)} "
+                "that the metric's own past covers"
+            )
+        clashes = {"at_least", "cap", "quantile"}, {"quantile", "theta"}, {"quantile", "lookback"}
+        for clash in clashes:
             if len(given := sorted(clash & self.model_fields_set)) > 1:
                 raise ValueError(f"{given[0]} can't be combined with {given[1]}")
         if self.theta is not None and not self.has_own_covariate:
@@ -69,6 +86,26 @@ class Metric(Section):
     @property
     def has_own_covariate(self) -> bool:
         return bool(self.log or self.pre_column)
+
+    @property
+    def past(self) -> timedelta:
+        """How long its own past is."""
+        return self.window if isinstance(self.window, timedelta) else WEEK
+
+    @property
+    def closes(self) -> timedelta:
+        """How long after its anchor a window ends. One that ends with the experiment adds no wait."""
+        return self.delay + self.window if isinstance(self.window, timedelta) else timedelta(0)
+
+    def gain(self, effect: float) -> float:
+        """The effect, signed so that above 0 is good."""
+        return effect if self.better == "higher" else -effect
+
+    def past_columns(self, name: str) -> list[str]:
+        """Its own past, and then the longer ones, as macros/metrics.sql names them."""
+        days = [self.lookback.days // 2, self.lookback.days] if self.lookback else []
+        longer = [f"pre_{name}_{n}d" for n in days if n * DAY > self.past]
+        return [f"pre_{name}", *longer] if self.has_own_covariate else []
 
     @property
     def parts(self) -> list[str]:

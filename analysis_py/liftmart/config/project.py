@@ -9,9 +9,11 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
+from liftmart.config.defaults import Defaults, with_defaults
 from liftmart.config.experiments import Experiment
 from liftmart.config.impacts import Impact
 from liftmart.config.metrics import AGGREGATES, Metric
+from liftmart.config.notify import Channel
 from liftmart.config.observational import Observational
 from liftmart.config.selection import SelectionBias
 from liftmart.config.sources import Ledger, Log, Profiles, Source
@@ -37,6 +39,8 @@ class Config(Section):
     timezone: str = "UTC"
     alpha: float = Field(0.05, gt=0, lt=0.5)
     dbt_project: str | None = None
+    notify: list[Channel] = Field(default_factory=list, max_length=20, exclude=True)
+    defaults: Defaults | None = Field(None, exclude=True)  # type: ignore[valid-type]
     ledger: Ledger | None = None
     profiles: Profiles | None = None
     logs: dict[Name, Log] = Field(default_factory=dict)
@@ -45,6 +49,14 @@ class Config(Section):
     selection_bias: dict[Name, SelectionBias] = Field(default_factory=dict, max_length=500)
     observational: dict[Name, Observational] = Field(default_factory=dict, max_length=500)
     impacts: dict[Name, Impact] = Field(default_factory=dict, max_length=500)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _applies_defaults(cls, data: Any) -> Any:
+        if not (isinstance(data, dict) and isinstance(data.get("experiments"), dict)):
+            return data
+        stated, defaults = data["experiments"].items(), data.get("defaults")
+        return data | {"experiments": {name: with_defaults(own, defaults) for name, own in stated}}
 
     @model_validator(mode="after")
     def _has_something_to_do(self) -> Self:
@@ -127,7 +139,7 @@ class Config(Section):
 
     @property
     def own_covariates(self) -> list[str]:
-        return [f"pre_{name}" for name, metric in self.metrics.items() if metric.has_own_covariate]
+        return [past for name, metric in self.metrics.items() for past in metric.past_columns(name)]
 
     @property
     def logs_in_use(self) -> dict[str, Log]:
@@ -183,15 +195,25 @@ class Config(Section):
             if side.relation or getattr(side, "experiment", None)
             for column in study.columns_of(key)
         }
-        forms = "{}", "pre_{}", "{}_numerator", "{}_denominator"
+        forms = "{}", "{}_numerator", "{}_denominator"
         names = (
-            n for n in self.metrics if any(form.format(n).lower() in columns for form in forms)
+            n
+            for n, metric in self.metrics.items()
+            if any(
+                c.lower() in columns
+                for c in [*(f.format(n) for f in forms), *metric.past_columns(n)]
+            )
         )
         return list(self._with_parts(list(names)))
 
     def _with_pasts(self, columns: list[str]) -> list[str]:
-        pasts = (column.removeprefix("pre_") for column in columns if column.startswith("pre_"))
-        return [name for name in pasts if name in self.metrics]
+        pasts = [column for column in columns if column.startswith("pre_")]
+        return [
+            name
+            for column in pasts
+            for name, metric in self.metrics.items()
+            if column in (f"pre_{name}", *metric.past_columns(name))
+        ]
 
     def _with_parts(self, names: list[str]) -> dict[str, Metric]:
         parts = [part for name in names for part in self.metrics[name].parts]

@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 from zoneinfo import ZoneInfo
 
 import yaml
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
+from liftmart.config.notify import Channel
 from liftmart.config.project import Config
 from liftmart.config.values import check_zone
 from liftmart.errors import InputError
@@ -36,6 +37,23 @@ class _TextLoader(yaml.SafeLoader):
 
 
 def read_config(path: Path) -> Config:
+    data = _read_yaml(path)
+    try:
+        return Config.model_validate(data, context={"zone": _zone(path, data.get("timezone"))})
+    except ValidationError as error:
+        problems = [f"{path}: {_explain(problem)}" for problem in error.errors()[:10]]
+        raise InputError("\n".join(problems)) from None
+
+
+def read_channels(path: Path) -> list[Channel]:
+    """Only `notify`, so that a mistake elsewhere in the config can be told of."""
+    try:
+        return TypeAdapter(list[Channel]).validate_python(_read_yaml(path).get("notify") or [])
+    except (InputError, ValidationError):
+        return []
+
+
+def _read_yaml(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise InputError(
@@ -56,11 +74,7 @@ def read_config(path: Path) -> Config:
         raise InputError(f"{path} is not valid YAML: {error}") from None
     if not isinstance(data, dict):
         raise InputError(f"{path} needs keys such as ledger, metrics and experiments.")
-    try:
-        return Config.model_validate(data, context={"zone": _zone(path, data.get("timezone"))})
-    except ValidationError as error:
-        problems = [f"{path}: {_explain(problem)}" for problem in error.errors()[:10]]
-        raise InputError("\n".join(problems)) from None
+    return data
 
 
 def _size(node: yaml.Node, known: dict[int, int]) -> int:
@@ -83,7 +97,7 @@ def _zone(path: Path, name: object) -> ZoneInfo:
 
 
 def _explain(problem: ErrorDetails) -> str:
-    place = ".".join(str(part) for part in problem["loc"])
+    place = ".".join(str(part) for part in problem["loc"]).replace(".window.length", ".window")
     if problem["type"] == "value_error":
         cause = problem["msg"].removeprefix("Value error, ")
     elif problem["type"] == "missing":

@@ -8,7 +8,9 @@ from liftmart.config.project import Config
 
 def json_schema() -> str:
     schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "liftmart.yml"}
-    return json.dumps(schema | _plain(Config.model_json_schema()), indent=1) + "\n"
+    keys = _plain(Config.model_json_schema())
+    del keys["$defs"]["Experiment"]["required"]  # any key may come from defaults
+    return json.dumps(schema | keys, indent=1) + "\n"
 
 
 def _plain(node: Any) -> Any:

@@ -10,6 +10,7 @@ from pydantic import (
     BaseModel,
     BeforeValidator,
     ConfigDict,
+    Field,
     PlainSerializer,
     StringConstraints,
     ValidationInfo,
@@ -89,6 +90,8 @@ Name = Annotated[
     StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
     WithJsonSchema(_SCALAR),
 ]
+# Words for readers. No dump holds them, so editing them rebuilds nothing and breaks no lock.
+Words = Annotated[str | None, Field(max_length=5000, exclude=True)]
 Label = Annotated[str, WithJsonSchema(_SCALAR)]
 Zone = Annotated[str, AfterValidator(check_zone)]
 Names = Annotated[

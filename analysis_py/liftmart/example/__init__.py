@@ -9,6 +9,7 @@ import polars as pl
 
 from liftmart.errors import InputError
 from liftmart.example.campaign import campaign
+from liftmart.example.checkout import AS_OF, TRUTH, checkout
 from liftmart.example.launch import launch
 from liftmart.example.parts import Part
 from liftmart.example.service import simulate
@@ -35,14 +36,17 @@ def demo(
     progress("Making up a streaming service")
     service = simulate(seed=2026)
     answers, satisfaction = survey(service.profiles, seed=2026)
+    running, rentals = checkout(service.profiles["profile_id"], seed=2026)
+    ledger = pl.concat([service.ledger, running])
     parts: list[Part] = [campaign(seed=2026), launch(seed=2026)]
     template = resources.files(__name__).joinpath("liftmart.yml").read_text()
     template = "\n".join([template, *(part.settings for part in parts)])
     writers: dict[str, Callable[[Path], object]] = {
         "liftmart.yml": lambda path: path.write_text(template),
-        "ledger.csv": lambda path: service.ledger.write_csv(path, datetime_format="%F %T"),
+        "ledger.csv": lambda path: ledger.write_csv(path, datetime_format="%F %T"),
         "profiles.csv": service.profiles.write_csv,
         "views.parquet": service.views.write_parquet,
+        "rentals.parquet": rentals.write_parquet,
         "survey.csv": answers.write_csv,
         "true_effects.csv": service.true_effects.write_csv,
         **{name: rows.write_csv for part in parts for name, rows in part.files.items()},
@@ -59,15 +63,16 @@ def demo(
     except OSError as error:
         raise InputError(f"The demo can't be written to {folder}: {error.strerror}.") from None
 
-    done = run(folder / "liftmart.yml", progress=progress)
-    is_fixed = pl.col("stopping") == "fixed"
+    done = run(folder / "liftmart.yml", as_of=AS_OF, progress=progress)
     keys = ["experiment_id", "variant", "metric"]
     truth = done.results.join(service.true_effects, on=keys, maintain_order="left").select(
         *keys,
         "is_rate",
         "true_effect",
         "effect",
-        low=pl.when(is_fixed).then("ci_low").otherwise("anytime_ci_low"),
-        high=pl.when(is_fixed).then("ci_high").otherwise("anytime_ci_high"),
+        low="decision_ci_low",
+        high="decision_ci_high",
     )
-    return Demo(folder / "liftmart.yml", done, truth, satisfaction, [part.truth for part in parts])
+    return Demo(
+        folder / "liftmart.yml", done, truth, satisfaction, [TRUTH, *(part.truth for part in parts)]
+    )

@@ -9,12 +9,14 @@ logs:
     completeness_by: [platform]
     # The log lost six hours. Delete this line, and the guard finds them and stops the run.
     outages: [{from: 2026-01-13 15:00, until: 2026-01-13 21:00}]
+  rentals: {path: rentals.parquet}
 
 metrics:                          # each covers the 7 days from assignment
   viewed: {log: views, aggregate: any, margin: 0.03}   # a loss of under 3 points is tolerable
   plays: {log: views, aggregate: count}
   minutes: {log: views, aggregate: sum, value: minutes}
   anime_plays: {log: views, aggregate: count, where: "genre = 'anime'"}
+  rented: {log: rentals, aggregate: any, description: Rented a film}
 
 experiments:
   new_recommender:                # it has an end, so it gets one planned look
@@ -31,6 +33,14 @@ experiments:
     allocation: {off: 2, next_episode: 1, previews: 1}
     primary: [minutes]
     guardrails: [viewed]
+
+  one_click:                      # no window has closed yet, but its results so far raise an alarm
+    owner: payments
+    hypothesis: With one step fewer, more people rent a film.
+    control: old
+    ends: 2026-03-09
+    stopping: sequential          # it may be decided on any day until then
+    primary: [rented]
 
 selection_bias:
   viewer_survey:                  # those who answered, against every profile

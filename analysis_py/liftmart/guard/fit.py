@@ -17,7 +17,7 @@ def check_fit(config: Config, ledger: pl.DataFrame, spans: pl.DataFrame) -> None
             problems[f"experiments.{name}"] = f"the ledger ({origin}) {problem}"
     date_only, day = spans.filter("is_date_only")["log_name"].to_list(), timedelta(days=1)
     for name, metric in config.metrics.items():
-        if metric.log in date_only and (metric.window % day or metric.delay % day):
+        if metric.log in date_only and (metric.past % day or metric.delay % day):
             problems[f"metrics.{name}"] = (
                 f"the log {metric.log} has dates only, so window and delay must be whole days."
             )

@@ -1,5 +1,7 @@
 """Gathers the quality models' counts, and stops the run if a rule fails."""
 
+import functools
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,12 +13,13 @@ from liftmart.config.values import spell_duration
 from liftmart.errors import GuardError
 from liftmart.guard import rules
 from liftmart.guard.clocks import clock_counts
-from liftmart.guard.completeness import naive, undeclared_gaps
+from liftmart.guard.completeness import LogGap, naive, undeclared_gaps
 from liftmart.guard.expectations import apply_rules
 from liftmart.guard.fit import check_fit
 from liftmart.guard.gap_report import clock, gap_report
 from liftmart.guard.ids import id_counts
 from liftmart.guard.parts import parts_of
+from liftmart.guard.variants import with_shortfall_restored
 from liftmart.warehouse import Row, Warehouse
 
 # Up to this many rows with a stray time, or this share of them, are left out.
@@ -25,10 +28,21 @@ _STRAY_SHARE = 0.01
 _OWNER = "experiments." + pl.col("experiment_id")
 
 
-def guard(config: Config, warehouse: Warehouse, as_of: datetime) -> list[Check]:
+def guard(
+    config: Config,
+    warehouse: Warehouse,
+    as_of: datetime,
+    build_variant_volume: Callable[[], object],
+) -> list[Check]:
     """The sources' checks, each with its source's place in the config as the subject."""
+
+    @functools.cache
+    def by_variant() -> pl.DataFrame:
+        build_variant_volume()
+        return warehouse.read("int_liftmart__variant_volume")
+
     spans = warehouse.read("int_liftmart__log_spans")
-    logs = _log_counts(config, warehouse, spans, as_of) if config.logs_in_use else []
+    logs = _log_counts(config, warehouse, spans, as_of, by_variant) if config.logs_in_use else []
     suites = [(rules.STRAY_TIMES, _stray_counts(config, warehouse)), (rules.LOG, logs)]
     if config.experiments:
         ledger = warehouse.read("int_liftmart__ledger_quality")
@@ -154,8 +168,37 @@ def _unmatched(readers: pl.DataFrame, counts: pl.DataFrame) -> str:
     return ", ".join(places.str.strip_prefix("metrics."))
 
 
+def _gaps(
+    config: Config,
+    span: Row,
+    volume: pl.DataFrame,
+    readers: pl.DataFrame,
+    windows: pl.DataFrame,
+    readings: pl.DataFrame,
+    by_variant: Callable[[], pl.DataFrame],
+) -> list[LogGap]:
+    """Those that are still there once any variant's own effect on the volume is undone."""
+    log, complete = config.logs[span["log_name"]], windows.filter(status="complete")
+
+    def search(counts: pl.DataFrame) -> list[LogGap]:
+        parts = parts_of(span["log_name"], log, counts, readers)
+        return undeclared_gaps(parts, span, complete, readings, config.zone_of(log))
+
+    gaps = search(volume)
+    if not (config.experiments and (dips := [gap for gap in gaps if gap.observed])):
+        return gaps
+    controls = {name: experiment.control for name, experiment in config.experiments.items()}
+    restored = with_shortfall_restored(volume, by_variant(), controls, dips)
+    left = gaps if restored is None else search(restored)
+    return [gap for gap in gaps if any(gap.start < o.until and o.start < gap.until for o in left)]
+
+
 def _log_counts(
-    config: Config, warehouse: Warehouse, spans: pl.DataFrame, as_of: datetime
+    config: Config,
+    warehouse: Warehouse,
+    spans: pl.DataFrame,
+    as_of: datetime,
+    by_variant: Callable[[], pl.DataFrame],
 ) -> list[Row]:
     volume = warehouse.read("int_liftmart__log_volume")
     readers = warehouse.read("cfg_liftmart__readers").sort("row_order")
@@ -166,9 +209,8 @@ def _log_counts(
     for row in quality.sort("log_name").to_dicts():
         name, log = row["log_name"], config.logs[row["log_name"]]
         own, own_readers = windows.filter(log_name=name), readers.filter(log_name=name)
-        parts = parts_of(name, log, volume.filter(log_name=name), own_readers)
-        gaps = undeclared_gaps(
-            parts, row, own.filter(status="complete"), readings, config.zone_of(log)
+        gaps = _gaps(
+            config, row, volume.filter(log_name=name), own_readers, own, readings, by_variant
         )
         unmatched = _unmatched(own_readers, counted) if row["n_rows"] else ""
         age = naive(as_of) - (row["last_event_at"] or datetime.min)

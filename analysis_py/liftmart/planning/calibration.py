@@ -111,7 +111,7 @@ def _units(data: ExperimentData, metric: str, record: Record) -> tuple[pl.DataFr
             "int_liftmart__covariates", f"{own} and list_name = 'covariates'", "covariate, slot"
         ).rows()
     )
-    rows = warehouse.read("int_liftmart__observations", f"{own} and outcome is not null")
+    rows = warehouse.read("int_liftmart__observations", f"{own} and is_known")
 
     def value(term: Term) -> pl.Expr:
         if term.level is not None:

@@ -15,7 +15,7 @@ from liftmart.runs.build import Builder, Progress, moment
 from liftmart.runs.workspace import working
 from liftmart.studies.experiment.data import ExperimentData
 
-_ENROLMENT_KEYS = "starts", "ends", "stopped", "allocation"
+_ENROLMENT_KEYS = "starts", "ends", "stopped", "stopping", "allocation"
 
 
 @contextmanager
@@ -46,15 +46,13 @@ def rehearse(
             raise InputError("--days must be from 1 to 3660.")
         ledger = Ledger(ref=REHEARSAL_LEDGER)
         experiment = experiment.model_copy(update=dict.fromkeys(_ENROLMENT_KEYS) | {"phases": []})
-        longest = max(
-            (m.delay + m.window for m in config.log_metrics_in(awaited)), default=timedelta(0)
-        )
+        longest = max((m.closes for m in config.log_metrics_in(awaited)), default=timedelta(0))
         rehearsal = {"log": cohort, "days": days, "variant": experiment.control}
         rehearsal |= {"longest_seconds": int(longest.total_seconds())}
     narrowed = config.model_copy(
         update={
             "ledger": ledger,
-            "experiments": {name: experiment},
+            "experiments": {name: experiment.model_copy(update={"by_day": []})},
             "metrics": config.measured_in(name),
             **{kind: {} for kind in STUDY_KINDS},
         }

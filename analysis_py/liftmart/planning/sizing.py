@@ -15,9 +15,8 @@ from liftmart.runs.build import Progress, silent
 from liftmart.stats import effects, quantiles
 from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Moments
-from liftmart.stats.planning import Plan, power
+from liftmart.stats.planning import Plan, Stopping, power
 from liftmart.studies.experiment.data import ExperimentData
-from liftmart.studies.experiment.estimates import Stopping
 
 
 @dataclass(frozen=True)
@@ -111,7 +110,7 @@ def _measure(data: ExperimentData, metric: str) -> Measured:
         return float(comparison.se**2 * n_profiles / 2)
 
     if isinstance(whole, Moments):
-        by_profile = data.by_profile(metric)
+        by_profile = data.by_profile(metric).whole
         assert isinstance(by_profile, Moments)
         twins = whole.pair(0, 0)
         headline = effects.adjusted(data.analysis.allowed(twins))
@@ -160,8 +159,7 @@ def _days_to_enrol(daily: np.ndarray, needed: float) -> int | None:
 
 
 def _wait(data: ExperimentData, awaited: list[str]) -> timedelta:
-    spans = data.built.warehouse.read("int_liftmart__log_spans")
-    lateness = dict(spans.select("log_name", "lateness_seconds").rows())
+    lateness = {log: span["lateness_seconds"] for log, span in data.built.spans.items()}
     logged = data.config.log_metrics_in(awaited)
-    waits = [m.delay + m.window + timedelta(seconds=lateness[m.log]) for m in logged]
+    waits = [m.closes + timedelta(seconds=lateness[str(m.log)]) for m in logged]
     return max(waits, default=timedelta(0))

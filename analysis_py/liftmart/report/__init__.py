@@ -1,6 +1,6 @@
 """The report and its plainer forms, made from the marts alone. No row-level data is read."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import polars as pl
@@ -9,15 +9,14 @@ from liftmart.errors import WarehouseError
 from liftmart.report import exports
 from liftmart.report.page import render
 from liftmart.report.sections import Marts, Section
-from liftmart.warehouse import Warehouse
 from liftmart.warehouse.files import swap_in
 
 
-def read_marts(warehouse: Warehouse, sections: Mapping[str, Section]) -> Marts:
+def read_marts(read: Callable[[str], pl.DataFrame], sections: Mapping[str, Section]) -> Marts:
     """In the config's order. A mart that no run has built is a frame with no columns."""
-    status = _in_order(warehouse.read_published("analysis_status"), [])
+    status = _in_order(read("analysis_status"), [])
     names = status["name"].unique(maintain_order=True).to_list() if status.height else []
-    runs = warehouse.read_published("run_history")
+    runs = read("run_history")
     marts = {
         "analysis_status": status,
         "run_history": runs.sort("started_at") if runs.width else runs,
@@ -27,7 +26,7 @@ def read_marts(warehouse: Warehouse, sections: Mapping[str, Section]) -> Marts:
         "log_outages",
         *(name for s in sections.values() for name in s.READS),
     ):
-        marts[mart] = _in_order(warehouse.read_published(mart), names)
+        marts[mart] = _in_order(read(mart), names)
     return marts
 
 
@@ -54,7 +53,7 @@ def write_report(
     }
     try:
         files["index.html"] = render(marts, sections, timezone)
-        folder.mkdir(exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
             (folder / f".{name}.partial").write_text(text, "utf-8")
             swap_in(folder / f".{name}.partial", folder / name)

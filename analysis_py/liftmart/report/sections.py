@@ -80,4 +80,8 @@ def each_study(
         own = {
             name: parts[name].get((status["name"],), marts[name].clear()) for name in section.READS
         }
-        yield status, section, own if any(rows.height for rows in own.values()) else {}
+        yield (
+            status,
+            section,
+            own if status["run_id"] and any(rows.height for rows in own.values()) else {},
+        )

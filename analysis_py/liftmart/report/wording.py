@@ -32,31 +32,49 @@ def p_value(p: float | None) -> str:
 
 
 def interval_prefix(result: Row) -> str:
-    """Anyone who reads a pending result is peeking, so it gets the always-valid interval too."""
-    return "anytime_" if result["stopping"] == "anytime" or result["verdict"] == "pending" else ""
+    """Of its segments' intervals. Anyone who reads a pending result is peeking."""
+    return "anytime_" if result["stopping"] != "fixed" or result["verdict"] == "pending" else ""
+
+
+def estimate_cells(row: Row, low: float | None, high: float | None) -> dict[str, str]:
+    is_rate = row["is_rate"]
+    return {
+        "metric": row["metric"],
+        "profiles": f"{row['n_control'] + row['n_treatment']:,}",
+        "control": level(row["control_mean"], is_rate),
+        "effect": effect(row["effect"], is_rate),
+        "interval": interval(low, high, is_rate),
+        "lift": NONE if row["lift"] is None else f"{row['lift']:+.1%}",
+    }
 
 
 def result_cells(result: Row) -> dict[str, str]:
-    prefix, is_rate = interval_prefix(result), result["is_rate"]
-    return {
-        "metric": result["metric"],
-        "profiles": f"{result['n_control'] + result['n_treatment']:,}",
-        "control": level(result["control_mean"], is_rate),
-        "effect": effect(result["effect"], is_rate),
-        "interval": interval(result[f"{prefix}ci_low"], result[f"{prefix}ci_high"], is_rate),
-        "lift": NONE if result["lift"] is None else f"{result['lift']:+.1%}",
-        "p": NONE
-        if result["verdict"] in ("pending", "untrusted")
-        else p_value(result["p_adjusted"]),
+    is_shown = result["verdict"] not in ("pending", "untrusted")
+    return estimate_cells(result, result["decision_ci_low"], result["decision_ci_high"]) | {
+        "p": p_value(result["p_adjusted"]) if is_shown else NONE,
         "verdict": result["verdict"],
     }
 
 
-def interval_kind(results: list[Row], alpha: float) -> str:
-    is_watched = any(interval_prefix(result) for result in results)
-    return f"{100 * (1 - alpha):g}% " + (
-        "always-valid intervals" if is_watched else "intervals for one planned look"
+def chance(share: float | None) -> str:
+    return (
+        NONE
+        if share is None
+        else ">99%"
+        if share > 0.99
+        else "<1%"
+        if share < 0.01
+        else f"{share:.0%}"
     )
+
+
+def interval_kind(results: list[Row], alpha: float) -> str:
+    kind = "intervals for one planned look"
+    if any(result["stopping"] == "sequential" for result in results):
+        kind = "intervals that allow for daily looks until its end"
+    elif any(map(interval_prefix, results)):
+        kind = "always-valid intervals"
+    return f"{100 * (1 - alpha):g}% {kind}"
 
 
 def staleness(status: Row) -> str | None:

@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,7 @@ from liftmart.warehouse.duckdb_file import WORKING_DATABASE, DuckDBFile
 Progress = Callable[[str], None]
 _LOGS = "+tag:liftmart_logs"
 _GUARDED = [_LOGS, "+tag:liftmart_guarded"]
+_DAYS, _ON_DEMAND = "tag:liftmart_days", "tag:liftmart_on_demand"
 _STUDIES = {kind: f"tag:liftmart_{kind}" for kind in STUDY_KINDS}
 
 
@@ -90,9 +92,9 @@ class Builder:
         self._progress("Building the marts")
         if config.experiments:
             has_times = self._sources.has(config, "ledger", "assigned_at")
-            return Built(
-                config, self._warehouse, as_of, has_times, self._marts(config, var, waiting)
-            )
+            has_days = any(config.log_metrics_in(e.followed) for e in config.experiments.values())
+            names = self._marts(config, var, waiting, has_days)
+            return Built(config, self._warehouse, as_of, has_times, names, has_days)
         unread = [] if config.logs_in_use else ["int_liftmart__events"]
         self._run_dbt(config, var, _studies_of(config), unread)
         return Built(config, self._warehouse, as_of)
@@ -103,23 +105,32 @@ class Builder:
         start_importing()
         if config.experiments:
             self.ledger = None
-            self._run_dbt(config, var, _GUARDED, [])
+            self._run_dbt(config, var, _GUARDED, [_ON_DEMAND])
             self.ledger = self._warehouse.tables["stg_liftmart__ledger"]
         else:
             self._run_dbt(config, var, [_LOGS], [])
         var["expired_logs"] = finality.check(config, as_of) if finality else []
         self._progress("Guarding the data")
-        self.checks += guard(config, self._warehouse, as_of)
+        self.checks += guard(
+            config, self._warehouse, as_of, partial(self._run_dbt, config, var, [_ON_DEMAND], [])
+        )
 
-    def _marts(self, config: Config, var: Var, waiting: list[str]) -> list[str]:
+    def _marts(self, config: Config, var: Var, waiting: list[str], has_days: bool) -> list[str]:
         """Returns the experiments that were built. The sources that are `waiting` are read after them."""
         warehouse, studies = self._warehouse, _studies_of(config)
         to_build = set(warehouse.read("int_liftmart__experiments_to_build")["experiment_id"])
         names = [name for name in config.experiments if name in to_build]
         var["idle_metrics"] = metrics_beyond(config, names)
+        unfinished = set(
+            warehouse.read("int_liftmart__windows_in_use", "status = 'immature'")["experiment_id"]
+        )
+        running = [name for name in names if name in unfinished or config.experiments[name].stopped]
+        var["settled_metrics"] = metrics_beyond(config, running)
         var["n_batches"] = batch_counts(config, names, warehouse)
         later = [tag for tag in _STUDIES.values() if waiting or tag not in studies]
-        self.checks += self._run_dbt(config, var, ["package:liftmart"], _GUARDED + later)
+        self.checks += self._run_dbt(
+            config, var, ["package:liftmart"], _GUARDED + later + [_DAYS] * (not has_days)
+        )
         if waiting:
             assert isinstance(warehouse, DuckDBFile)
             others = warehouse.among("experiment_id", self._whole.experiments.keys() - to_build)

@@ -38,8 +38,10 @@ def input_digests(config: Config, name: str) -> dict[str, str]:
     digests = {"trigger": digest(shared)} if experiment.trigger else {}
     for key, metric in config.measured_in(name).items():
         parts = [metric, *(config.metrics[part] for part in metric.parts)]
-        unread = {"better", "margin", "theta", "quantile"}
+        unread = {"better", "margin", "theta", "quantile", "lookback"}
         stated = [part.model_dump(exclude=unread, exclude_defaults=True) for part in parts]
+        if any(part.window == "experiment" for part in parts):
+            stated.append({"until": experiment.stopped or experiment.ends})
         digests[f"metrics.{key}"] = digest([shared, stated])
     return digests
 

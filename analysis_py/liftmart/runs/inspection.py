@@ -51,7 +51,7 @@ def rebuild_report(config: str | Path = "liftmart.yml", *, target: str | None = 
     settings = read_config(path)
     project = find_project(settings, path, target)
     with reading(project) as warehouse:
-        marts = read_marts(warehouse, SECTIONS)
+        marts = read_marts(warehouse.read_published, SECTIONS)
     if marts["run_history"].is_empty():
         raise InputError(f"{project.place} has no results. Call `liftmart run` first.")
     return write_report(marts, SECTIONS, path.parent / "report", settings.timezone)

@@ -34,11 +34,11 @@ def plan_of(config: Config, name: str) -> dict[str, Any]:
     for metric, settings in definition["metrics"].items():
         plan |= {f"metrics.{metric}.{key}": value for key, value in settings.items()}
     experiment = definition["experiments"][name]
-    # Segments are exploratory, and a stop or a next phase is an event, not a choice of analysis.
+    # Segments and days are exploratory, and a stop or a next phase is an event, not a choice of analysis.
     return plan | {
         k: v
         for k, v in experiment.items()
-        if k not in ("segments", "also_measure", "stopped", "phases")
+        if k not in ("segments", "by_day", "also_measure", "stopped", "phases")
     }
 
 

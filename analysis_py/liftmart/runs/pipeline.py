@@ -1,8 +1,8 @@
 """A run from end to end: build aside, estimate, keep what failed as it was, publish, report."""
 
 from collections.abc import Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 
@@ -11,20 +11,21 @@ import polars as pl
 from liftmart.config import read_config
 from liftmart.dbt.project import find_project
 from liftmart.errors import LiftmartError, combined
-from liftmart.report import read_marts, write_report
+from liftmart.report import write_report
 from liftmart.runs.build import Builder, Progress, moment, silent
 from liftmart.runs.finality import AreFinal, Finality
-from liftmart.runs.history import History
 from liftmart.runs.journal import Journal
 from liftmart.runs.locks import Locks
+from liftmart.runs.outbox import Outbox
 from liftmart.runs.ownership import check_owner, identity
 from liftmart.runs.plan import RunPlan
+from liftmart.runs.preview import Preview, previewed
+from liftmart.runs.publishing import Publisher
 from liftmart.runs.results import Results
-from liftmart.runs.reuse import EXPERIMENT_STATE, Reuse
+from liftmart.runs.reuse import Reuse
 from liftmart.runs.store import Store
 from liftmart.runs.workspace import working
 from liftmart.studies import SECTIONS
-from liftmart.warehouse import Table, Warehouse
 
 
 @dataclass(frozen=True)
@@ -37,9 +38,12 @@ class Run:
     report: Path
     reused: list[str]  # the experiments whose rows had no need to be built again
     marts: dict[str, pl.DataFrame]  # all that the report reads, by name
+    undelivered: list[str] = field(default_factory=list)  # the channels that could not be told
+    is_preview: bool = False
 
     status = property(lambda self: self.marts["analysis_status"])
     results = property(lambda self: self.marts["experiment_results"])
+    so_far = property(lambda self: self.marts["results_so_far"])
     estimates = property(lambda self: self.marts["experiment_estimates"])
     checks = property(lambda self: self.marts["experiment_checks"])
     recommendations = property(lambda self: self.marts["experiment_recommendations"])
@@ -47,6 +51,18 @@ class Run:
     over_time = property(lambda self: self.marts["results_over_time"])
     coverage = property(lambda self: self.marts["metric_coverage"])
     selection_bias = property(lambda self: self.marts["selection_bias_results"])
+
+
+@dataclass(frozen=True)
+class Request:
+    config: Path
+    as_of: str | datetime | None
+    only: str | None
+    target: str | None
+    full_refresh: bool
+    reopened: list[str]
+    take_over: bool
+    preview: bool
 
 
 def run(
@@ -58,34 +74,52 @@ def run(
     full_refresh: bool = False,
     reopen: str | Sequence[str] = (),
     take_over: bool = False,
+    preview: bool = False,
     progress: Progress = silent,
 ) -> Run:
     """Builds and publishes the marts and the report.
 
     What depends on a failure keeps its last rows, marked stale, and the rest is published. The
     LiftmartError is raised after that, with the Run as its `run`. `reopen` names what is to be worked
-    out from the sources alone, even if they no longer have all its rows.
+    out from the sources alone, even if they no longer have all its rows. A `preview` returns the same
+    Run, and publishes, records and sends nothing.
     """
-    path = Path(config)
-    settings, locks = read_config(path), Locks.beside(path)
-    plan, when = RunPlan.of(settings, only), moment(as_of, settings)
     reopened = [reopen] if isinstance(reopen, str) else list(reopen)
-    plan.must_include(reopened, "--reopen")
-    project = find_project(settings, path, target)
+    request = Request(Path(config), as_of, only, target, full_refresh, reopened, take_over, preview)
+    outbox = Outbox(request.config, progress)
+    try:
+        done, failure = _run(request, outbox, progress)
+    except LiftmartError as error:
+        if not preview:
+            outbox.tell_of_failure(error)
+        raise
+    if failure:
+        failure.run = done
+        raise failure
+    return done
+
+
+def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, LiftmartError | None]:
+    path, only, full_refresh = request.config, request.only, request.full_refresh
+    settings, locks = read_config(path), Locks.beside(path)
+    plan, when = RunPlan.of(settings, only), moment(request.as_of, settings)
+    plan.must_include(request.reopened, "--reopen")
+    project = find_project(settings, path, request.target)
     with working(project) as workspace:
-        journal = Journal(
-            workspace.scratch.with_name(f"unpublished-{project.name}"), when, only, progress
-        )
+        # A preview's journal goes with its scratch folder, so that no later run takes it for an interrupted one.
+        place = workspace.scratch if request.preview else workspace.scratch.parent
+        journal = Journal(place / f"unpublished-{project.name}", when, only, progress)
         journal.step("Starting")
         warehouse = workspace.warehouse
         store = Store(workspace.warehouse)
         owner = identity(settings, path, project)
         store.check()
-        if not take_over:
+        if not request.take_over:
             check_owner(settings, owner, warehouse, project)
-        history = History(store, journal, settings)
         results = Results(warehouse, locks, journal.entry)
-        reuse = Reuse(settings, path.parent, locks, warehouse, when, not full_refresh, reopened)
+        reuse = Reuse(
+            settings, path.parent, locks, warehouse, when, not full_refresh, request.reopened
+        )
 
         builder, errors = None, list[LiftmartError]()
         if plan.is_whole and reuse.has_nothing_changed():
@@ -94,52 +128,33 @@ def run(
             builder = Builder(
                 settings, path.parent, workspace, journal.step, full_refresh=full_refresh
             )
-        with builder.tidying_up() if builder else nullcontext():
+        with ExitStack() as building:
             if builder:
-                finality = Finality(warehouse, settings, reopened)
+                building.enter_context(builder.tidying_up())
+                finality = Finality(warehouse, settings, request.reopened)
                 plan, errors = _analyse(plan, builder, results, journal, reuse, finality)
-            journal.step("Publishing")
             earlier = warehouse.read_published("analysis_status").to_dicts()
             plan = plan.sparing([(r["kind"], r["name"]) for r in earlier if r["run_id"]], only)
             rows = results.frames(plan, builder.checks if builder else None)
-            with warehouse.transaction():
-                store.write("analysis_status", results.statuses(plan, earlier, builder is not None))
-                store.write("liftmart_project", [owner])
-                store.write_results(plan, rows)
-                if builder:
-                    store.write_inputs(plan)
-                    forgotten = _forgotten(plan, builder.ledger, warehouse, full_refresh)
-                    store.move_in_models(plan, EXPERIMENT_STATE[-1] in reuse.previous, forgotten)
-                if not plan.active:
-                    reuse.of_logs = {}
-                store.write(
-                    "liftmart_digests",
-                    reuse.rows(journal.entry.run_id, plan.is_whole and not errors),
+            statuses = results.statuses(plan, earlier, builder is not None)
+            if request.preview:
+                marts = previewed(
+                    Preview(warehouse, plan, rows, builder is not None), statuses, journal, when
                 )
-                history.add_checks(rows["experiment_checks"], errors)
-
-        try:
-            if builder and plan.active:
-                store.drop_leftovers()
-                builder.build_downstream()
-        except LiftmartError as error:
-            errors.append(error)
-        failure = combined(errors)
-        history.close(failure, has_published=bool(plan.active))
-        if builder and full_refresh:
-            history.redact_stored()
-            builder.forget_logs()
-        marts = read_marts(warehouse, SECTIONS)
-        workspace.publish(full_refresh)
-        journal.forget()
-        report = write_report(marts, SECTIONS, path.parent / "report", settings.timezone)
+            else:
+                journal.step("Publishing")
+                publisher = Publisher(
+                    workspace, store, journal, outbox, plan, builder, errors, full_refresh
+                )
+                publisher.put_in_place(rows, statuses, owner, reuse)
+                building.close()
+                marts = publisher.finish()
+        folder = path.parent / (".liftmart/preview" if request.preview else "report")
+        report = write_report(marts, SECTIONS, folder, settings.timezone)
 
     reused = [name for name in settings.experiments if ("experiment", name) in plan.reused]
-    done = Run(journal.entry.run_id, when, project.place, report, reused, marts)
-    if failure:
-        failure.run = done
-        raise failure
-    return done
+    stamp = journal.entry.run_id, when, project.place
+    return Run(*stamp, report, reused, marts, outbox.undelivered, request.preview), combined(errors)
 
 
 def _analyse(
@@ -177,17 +192,3 @@ def _analyse(
             ):
                 built = None
     return plan, errors
-
-
-def _forgotten(
-    plan: RunPlan, ledger: Table | None, warehouse: Warehouse, full_refresh: bool
-) -> str:
-    """The rows of those who have left the ledger, in experiments that are not built again."""
-    names = {name for kind, name in plan.final if kind == "experiment"}
-    if full_refresh and "ledger" not in plan.stopped.values():
-        names |= plan.left_out("experiment")
-    if not (names and ledger):
-        return "false"
-    ids = f"select profile_id as staged_id from {warehouse.relation(ledger)}"
-    staged = f"select 1 from ({ids}) as staged where staged_id = profile_id"
-    return f"{warehouse.among('experiment_id', names)} and not exists ({staged})"

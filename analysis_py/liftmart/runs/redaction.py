@@ -17,8 +17,10 @@ _BARE = re.compile(
 class Redactor:
     """Blanks each quoted text that is not a word of the config's own."""
 
-    def __init__(self, config: Config) -> None:
-        stated = json.dumps(config.model_dump(by_alias=True), ensure_ascii=False, default=str)
+    def __init__(self, config: Config | None) -> None:
+        stated = json.dumps(
+            config and config.model_dump(by_alias=True), ensure_ascii=False, default=str
+        )
         self._words = set(re.findall(r"""(?=["']([^"'\\]*)["'\\])""", stated))
 
     def __call__(self, message: str) -> str:

@@ -139,13 +139,19 @@ class Reuse:
         read, now = self.warehouse.read, self._now
         stated = (t for e in config.experiments.values() for t in (e.opens, e.ends, e.stopped) if t)
         limits = [t.astimezone(UTC).replace(tzinfo=None) for t in stated if t > self.as_of]
-        for zone in (UTC, config.zone) if config.studies else ():
+        today = self.as_of.astimezone(config.zone).date()
+        is_enrolling = (
+            config.experiments and today in read("int_liftmart__fingerprints")["enrolling_on"]
+        )
+        for zone in (UTC, config.zone) if config.studies or is_enrolling else ():
             tomorrow = datetime.combine(
                 self.as_of.astimezone(zone) + timedelta(days=1), time(), zone
             )
             limits.append(tomorrow.astimezone(UTC).replace(tzinfo=None))
         for span in read("int_liftmart__log_spans").to_dicts() if config.logs_in_use else ():
             log = config.logs[span["log_name"]]
+            if config.experiments and span["complete_until"] and not span["has_stalled"]:
+                limits.append(now if span["seen_until"] == now else span["stalls_at"])
             if log.freshness is not None and span["last_event_at"]:
                 limits.append(span["last_event_at"] + log.freshness)
             if log.complete_until and log.complete_until > self.as_of - timedelta(
@@ -200,6 +206,7 @@ class Reuse:
         ]
         stated = [
             config.model_dump(),
+            [experiment.stated_profiles for experiment in config.experiments.values()],
             self.locks.locks,
             version("liftmart"),
             self.warehouse.version(),
@@ -215,7 +222,7 @@ class Reuse:
         undated = var.get("profiles", {}).get("undated", [])
         return [
             config.alpha,
-            experiment.model_dump(),
+            [experiment.model_dump(), experiment.stated_profiles],
             {key: metric.model_dump() for key, metric in metrics.items()},
             list(self.locks.checks(self.config, name)),
             sources.has(config, "ledger", "assigned_at"),

@@ -11,6 +11,7 @@ from liftmart.runs.finality import input_digests
 from liftmart.runs.plan import RunPlan
 from liftmart.runs.reuse import EXPERIMENT_MARTS, EXPERIMENT_STATE, LOG_STATE
 from liftmart.studies import KINDS
+from liftmart.studies.experiment.stored import with_decision_intervals
 from liftmart.warehouse import Rows, Table, Warehouse
 from liftmart.warehouse.base import RowsToKeep
 
@@ -50,6 +51,10 @@ class Store:
     def write_results(self, plan: RunPlan, rows: dict[str, pl.DataFrame]) -> None:
         """What was left out keeps its rows, which are marked stale if it failed."""
         self.write("liftmart_format", [{"version": FORMAT}])
+        if plan.left_out("experiment"):
+            stored = self.warehouse.read_published("experiment_results")
+            if (upgraded := with_decision_intervals(stored)) is not stored:
+                self.write("experiment_results", upgraded)
         for name, kind in KINDS.items():
             if kind.is_optional and not (
                 getattr(plan.config, name) or kind.history in self._descriptions

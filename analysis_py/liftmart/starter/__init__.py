@@ -23,6 +23,7 @@ _CONTROLS = (
     r"no[ _-].*|a",
 )
 _MAX_VALUES = 8
+_LOOKBACK_WEEKS = range(2, 17)
 
 
 def init(
@@ -200,13 +201,14 @@ class _Draft:
         name = stem if f"any_{stem}" not in self.metrics else f"{stem}_{len(self.metrics)}"
         keys = {"profile_id": self._id(sheet), "occurred_at": sheet.time}
         keys |= {ours: sheet.named(ours) for ours in ("event_id", "ingested_at")}
-        self.metrics[f"any_{name}"] = f"{{log: {_text(name)}, aggregate: any}}"
-        self.metrics[f"n_{name}"] = f"{{log: {_text(name)}, aggregate: count}}"
+        lookback = self._lookback(sheet)
+        self.metrics[f"any_{name}"] = f"{{log: {_text(name)}, aggregate: any{lookback}}}"
+        self.metrics[f"n_{name}"] = f"{{log: {_text(name)}, aggregate: count{lookback}}}"
         for column in [c for c in sheet.columns if c.is_number and c not in keys.values()][
             :_MAX_VALUES
         ]:
             self.metrics[f"{name}_{column_key(column.name)}"] = (
-                f"{{log: {_text(name)}, aggregate: sum, value: {_text(column.name)}}}"
+                f"{{log: {_text(name)}, aggregate: sum, value: {_text(column.name)}{lookback}}}"
             )
         return [
             f"  {_text(name)}:",
@@ -215,6 +217,19 @@ class _Draft:
             "    # complete_from: 2026-01-01",
             "    # complete_until: 2026-03-01",
         ]
+
+    def _lookback(self, log: Sheet) -> str:
+        """The setting for as many whole weeks as the log has before the first assignment."""
+        first_event, first_assignment = (s.time and s.time.earliest for s in (log, self.ledger))
+        if not (first_event and first_assignment):
+            return ""
+        weeks = min(((first_assignment - first_event).days - 1) // 7, _LOOKBACK_WEEKS[-1])
+        if weeks not in _LOOKBACK_WEEKS:
+            return ""
+        self.guesses.append(
+            f"{log.path} reaches back far enough for its metrics to be adjusted by {weeks} weeks of their past."
+        )
+        return f", lookback: {7 * weeks}d"
 
     def _experiments(self, attributes: list[str]) -> list[str]:
         primary, *secondary = map(_text, self.metrics)
@@ -235,9 +250,10 @@ class _Draft:
                 f"    secondary: [{', '.join(secondary)}]",
             ]
             if self.ledger.time:
-                lines.append(
-                    "    # ends: 2026-02-01  # if it was planned: one look gives narrower intervals than daily ones"
-                )
+                lines += [
+                    "    # ends: 2026-02-01  # if it was planned: an end gives narrower intervals",
+                    "    # stopping: sequential  # with ends, this decides as soon as the data allow",
+                ]
             if attributes:
                 lines.append(
                     f"    # covariates: [{', '.join(map(_text, attributes[:5]))}]  # only what was known before assignment"

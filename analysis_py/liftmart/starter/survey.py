@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import duckdb
@@ -73,6 +74,7 @@ class Column:
     is_time: bool
     misfit: str | None  # a cell that keeps a column of mostly numbers from being read as them
     day_first: bool | None  # of dates that end with the year, if any of them tells
+    earliest: datetime | None  # of those that begin with the year
 
 
 @dataclass(frozen=True)
@@ -139,7 +141,7 @@ def _column(connection: duckdb.DuckDBPyConnection, name: str) -> Column:
         found = f"regexp_extract(cell, {literal('^' + _YEAR_LAST)}, {part})"
         return f"bool_or(try_cast({found} as integer) > 12)"
 
-    [(values, n_distinct, n_rows, misfit, share, is_time, day_first, month_first)] = (
+    [(values, n_distinct, n_rows, misfit, share, is_time, day_first, month_first, earliest)] = (
         connection.sql(f"""
         select
             min(cell, 5),
@@ -149,7 +151,8 @@ def _column(connection: duckdb.DuckDBPyConnection, name: str) -> Column:
             sum(n * (is_number or {fits(_LOOKS_LIKE_NUMBER)})::integer) / sum(n),
             bool_and({fits(_LOOKS_LIKE_TIME)}),
             {passes_twelve(1)},
-            {passes_twelve(2)}
+            {passes_twelve(2)},
+            min(try_cast(left(cell, 10) as timestamp)) filter (not {fits(_YEAR_LAST)} and cell >= '1990')
         from (
             select
                 *,
@@ -172,4 +175,5 @@ def _column(connection: duckdb.DuckDBPyConnection, name: str) -> Column:
         bool(is_time),
         misfit if is_amount else None,
         True if day_first else False if month_first else None,
+        earliest,
     )

@@ -2,28 +2,37 @@
 
 import numpy as np
 
-from liftmart.stats.moments import Moments, Numbers
+from liftmart.stats.moments import Moments
+from liftmart.stats.skew import Shape, shape_of
 
 MIN_UNITS = 10
 MIN_EXPECTED_EVENTS = 5
 MAX_SKEW = 0.2
+MIN_EVENTS_TO_CORRECT = 20
 MAX_DENOMINATOR_ERROR = 0.2
 
 
-def shortfalls(batch: Moments) -> list[str | None]:
-    """For each record of a pair, why the test cannot be relied on, or None if it can."""
+def shortfalls(batch: Moments, corrected_by: Shape | None = None) -> list[str | None]:
+    """For each record of a pair, why the test cannot be relied on, or None if it can.
+
+    A test that is corrected for skew needs only enough outcomes to know the shape from.
+    """
     n, shares = batch.n[..., :2], batch.shares[..., None]
     sizes, smallest = n.sum(axis=-1), n.sum(axis=-2).min(axis=-1)
     usual = batch.n_usual[..., :2, :].sum(axis=-2)
     commonest = usual.sum(axis=-2, keepdims=True).argmax(axis=-1, keepdims=True)
     events = sizes - np.take_along_axis(usual, commonest, axis=-1)[..., 0]
-    is_rare = ((events / sizes)[..., None] * n).sum(axis=-2).min(axis=-1) < MIN_EXPECTED_EVENTS
+    expected = ((events / sizes)[..., None] * n).sum(axis=-2).min(axis=-1)
+    usual_by_arm = np.take_along_axis(batch.n_usual[..., :2, :], commonest[..., None], axis=-1)
+    observed = (n - usual_by_arm[..., 0]).sum(axis=-2).min(axis=-1)
+    is_ample = (np.maximum(expected, observed) >= MIN_EVENTS_TO_CORRECT) & bool(corrected_by)
+    is_rare = (expected < MIN_EXPECTED_EVENTS) & ~is_ample
     is_dominated = np.zeros_like(is_rare)
     if batch.has_denominator:
         error = np.sqrt((shares**2 * batch.covariance[..., :2, 1, 1].clip(0) / n).sum(axis=-2))
         mean = (shares * batch.mean[..., :2, 1]).sum(axis=-2)
         is_dominated = (error >= MAX_DENOMINATOR_ERROR * np.abs(mean)).any(axis=-1)
-    is_skewed = np.abs(skew_of_difference(batch)) > MAX_SKEW
+    is_skewed = (np.abs((corrected_by or shape_of(batch)).skew) > MAX_SKEW) & ~is_ample
 
     def reason(i: int) -> str | None:
         if smallest[i] < MIN_UNITS:
@@ -43,18 +52,3 @@ def shortfalls(batch: Moments) -> list[str | None]:
 
 def shortfall(pair: Moments) -> str | None:
     return shortfalls(pair.at(None))[0]
-
-
-def skew_of_difference(pair: Moments) -> Numbers:
-    """The skewness of the estimated effect, which is a t-test's leading error.
-
-    It uses both arms' shape: a small arm that missed the tail looks harmless on its own.
-    """
-    n, mean, shares = pair.n[..., :2], pair.mean[..., :2, 0], pair.shares
-    square, cube = pair.powers[..., :2, 0], pair.powers[..., :2, 1]
-    weights = n / n.sum(axis=-1, keepdims=True)
-    second = (weights * (square - mean**2)).sum(axis=-1)
-    third = (weights * (cube - 3 * mean * square + 2 * mean**3)).sum(axis=-1)
-    variance = (shares**2 * second * (1 / n).sum(axis=-1)).sum(axis=-1)
-    skew = (shares**3 * third * (1 / n[..., 1] ** 2 - 1 / n[..., 0] ** 2)).sum(axis=-1)
-    return skew / np.where(variance > 0, variance, np.inf) ** 1.5

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
+import numpy as np
 from scipy import optimize, special
 
 from liftmart.errors import InputError
-from liftmart.stats import inference, sequential
+from liftmart.stats import inference, sequential, spending
+from liftmart.stats.moments import Array
 
+Stopping = Literal["fixed", "sequential", "anytime"]
 _MAX_PROFILES = 1e13
 
 
@@ -22,6 +25,7 @@ class Plan:
     n_total: int
     mde: float
     power: float
+    expected_total: int  # enrolled and mature when it is decided, on average, if the effect is mde
 
 
 def power(
@@ -39,7 +43,7 @@ def power(
     icc: float = 0.0,
     missing: float = 0.0,
     correlation: float = 0.0,
-    stopping: Literal["fixed", "anytime"] = "fixed",
+    stopping: Stopping = "fixed",
 ) -> Plan:
     """The sample size for `mde`, the mde for `profiles` in total or, given both, the power.
 
@@ -65,7 +69,7 @@ def power(
         "icc needs a cluster size above 1.": icc == 0 or cluster_size > 1,
         "missing must be from 0 up to 1.": 0 <= missing < 1,
         "correlation must be between -1 and 1.": abs(correlation) < 1,
-        "stopping must be fixed or anytime.": stopping in ("fixed", "anytime"),
+        "stopping must be fixed, sequential or anytime.": stopping in get_args(Stopping),
     }
     for message, holds in rules.items():
         if not holds:
@@ -76,19 +80,34 @@ def power(
     known_per_cluster = max(cluster_size * (1 - missing), 1)
     inflation = (1 + (known_per_cluster - 1) * icc) * (1 - correlation**2)
 
-    def power_at(n_control: float, n_treatment: float, effect: float) -> float:
+    def test_at(n_control: float, n_treatment: float, effect: float) -> tuple[float, float, float]:
+        """The expected t, its degrees of freedom, and the always-valid test's information."""
         known = n_control * (1 - missing), n_treatment * (1 - missing)
         rates = baseline, baseline + effect
         variances = [sd**2 if sd else rate * (1 - rate) for rate in rates]
         parts = [inflation * v / n for v, n in zip(variances, known, strict=True)]
         units = [n / known_per_cluster for n in known]
         df = sum(parts) ** 2 / sum(p**2 / (u - 1) for p, u in zip(parts, units, strict=True))
+        # A run tunes that test to the size that it will have after three weeks.
+        tuned = max(4 / (1 / units[0] + 1 / units[1]), sequential.DEFAULT_PLANNED_PROFILES)
+        return (
+            abs(effect) / math.sqrt(sum(parts)),
+            df,
+            sequential.information(units[0], units[1], tuned),
+        )
+
+    def wins_by_look(shift: float, df: float) -> Array:
+        # An estimated variance costs as much as it does a single look.
+        drift = shift * -special.ndtri(level / 2) / inference.critical_value(df, level)
+        return spending.crossings(spending.Looks.even(), level, drift)
+
+    def power_at(n_control: float, n_treatment: float, effect: float) -> float:
+        shift, df, seen = test_at(n_control, n_treatment, effect)
+        if stopping == "sequential":
+            return min(float(wins_by_look(shift, df).sum()), 1)
         if stopping == "fixed":
-            critical = inference.critical_value(df, level)
-        else:
-            seen = sequential.information(units[0], units[1], sequential.DEFAULT_PLANNED_PROFILES)
-            critical = sequential.anytime_critical_value(df, seen, level)
-        return _rejection_rate(abs(effect) / math.sqrt(sum(parts)), df, critical)
+            return _rejection_rate(shift, df, inference.critical_value(df, level))
+        return _rejection_rate(shift, df, sequential.anytime_critical_value(df, seen, level))
 
     smallest = 2 * known_per_cluster / (1 - missing) / min(ratio, 1)
     if profiles is None:
@@ -108,7 +127,11 @@ def power(
         effect = mde or _reach(power, lambda d: power_at(share, share * ratio, d), 0, largest)
     total = n_control + treatments * n_treatment
     achieved = power if mde is None else power_at(n_control, n_treatment, effect)
-    return Plan(n_control, n_treatment, total, effect, achieved)
+    saved = 0.0
+    if stopping == "sequential":
+        wins = wins_by_look(*test_at(n_control, n_treatment, effect)[:2])
+        saved = float(wins @ (1 - np.array(spending.Looks.even().information)))
+    return Plan(n_control, n_treatment, total, effect, achieved, round(total * (1 - saved)))
 
 
 def _rejection_rate(shift: float, df: float, critical: float) -> float:

@@ -1,6 +1,6 @@
 """Tests that hold their level however often anyone looks.
 
-Each p-value is one over a likelihood ratio averaged across alternatives. Under the null that
+Each always-valid p-value is one over a likelihood ratio averaged across alternatives. Under the null that
 ratio is a martingale, so the chance that it ever reaches 1/α is at most α (Ville's inequality).
 """
 
@@ -10,23 +10,44 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from liftmart.stats.moments import Numbers
+from liftmart.stats.moments import Array, Numbers
 
 DEFAULT_PLANNED_PROFILES = 5000
 
 # The ratio of the mixture's variance to the estimate's at which a 95% boundary is tightest.
 _TIGHTEST_AT = 8.2
 
+# Day k gets the share 14 / ((k + 13)(k + 14)) of a level. Half is spent in two weeks, and all in the end.
+_HALF_SPENT_DAYS = 14
+_TUNING_DAYS, _TUNED_FOR_DAYS, _MIN_UNITS_TO_BEGIN = 7, 21, 100
+
 # A check cannot know how large a fault will be, so it averages over mixtures of these sizes.
 _CHECK_SIZES = np.array([10.0, 100.0, 1e3, 1e4, 1e5])
 
 
-def information(n_control: Numbers, n_treatment: Numbers, planned_profiles: int) -> Numbers:
+def information(n_control: Numbers, n_treatment: Numbers, planned_profiles: float) -> Numbers:
     """The mixture's variance over the estimate's.
 
     The mixture is on the effect in standard deviations, so no outcome helps to choose it.
     """
     return _TIGHTEST_AT * 4 / (1 / n_control + 1 / n_treatment) / planned_profiles
+
+
+def tuned_profiles(daily: Array) -> int:
+    """The size that the first week's enrolment points to after three, from the units of each day so far."""
+    # A trickle of testers before the launch says nothing of its pace.
+    first = daily[np.searchsorted(daily.cumsum(), _MIN_UNITS_TO_BEGIN) :][:_TUNING_DAYS]
+    pace = first[len(first) // 2 :].mean() if len(first) > 1 else 0
+    return max(int(first.sum() + pace * (_TUNED_FOR_DAYS - len(first))), DEFAULT_PLANNED_PROFILES)
+
+
+def share_of_day(day: Numbers) -> Numbers:
+    """The part of a level that a look on this day may use, counting from 1.
+
+    While windows grow, a later estimate is no earlier one plus something independent, so no
+    martingale is to be had. Shares that add up to 1 hold the level however the looks are related.
+    """
+    return _HALF_SPENT_DAYS / ((day + _HALF_SPENT_DAYS - 1) * (day + _HALF_SPENT_DAYS))
 
 
 def anytime_p_value(t: Numbers, df: Numbers, information: Numbers) -> Numbers:

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 import polars as pl
 
 from liftmart.checks import Check
 from liftmart.config import Config
 from liftmart.report.sections import Section
-from liftmart.warehouse import Rows, Warehouse
+from liftmart.warehouse import Row, Rows, Warehouse
 
 _EXPERIMENTS_AT_ONCE = 10
 
@@ -23,9 +24,18 @@ class Built:
     as_of: datetime
     has_times: bool = False  # whether the ledger has assigned_at
     experiments: Sequence[str] = ()  # those that have rows in the models
+    has_days: bool = False  # whether the models of days were built
     # For each of those, what the run has checked of its plan, its sources and its SQL.
     checks: Mapping[str, Sequence[Check]] = field(default_factory=dict)
     _fetched: dict[str, dict[str, pl.DataFrame]] = field(default_factory=dict)
+
+    @cached_property
+    def spans(self) -> dict[str, Row]:
+        """Each log's row of int_liftmart__log_spans."""
+        return {
+            row["log_name"]: row
+            for row in self.warehouse.read("int_liftmart__log_spans").to_dicts()
+        }
 
     def rows_of(self, experiment: str, model: str) -> pl.DataFrame:
         """The next few experiments' rows are fetched too, since each query is a scan."""

@@ -2,167 +2,138 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 
 from liftmart.checks import Check
-from liftmart.stats.moments import Moments
-from liftmart.studies.experiment import outcome_checks, slices
+from liftmart.stats.inference import chance_to_win
+from liftmart.studies.experiment import days, outcome_checks, slices
+from liftmart.studies.experiment.comparisons import comparison_rows, with_one_ship
 from liftmart.studies.experiment.covariate_checks import covariate_checks, late_attribute_checks
 from liftmart.studies.experiment.data import ExperimentData
+from liftmart.studies.experiment.early import rows_so_far
 from liftmart.studies.experiment.enrolment_checks import enrolment_checks
 from liftmart.studies.experiment.estimates import Estimate
-from liftmart.studies.experiment.exact_tests import exact_p_value, value_counts
-from liftmart.studies.experiment.headline import headlines
+from liftmart.studies.experiment.findings import Contrast, distrust, findings_of
+from liftmart.studies.experiment.headline import as_batch, headlines
 from liftmart.studies.experiment.methods import other_methods
+from liftmart.studies.experiment.outlook import outlook_of
 from liftmart.studies.experiment.recommendations import recommend
-from liftmart.studies.experiment.records import Reduced
 from liftmart.studies.experiment.verdicts import Finding, judge
 from liftmart.warehouse import Row
 
-_NOTED = "masked_outage", "dominance", "strata", "covariates"
+_NOTED = "masked_outage", "dominance", "strata", "covariates", "cut_windows", "novelty"
+_DECISION = "decision_ci_low", "decision_ci_high", "decision_lift_low", "decision_lift_high"
 
 
 def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
-    roles = data.experiment.roles
-    wholes = {metric: data.record("outcome", metric).whole for metric in roles}
-    mains, estimates = _estimates(data, wholes)
-    checks = [*enrolment_checks(data), *outcome_checks.likeness_checks(data)]
-    for metric, whole in wholes.items():
-        checks += outcome_checks.metric_checks(data, metric, whole)
-        methods = {arm: mains[metric, arm].method for arm, _ in data.treatments}
-        checks += covariate_checks(data, metric, whole, methods)
-    checks += [
-        *late_attribute_checks(data),
-        *slices.overlap_checks(data),
+    roles, courses = data.experiment.roles, days.courses_of(data)
+    mains, estimates = _estimates(data)
+    checks = [
+        *_checks(data, mains),
+        *days.novelty_checks(data, courses),
         *data.built.checks[data.name],
     ]
     concerns = [check for check in checks if check.status != "pass"]
+    findings = findings_of(data, mains, concerns)
+    results, so_far = list(_results(data, findings, concerns)), list(rows_so_far(data, findings))
+    comparisons = list(comparison_rows(data, findings, concerns))
+    advice = list(_advice(data, results, so_far, concerns))
 
-    rows: dict[str, list[Row]] = defaultdict(list)
-    findings, keys = {}, dict[str, Row]()
-    for metric, whole in wholes.items():
-        key: Row = {"metric": metric, "role": roles[metric]}
-        distrust, awaiting = _distrust(concerns, metric), _awaiting(data, metric)
-        for arm, variant in data.treatments:
-            main = mains[metric, arm]
-            rows["experiment_estimates"] += [
-                key | {"variant": variant} | vars(e) for e in estimates[metric, arm].values()
-            ]
-            findings[metric, arm] = Finding(
-                data.config.metrics[metric], roles[metric], main, distrust, awaiting
-            )
-            context = _context(data, metric, arm, concerns)
-            rows["experiment_results"].append(key | {"variant": variant} | vars(main) | context)
-        keys[metric] = key | {"is_trusted": not distrust}
-        if whole is not None:
-            segments = slices.segment_rows(data, metric, whole)
-            rows["segment_results"] += [keys[metric] | row for row in segments]
-    rows["results_over_time"] = [keys[row["metric"]] | row for row in slices.daily_rows(data)]
-
-    judged = _with_exact_tests(data, findings)
-    for row, finding, verdict in zip(
-        rows["experiment_results"], judged, judge(judged, data.analysis), strict=True
-    ):
-        row |= vars(verdict) | {"exact_p_value": finding.exact_p_value}
-    may_grow = data.is_open or data.is_triggering or bool(_holding_up(data))
-    for _, variant in data.treatments:
-        own = [row for row in rows["experiment_results"] if row["variant"] == variant]
-        advice, reason = recommend(own, data.config.metrics, concerns, may_grow, data.config.alpha)
-        rows["experiment_recommendations"].append(
-            {"variant": variant, "recommendation": advice, "reason": reason}
-        )
-    rows["experiment_checks"] = [vars(check) for check in checks]
-    return rows
+    keys = {
+        metric: {"metric": metric, "role": role, "is_trusted": not distrust(concerns, metric)}
+        for metric, role in roles.items()
+    }
+    return {
+        "experiment_results": results,
+        "experiment_estimates": [
+            keys[metric] | {"variant": data.layout.variants[arm]} | vars(estimate)
+            for metric, _, arm in mains
+            for estimate in estimates[metric, arm].values()
+        ],
+        "experiment_checks": [vars(check) for check in checks],
+        "experiment_recommendations": with_one_ship(
+            advice, results, comparisons, data.config.metrics
+        ),
+        "segment_results": [keys[m] | row for m in roles for row in slices.segment_rows(data, m)],
+        "results_over_time": [keys[row["metric"]] | row for row in slices.daily_rows(data)],
+        "results_so_far": so_far,
+        "variant_comparisons": comparisons,
+        "effect_by_day": [keys[row["metric"]] | row for row in days.day_rows(data, courses)],
+    }
 
 
 def _estimates(
-    data: ExperimentData, wholes: dict[str, Reduced | None]
-) -> tuple[dict[tuple[str, int], Estimate], dict[tuple[str, int], dict[str, Estimate]]]:
+    data: ExperimentData,
+) -> tuple[dict[Contrast, Estimate], dict[tuple[str, int], dict[str, Estimate]]]:
     """For each metric and arm: the headline, and every method's estimate."""
-    mains, by_method = {}, defaultdict[tuple[str, int], dict[str, Estimate]](dict)
-    batches = [
-        whole.at(None) if isinstance(whole, Moments) else [whole] for whole in wholes.values()
-    ]
+    roles, mains = data.experiment.roles, {}
+    by_method = defaultdict[tuple[str, int], dict[str, Estimate]](dict)
+    batches = [as_batch(data.record("outcome", metric).whole) for metric in roles]
     for arm, _ in data.treatments:
         for metric, estimate in other_methods(data, arm):
             by_method[metric, arm][estimate.method] = estimate
         for metric, [main] in zip(
-            wholes, headlines(batches, arm, data.plain_method, data.analysis), strict=True
+            roles, headlines(batches, arm, data.plain_method, data.analysis), strict=True
         ):
             mains[metric, arm] = main
             # Where both are `cuped`, the other method has any stated theta.
             by_method[metric, arm].setdefault(main.method, main)
-    return mains, by_method
+    return {(m, 0, arm): mains[m, arm] for m in roles for arm, _ in data.treatments}, by_method
 
 
-def _distrust(checks: Sequence[Check], metric: str) -> str | None:
-    failures = (check for check in checks if check.status == "fail")
-    return next(
-        (c.message for c in failures if c.check_name != "unknown_outcomes" or c.subject == metric),
-        None,
-    )
+def _checks(data: ExperimentData, mains: Mapping[Contrast, Estimate]) -> Iterator[Check]:
+    yield from enrolment_checks(data)
+    yield from outcome_checks.likeness_checks(data)
+    for metric in data.experiment.roles:
+        whole = data.record("outcome", metric).whole
+        yield from outcome_checks.metric_checks(data, metric, whole)
+        methods = {arm: mains[metric, 0, arm].method for arm, _ in data.treatments}
+        yield from covariate_checks(data, metric, whole, methods)
+    yield from late_attribute_checks(data)
+    yield from slices.overlap_checks(data)
 
 
-def _holding_up(data: ExperimentData) -> list[str]:
-    """The primaries and guardrails whose windows have yet to mature."""
-    return [metric for metric in data.maturing if metric in data.experiment.deciding]
+def _results(
+    data: ExperimentData, findings: Mapping[Contrast, Finding], concerns: Sequence[Check]
+) -> Iterator[Row]:
+    verdicts = judge(list(findings.values()), data.analysis)
+    for ((metric, _, arm), finding), verdict in zip(findings.items(), verdicts, strict=True):
+        main = finding.estimate
+        notes = [
+            check.message
+            for check in concerns
+            if check.status == "warn"
+            and (
+                check.check_name == "plan"
+                or (check.check_name in _NOTED and check.subject == metric)
+            )
+        ]
+        notes += [f"The interval of {metric} is widened for skew."] * main.is_corrected
+        chance = chance_to_win(finding.metric.gain(main.effect), main.se, main.control_mean)
+        yield {
+            **{"metric": metric, "role": finding.role, "variant": data.layout.variants[arm]},
+            **vars(main),
+            **vars(verdict),
+            **dict(zip(_DECISION, map(float, verdict.interval), strict=True)),
+            **vars(outlook_of(data, metric, finding, verdict.verdict)),
+            **data.by_profile(metric).observed_means(arm),
+            "stopping": data.analysis.stopping,
+            "exact_p_value": finding.exact_p_value,
+            "chance_to_win": math.nan if main.caveat or finding.distrust else chance,
+            "is_rate": data.record("outcome", metric).is_binary and not finding.metric.parts,
+            "note": " ".join(notes) or None,
+        }
 
 
-def _awaiting(data: ExperimentData, metric: str) -> str | None:
-    """The metrics that decide share one look. A slower secondary has its own, later."""
-    if data.analysis.stopping == "anytime":
-        return None
-    if data.is_open:
-        return "Enrolment is still open, and the planned look comes after it."
-    if data.is_triggering:
-        return "Profiles may still reach the trigger."
-    slow = _holding_up(data) or [name for name in data.maturing if name == metric]
-    return f"Windows of {slow[0]} have yet to mature." if slow else None
-
-
-def _with_exact_tests(
-    data: ExperimentData, findings: dict[tuple[str, int], Finding]
-) -> list[Finding]:
-    """Where a t-test has a caveat. A randomisation test holds its level for one look only."""
-    doubtful = [
-        key
-        for key, found in findings.items()
-        if found.estimate.caveat and found.estimate.n_units and data.analysis.stopping == "fixed"
-        if not (found.awaiting or found.distrust or found.metric.quantile)
-    ]
-    counts = value_counts(data, {metric for metric, _ in doubtful}) if doubtful else None
-    for metric, arm in doubtful:
-        record, main = data.record("outcome", metric), findings[metric, arm].estimate
-        assert counts is not None and isinstance(record.whole, Moments)
-        p = exact_p_value(counts.filter(metric=metric), record.whole, arm, main.effect)
-        # It tests for any change at all. Only for a rate is that the same as a change in the mean.
-        is_rate = record.is_binary and not record.whole.has_denominator
-        p = p if is_rate or not main.p_value > p else main.p_value
-        findings[metric, arm] = replace(findings[metric, arm], exact_p_value=p)
-    return list(findings.values())
-
-
-def _context(data: ExperimentData, metric: str, arm: int, checks: Sequence[Check]) -> Row:
-    means = [math.nan, math.nan]
-    by_profile = data.by_profile(metric)
-    if isinstance(by_profile, Moments):
-        plain = by_profile.unstratified()
-        for position, index in enumerate((0, arm)):
-            size = plain.mean[0, index, 1] if plain.has_denominator else min(plain.n[0, index], 1)
-            if size:
-                means[position] = float(plain.centre + plain.mean[0, index, 0] / size)
-    stated = data.config.metrics[metric]
-    notes = [
-        check.message
-        for check in checks
-        if check.status == "warn"
-        and (check.check_name == "plan" or (check.check_name in _NOTED and check.subject == metric))
-    ]
-    return {
-        "stopping": data.analysis.stopping,
-        "observed_control_mean": means[0],
-        "observed_treatment_mean": means[1],
-        "is_rate": data.record("outcome", metric).is_binary and not stated.parts,
-        "note": " ".join(notes) or None,
-    }
+def _advice(
+    data: ExperimentData, results: Sequence[Row], so_far: Sequence[Row], concerns: Sequence[Check]
+) -> Iterator[Row]:
+    is_maturing = any(metric in data.maturing for metric in data.experiment.deciding)
+    may_grow = data.is_open or data.is_triggering or is_maturing
+    for _, variant in data.treatments:
+        own = [row for row in results if row["variant"] == variant]
+        alarms = [row for row in so_far if row["variant"] == variant and row["is_harm"]]
+        advice, reason = recommend(
+            own, data.config.metrics, concerns, may_grow, data.config.alpha, alarms
+        )
+        yield {"variant": variant, "recommendation": advice, "reason": reason}

@@ -31,7 +31,7 @@ def covariate_checks(
     """`methods` are those of its headlines, by arm."""
     metrics = data.config.metrics
     parts = metrics[metric].parts or [metric]
-    pasts = [f"pre_{part}" for part in parts if metrics[part].has_own_covariate]
+    pasts = [past for part in parts for past in metrics[part].past_columns(part)]
     wanted = list(dict.fromkeys([*pasts, *data.experiment.covariates]))
     if whole is None or not wanted:
         return

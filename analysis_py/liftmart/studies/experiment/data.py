@@ -9,11 +9,13 @@ import polars as pl
 
 from liftmart.config import Config, Experiment
 from liftmart.errors import InputError
-from liftmart.studies.experiment.estimates import Analysis, Stopping
+from liftmart.stats.planning import Stopping
+from liftmart.studies.experiment.estimates import Analysis
 from liftmart.studies.experiment.late_attributes import tied_to_outcome, unknown_too_often
 from liftmart.studies.experiment.layout import Layout, layout_of
 from liftmart.studies.experiment.reading import check_defined, read_distributions, read_moments
-from liftmart.studies.experiment.records import Record, Reduced
+from liftmart.studies.experiment.records import Record
+from liftmart.studies.experiment.timeline import Timeline
 from liftmart.studies.kind import Built
 from liftmart.warehouse import Row
 
@@ -73,8 +75,20 @@ class ExperimentData:
     @cached_property
     def analysis(self) -> Analysis:
         experiment = self.experiment
-        return Analysis(
-            self.config.alpha, self._stopping, experiment.planned_profiles, experiment.adjust
+        planned = experiment.stated_profiles or self.timeline.tuned_profiles
+        return Analysis(self.config.alpha, self._stopping, planned, experiment.adjust)
+
+    @cached_property
+    def timeline(self) -> Timeline:
+        enrolled = self.enrolment.filter(status="analysed").drop_nulls("assigned_on")
+        until = self.read("int_liftmart__experiments_to_build")["measured_until"].item()
+        return Timeline(self.config, self.name, self.as_of, enrolled, self.built.spans, until)
+
+    @cached_property
+    def cut(self) -> dict[str, datetime]:
+        """The listed metrics whose windows all end at one time, and that time."""
+        return dict(
+            self.read("int_liftmart__analyses").select("metric", "cut_at").drop_nulls().rows()
         )
 
     @property
@@ -87,7 +101,7 @@ class ExperimentData:
     @property
     def is_open(self) -> bool:
         """Whether profiles may still be assigned."""
-        closes = min(filter(None, (self.experiment.ends, self.experiment.stopped)), default=None)
+        closes = self.experiment.closes
         return self.as_of < closes if closes else self.built.has_times
 
     @cached_property
@@ -99,8 +113,7 @@ class ExperimentData:
         deadline = min(
             filter(None, (ends and ends + trigger.grace, self.experiment.stopped)), default=None
         )
-        spans = self.built.warehouse.read("int_liftmart__log_spans").filter(log_name=trigger.log)
-        known_until = spans["complete_until"].item()
+        known_until = self.built.spans[trigger.log]["complete_until"]
         return not (deadline and known_until and known_until.replace(tzinfo=UTC) >= deadline)
 
     @cached_property
@@ -122,9 +135,9 @@ class ExperimentData:
     def record(self, kind: str, metric: str, segment_by: str = "") -> Record:
         return self._records.get((kind, metric, segment_by)) or Record(self.layout)
 
-    def by_profile(self, metric: str) -> Reduced | None:
+    def by_profile(self, metric: str) -> Record:
         """The metric's record as if profiles had been randomised."""
-        return self.record("profiles" if self.experiment.cluster else "outcome", metric).whole
+        return self.record("profiles" if self.experiment.cluster else "outcome", metric)
 
     @cached_property
     def _records(self) -> dict[tuple[str, ...], Record]:
@@ -149,11 +162,18 @@ class ExperimentData:
         return records
 
     @property
-    def _stopping(self) -> Stopping:
+    def was_stopped_early(self) -> bool:
+        """Then the planned look never came, and the data may have prompted the stop."""
         ends, stopped = self.experiment.ends, self.experiment.stopped
-        if self.built.has_times and ends and stopped and stopped < ends:
-            return "anytime"  # the planned look never came, and the data may have prompted the stop
+        return bool(ends and stopped and stopped < ends)
+
+    @property
+    def _stopping(self) -> Stopping:
+        experiment, has_times = self.experiment, self.built.has_times
         # Profiles keep reaching a trigger, even if they were all assigned at once.
-        return (
-            "fixed" if ends or not (self.built.has_times or self.experiment.trigger) else "anytime"
-        )
+        can_grow = has_times or experiment.trigger
+        if experiment.stopping == "anytime" or (experiment.stopping == "sequential" and can_grow):
+            return experiment.stopping
+        if has_times and self.was_stopped_early:
+            return "anytime"
+        return "fixed" if experiment.ends or not can_grow else "anytime"

@@ -28,9 +28,11 @@ def value_counts(data: ExperimentData, metrics: Collection[str]) -> pl.DataFrame
     return data.layout.placed(rows).rename({"outcome": "y", "denominator": "d"})
 
 
-def exact_p_value(rows: pl.DataFrame, whole: Moments, arm: int, effect: float) -> float:
+def exact_p_value(
+    rows: pl.DataFrame, whole: Moments, pair: tuple[int, int], effect: float
+) -> float:
     """`rows` are one metric's counts by value. NaN if there are none."""
-    rows = rows.filter(pl.col("arm").is_in([0, arm]))
+    rows = rows.filter(pl.col("arm").is_in(pair))
     if rows.is_empty() or math.isnan(effect):
         return math.nan
     # With no effect both arms share one ratio, and what it leaves of each unit is exchangeable.
@@ -38,12 +40,15 @@ def exact_p_value(rows: pl.DataFrame, whole: Moments, arm: int, effect: float) -
     residual = pl.col("y") - (ratio * pl.col("d") if whole.has_denominator else 0)
     counts = (
         rows.group_by("place", value=residual)
-        .agg(control=pl.col("n").filter(arm=0).sum(), treated=pl.col("n").filter(arm=arm).sum())
+        .agg(
+            control=pl.col("n").filter(arm=pair[0]).sum(),
+            treated=pl.col("n").filter(arm=pair[1]).sum(),
+        )
         .sort("place", "value")
     )
     strata = [
         Stratum(*part.drop("place").to_numpy().astype(float).T, whole.shares[place])  # type: ignore[call-arg]
         for (place,), part in counts.group_by("place", maintain_order=True)
-        if whole.n[place, [0, arm]].all()
+        if whole.n[place, list(pair)].all()
     ]
     return randomisation_p_value(strata, effect)

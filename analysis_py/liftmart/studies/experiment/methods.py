@@ -25,7 +25,7 @@ def other_methods(data: ExperimentData, arm: int) -> Iterator[tuple[str, Estimat
     """Each with its metric."""
     analysis, metrics, method = data.analysis, data.config.metrics, data.plain_method
     pairs = _pairs({m: data.record("outcome", m).whole for m in data.experiment.roles}, arm)
-    by_profile = {m: data.by_profile(m) for m in data.experiment.roles}
+    by_profile = {m: data.by_profile(m).whole for m in data.experiment.roles}
     plain = _pairs(
         {m: r.unstratified() for m, r in by_profile.items() if isinstance(r, Moments)}, arm
     )

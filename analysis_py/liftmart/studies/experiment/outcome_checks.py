@@ -54,6 +54,14 @@ def metric_checks(data: ExperimentData, metric: str, whole: Reduced | None) -> I
     if n_masked := data.covered(metric, "n_masked"):
         message = f"{n_masked:,} windows of {metric} have masked hours blanked, so it is too low in every arm."
         yield Check("masked_outage", metric, "warn", message, n_masked)
+    if metric in data.cut and any(
+        part.window != "experiment" for part in data.config.log_metrics_in([metric])
+    ):
+        message = (
+            f"No window of {metric} could close before the experiment was stopped, so each is cut there. "
+            "Its values are over less time than its definition says."
+        )
+        yield Check("cut_windows", metric, "warn", message)
     if whole is not None and (data.experiment.strata or data.experiment.phases):
         yield _strata_used(data, metric, whole)
     if isinstance(whole, Moments) and whole.n.sum() >= 100:

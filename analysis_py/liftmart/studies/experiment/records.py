@@ -1,6 +1,7 @@
 """An experiment's moments and counts by value, as its estimators take them."""
 
 import itertools
+import math
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -46,6 +47,24 @@ class Record:
         for _, batch in self.slices(running=True):
             last = batch.at(-1) if isinstance(batch, Moments) else batch[-1]
         return last
+
+    def observed_means(self, arm: int) -> dict[str, float]:
+        """The plain averages of the control and that arm, or their ratios of sums."""
+        return {
+            f"observed_{name}_mean": self._plain_means[own]
+            for name, own in (("control", 0), ("treatment", arm))
+        }
+
+    @cached_property
+    def _plain_means(self) -> list[float]:
+        n_arms = len(self.layout.variants)
+        if "mean" not in self.cells:
+            return [math.nan] * n_arms
+        arms, sums = self.cells["arm"], self.cells["n"][:, None] * self.cells["mean"][:, :2]
+        has_denominator = any(term.role == "denominator" for term in self.terms)
+        sizes = np.bincount(arms, sums[:, 1] if has_denominator else self.cells["n"], n_arms)
+        means = np.bincount(arms, sums[:, 0], n_arms) / np.where(sizes, sizes, np.nan)
+        return list((self.cells["centre"][0] + means).tolist())
 
     def without(self, covariates: Collection[str]) -> Self:
         kept = [i for i, term in enumerate(self.terms) if term.covariate not in covariates]

@@ -6,6 +6,8 @@ import polars as pl
 
 from liftmart.report import charts, wording
 from liftmart.report.sections import Finding, Marts, Summary
+from liftmart.studies.experiment import running_section
+from liftmart.studies.experiment.stored import with_decision_intervals
 from liftmart.warehouse import Row
 
 LABEL = "experiment"
@@ -24,6 +26,13 @@ READS = (
         "metric_coverage",
         "experiment_enrolment",
         "experiment_funnel",
+    ),
+    *(
+        "results_so_far",
+        "variant_comparisons",
+        "effect_by_day",
+        "experiments",
+        "experiment_metrics",
     ),
 )
 _SENTENCES = {
@@ -50,7 +59,11 @@ _LEFT_OUT = {
 
 def summaries(marts: Marts, status: Row) -> list[Summary]:
     """One for each variant, and then one of the checks."""
-    results, checks, found = marts["experiment_results"], marts["experiment_checks"], []
+    results, checks, found = (
+        with_decision_intervals(marts["experiment_results"]),
+        marts["experiment_checks"],
+        [],
+    )
     for row in marts["experiment_recommendations"].to_dicts():
         own = results.filter(variant=row["variant"]).to_dicts()
         advice = Finding(
@@ -58,13 +71,30 @@ def summaries(marts: Marts, status: Row) -> list[Summary]:
         )
         caption = f"{row['variant']} against {status['control']}, with {wording.interval_kind(own, status['alpha'])}"
         notes = list(dict.fromkeys(result["note"] for result in own if result["note"]))
-        found.append(
-            Summary(caption, list(map(wording.result_cells, own)), notes, [advice], advice)
+        early = running_section.so_far(marts, row["variant"], status["control"])
+        table = (
+            []
+            if early and not any(r["n_units"] for r in own)
+            else list(map(wording.result_cells, own))
         )
-    lacking = results.filter(verdict="insufficient_data")["reason"].unique(maintain_order=True)
+        found += [Summary(caption, table, notes, [advice], advice), *filter(None, [early])]
+    has_early = len(found) > marts["experiment_recommendations"].height
+    lacking = results.filter(
+        pl.col("n_units") > 0 if has_early else True, verdict="insufficient_data"
+    )
+    puzzling = results.filter(
+        pl.col("decision_ci_low") * pl.col("decision_ci_high") > 0, verdict="inconclusive"
+    )
     concerns = checks.filter(pl.col("status") != "pass").to_dicts()
     remarks = [
-        *(("insufficient_data", f": {reason}") for reason in lacking),
+        *(
+            ("insufficient_data", f": {reason}")
+            for reason in lacking["reason"].unique(maintain_order=True)
+        ),
+        *(
+            ("inconclusive", f" {metric}: {reason}")
+            for metric, reason in puzzling["metric", "reason"].rows()
+        ),
         *((check["status"], f" {check['subject']}: {check['message']}") for check in concerns),
         ("", f"{checks.height - len(concerns)} of {checks.height} checks pass"),
     ]
@@ -74,7 +104,8 @@ def summaries(marts: Marts, status: Row) -> list[Summary]:
 def exported(marts: Marts) -> Marts:
     return {
         "recommendations": marts["experiment_recommendations"],
-        "results": marts["experiment_results"],
+        "results": with_decision_intervals(marts["experiment_results"]),
+        "results_so_far": marts["results_so_far"],
         "checks": marts["experiment_checks"].filter(pl.col("status") != "pass"),
     }
 
@@ -90,8 +121,16 @@ def view(marts: Marts, status: Row) -> Row:
         }
         for c in checks.filter(check_name="balance").to_dicts()
     ]
+    results = with_decision_intervals(marts["experiment_results"])
     return {
-        "variants": list(_variants(marts, status)),
+        "about": next(iter(running_section.rows_of(marts, "experiments")), None),
+        "words": {
+            row["metric"]: row for row in running_section.rows_of(marts, "experiment_metrics")
+        },
+        "variants": list(_variants(marts | {"experiment_results": results}, status)),
+        "rivals": running_section.rivals(
+            marts, status["control"], dict(results["metric", "is_rate"].rows())
+        ),
         "checks": checks.sort(pl.col("status") == "pass", "status", maintain_order=True).to_dicts(),
         "health": {s: checks.filter(status=s).height for s in ("fail", "warn", "pass")},
         "enrolment": _enrolment(marts["experiment_enrolment"]),
@@ -137,19 +176,22 @@ def _variants(own: dict[str, pl.DataFrame], status: Row) -> Iterator[Row]:
                     "cells": wording.result_cells(r),
                     "tone": _tone(r["verdict"], status),
                     "gain": _gain(r, gains),
+                    "chance": wording.chance(r["chance_to_win"]),
                 }
                 | r
                 for r in results
             ],
             "forest": charts.forest(
                 [
-                    _lift(r, r["metric"], wording.interval_prefix(r), _tone(r["verdict"], status))
+                    _lift(r, _tone(r["verdict"], status))
                     for r in trusted
-                    if _has_lift(r, wording.interval_prefix(r))
+                    if r["decision_lift_low"] is not None and not r["caveat"]
                 ],
                 "lift",
                 "+~%",
             ),
+            "so_far": running_section.so_far(own, advice["variant"], status["control"]),
+            "by_day": list(running_section.by_day(own, trusted)),
             "over_time": [
                 (r["metric"], _unit(r), chart)
                 for r in trusted
@@ -173,15 +215,11 @@ def _in_units(estimates: pl.DataFrame, result: Row) -> pl.DataFrame:
     )
 
 
-def _has_lift(row: Row, prefix: str) -> bool:
-    return row[f"{prefix}lift_ci_low"] is not None and not row["caveat"]
-
-
-def _lift(row: Row, label: str, prefix: str, tone: str) -> Row:
-    low, high = row[f"{prefix}lift_ci_low"], row[f"{prefix}lift_ci_high"]
+def _lift(row: Row, tone: str) -> Row:
+    low, high = row["decision_lift_low"], row["decision_lift_high"]
     text = f"{row['lift']:+.1%} [{low:+.1%}, {high:+.1%}]"
     return {
-        "label": label,
+        "label": row["metric"],
         "value": row["lift"],
         "low": low,
         "high": high,

@@ -31,30 +31,38 @@ class _Slice:
     estimates: tuple[Estimate, ...]  # for each variant but the control
 
 
-def segment_rows(data: ExperimentData, metric: str, whole: Reduced) -> Iterator[Row]:
+def segment_rows(data: ExperimentData, metric: str) -> Iterator[Row]:
+    if (whole := data.record("outcome", metric).whole) is None:
+        return
     for segment_by in (by for by in data.experiment.segments if by not in data.late_attributes):
         segments = list(_slices(data, data.record("segment", metric, segment_by), whole))
         # A cluster in several segments ties their estimates together, and the test assumes not.
         is_nested = sum(segment.n.sum() for segment in segments) == whole.n.sum()
         for arm, variant in data.treatments:
-            p = _heterogeneity(data, segments, arm) if is_nested else math.nan
-            key = {"variant": variant, "segment_by": segment_by, "is_exploratory": True}
+            p_values = _heterogeneity(data, segments, arm) if is_nested else (math.nan, math.nan)
+            key: Row = {"variant": variant, "segment_by": segment_by, "is_exploratory": True}
+            key |= zip(
+                ("heterogeneity_p_value", "heterogeneity_one_look_p_value"), p_values, strict=True
+            )
             for segment in segments:
-                yield (
-                    key
-                    | {"segment": segment.label, "heterogeneity_p_value": p}
-                    | vars(segment.estimates[arm - 1])
-                )
+                yield (key | {"segment": segment.label} | vars(segment.estimates[arm - 1]))
+
+
+def daily_estimates(
+    data: ExperimentData, metric: str, baseline: int, arm: int
+) -> dict[date, Estimate]:
+    """From the windows that had closed by each day."""
+    found: dict[date, Estimate] = {}
+    for labels, batch in _running(data, metric):
+        [estimates] = headlines([batch], arm, data.plain_method, data.analysis, baseline)
+        found |= {
+            date.fromisoformat(day): e for (_, day), e in zip(labels, estimates, strict=True) if day
+        }
+    return found
 
 
 def daily_rows(data: ExperimentData) -> Iterator[Row]:
-    is_clustered = bool(data.experiment.cluster)
-    records = {
-        m: data.record("running" if is_clustered else "outcome", m) for m in data.experiment.roles
-    }
-    batches = (
-        (m, *batch) for m, record in records.items() for batch in record.slices(not is_clustered)
-    )
+    batches = ((m, *batch) for m in data.experiment.roles for batch in _running(data, m))
     for metric, day in _estimated(data, batches):
         for arm, variant in data.treatments if day.label else ():
             key = {"metric": metric, "variant": variant, "day": date.fromisoformat(day.label)}
@@ -84,7 +92,7 @@ def overlap_checks(data: ExperimentData) -> Iterator[Check]:
             severity="warn",
         )
         p_values = [
-            _heterogeneity(data, own, arm) for own in by_metric for arm, _ in data.treatments
+            _heterogeneity(data, own, arm)[0] for own in by_metric for arm, _ in data.treatments
         ]
         yield tested(
             "interaction",
@@ -94,6 +102,13 @@ def overlap_checks(data: ExperimentData) -> Iterator[Check]:
             f"No primary's effect is shown to depend on the variant of {other}.",
             severity="warn",
         )
+
+
+def _running(
+    data: ExperimentData, metric: str
+) -> Iterator[tuple[list[Label], Moments | list[Distribution]]]:
+    is_clustered = bool(data.experiment.cluster)
+    return data.record("running" if is_clustered else "outcome", metric).slices(not is_clustered)
 
 
 def _slices(data: ExperimentData, record: Record, whole: Reduced | None) -> Iterator[_Slice]:
@@ -117,10 +132,11 @@ def _estimated(
                 yield metric, _Slice(by, label, n, tuple(estimates))
 
 
-def _heterogeneity(data: ExperimentData, slices: list[_Slice], arm: int) -> float:
+def _heterogeneity(data: ExperimentData, slices: list[_Slice], arm: int) -> tuple[float, float]:
+    """The p-value that allows for any daily looks, and that of one look."""
     sound = [estimate for found in slices if not (estimate := found.estimates[arm - 1]).caveat]
     p = inference.heterogeneity(
         [e.effect for e in sound], [e.se for e in sound], [e.df for e in sound]
     )
-    is_watched = data.analysis.stopping == "anytime" or data.is_open
-    return allow_for_looks(p, sum(e.n_units for e in sound)) if is_watched else p
+    is_watched = data.analysis.stopping != "fixed" or data.is_open
+    return allow_for_looks(p, sum(e.n_units for e in sound)) if is_watched else p, p

@@ -26,5 +26,5 @@ def tested(
 
 
 def is_suspect(check: Check) -> bool:
-    """Whether it is a statistical check that tripped, but short of making verdicts untrusted."""
-    return check.status == "warn" and check.p_value is not None
+    """Whether it is a test of the design that tripped, but short of making verdicts untrusted."""
+    return check.status == "warn" and check.p_value is not None and check.check_name != "novelty"

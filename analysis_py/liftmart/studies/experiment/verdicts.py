@@ -3,10 +3,27 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from liftmart.config import Metric
-from liftmart.stats.inference import critical_value, holm
-from liftmart.studies.experiment.estimates import Analysis, Estimate
+from liftmart.stats.inference import holm
+from liftmart.studies.experiment.estimates import Analysis, Estimate, Interval
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a stopping rule allows to be said."""
+
+    effect: float
+    p_value: float
+    interval: Interval
+    bounds: tuple[float, float]  # that a margin is held against
+    remark: str = ""
+
+    @classmethod
+    def at_level(cls, estimate: Estimate, p_value: float, level: float, remark: str = "") -> Self:
+        interval = estimate.interval(level)
+        return cls(estimate.effect, p_value, interval, interval[:2], remark)
 
 
 @dataclass(frozen=True)
@@ -19,6 +36,7 @@ class Finding:
     distrust: str | None = None
     awaiting: str | None = None
     exact_p_value: float = math.nan  # it stands in for the t-test's, where that has a caveat
+    evidence: Evidence | None = None  # where the estimate's own intervals do not fit the rule
 
 
 @dataclass(frozen=True)
@@ -26,58 +44,82 @@ class Verdict:
     verdict: str
     reason: str
     p_adjusted: float
+    interval: Interval
 
 
 def judge(findings: Sequence[Finding], analysis: Analysis) -> list[Verdict]:
     """Each role is one family for Holm's correction, across its metrics and variants."""
+    evidence = [finding.evidence or _evidence(finding, analysis) for finding in findings]
     adjusted: dict[int, float] = {}
     for role in {finding.role for finding in findings}:
         family = [index for index, finding in enumerate(findings) if finding.role == role]
-        p_values = [_evidence(findings[index], analysis)[0] for index in family]
-        adjusted |= dict(zip(family, holm(p_values), strict=True))
+        adjusted |= zip(family, holm([evidence[index].p_value for index in family]), strict=True)
     return [
-        Verdict(*_decide(finding, adjusted[index], analysis), adjusted[index])
-        for index, finding in enumerate(findings)
+        Verdict(*_decide(finding, own, adjusted[index], analysis), adjusted[index], own.interval)
+        for index, (finding, own) in enumerate(zip(findings, evidence, strict=True))
     ]
 
 
-def _evidence(finding: Finding, analysis: Analysis) -> tuple[float, float]:
-    """The p-value that the stopping rule allows, and how far the effect may be from its estimate.
-
-    For one look, that reach is the one-sided bound of Schuirmann's two one-sided tests.
-    """
+def _evidence(finding: Finding, analysis: Analysis) -> Evidence:
     e = finding.estimate
+    any_looks = Interval(
+        e.anytime_ci_low, e.anytime_ci_high, e.anytime_lift_ci_low, e.anytime_lift_ci_high
+    )
     if analysis.stopping == "anytime" or (finding.awaiting and finding.role == "guardrail"):
-        return e.anytime_p_value, e.anytime_ci_high - e.effect
-    if finding.awaiting and finding.role == "secondary":
-        return 1, math.nan  # its look is yet to come, so it can't help the rest of its family
+        return Evidence(e.effect, e.anytime_p_value, any_looks, any_looks[:2])
     p = e.p_value if math.isnan(finding.exact_p_value) else finding.exact_p_value
-    return p, critical_value(e.df, 2 * analysis.alpha) * e.se
+    if finding.awaiting:
+        # Whoever reads it now is peeking. A slow secondary can't help the rest of its family.
+        return Evidence(e.effect, 1 if finding.role == "secondary" else p, any_looks, any_looks[:2])
+    # These are the one-sided bounds of Schuirmann's two one-sided tests.
+    bounds = (
+        e.bounds(2 * analysis.alpha, e.is_corrected) if finding.metric.margin else any_looks[:2]
+    )
+    return Evidence(
+        e.effect, p, Interval(e.ci_low, e.ci_high, e.lift_ci_low, e.lift_ci_high), bounds
+    )
 
 
-def _decide(finding: Finding, p_adjusted: float, analysis: Analysis) -> tuple[str, str]:
+def _decide(
+    finding: Finding, evidence: Evidence, p_adjusted: float, analysis: Analysis
+) -> tuple[str, str]:
     if finding.distrust:
         return "untrusted", finding.distrust
     caveat, is_exact = finding.estimate.caveat, not math.isnan(finding.exact_p_value)
-    gain = finding.estimate.effect * (1 if finding.metric.better == "higher" else -1)
+    gain, margin = finding.metric.gain(evidence.effect), finding.metric.margin or math.nan
+    least, most = sorted(map(finding.metric.gain, evidence.bounds))
     is_clear = (is_exact or not caveat) and p_adjusted < analysis.alpha
-    _, reach = _evidence(finding, analysis)
-    margin = finding.metric.margin or math.nan
-    is_tolerable = not caveat and gain - reach > -margin
+    is_tolerable = not caveat and least > -margin
 
     is_harmed = is_clear and gain < 0 and not is_tolerable
-    if finding.awaiting and not (is_harmed and finding.role == "guardrail"):
+    has_crossed = analysis.stopping == "sequential" and (is_clear or is_tolerable)
+    is_decided = has_crossed or (is_harmed and finding.role == "guardrail")
+    if finding.awaiting and not is_decided:
         return "pending", finding.awaiting
     if is_harmed or (is_clear and gain > 0):
         test = "randomisation test's " * is_exact
         return (
             "worse" if is_harmed else "better",
-            f"The {test}adjusted p-value is below {analysis.alpha:g}.",
+            f"The {test}adjusted p-value is below {analysis.alpha:g}.{evidence.remark}",
         )
     if caveat:
         return "insufficient_data", caveat + " A randomisation test shows no difference." * is_exact
-    if is_tolerable and gain + reach < margin:
+    if is_tolerable and most < margin:
         return "equivalent", f"Any difference is shown to be within the margin of {margin:g}."
     if is_tolerable:
         return "non_inferior", f"A loss as large as {margin:g} is ruled out."
-    return "inconclusive", "No difference is shown, and any effect inside the interval is possible."
+    return "inconclusive", _why_inconclusive(finding.estimate, evidence, p_adjusted)
+
+
+def _why_inconclusive(estimate: Estimate, evidence: Evidence, p_adjusted: float) -> str:
+    if evidence.interval.low * evidence.interval.high > 0:
+        return (
+            "The interval excludes 0, but it is for one comparison. Allowing for the other metrics "
+            f"and variants of this role, p is {p_adjusted:.2g}, so no difference is shown."
+        )
+    if estimate.ci_low * estimate.ci_high > 0:
+        return (
+            "No difference is shown. The interval for a single look excludes 0, but this "
+            "experiment may be read on many days, and the interval that allows for that does not."
+        )
+    return "No difference is shown, and any effect inside the interval is possible."

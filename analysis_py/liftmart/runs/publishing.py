@@ -1,0 +1,102 @@
+"""The end of a run: its rows take their places, the user's models are built, and people are told."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import polars as pl
+
+from liftmart.errors import LiftmartError, combined
+from liftmart.report import read_marts
+from liftmart.report.sections import Marts
+from liftmart.runs.build import Builder
+from liftmart.runs.decisions import Decisions
+from liftmart.runs.history import History
+from liftmart.runs.journal import Journal
+from liftmart.runs.outbox import Outbox
+from liftmart.runs.plan import RunPlan
+from liftmart.runs.register import register_rows
+from liftmart.runs.reuse import EXPERIMENT_STATE, Reuse
+from liftmart.runs.store import Store
+from liftmart.runs.workspace import Workspace
+from liftmart.studies import SECTIONS
+from liftmart.warehouse import Row, Table
+
+
+@dataclass(frozen=True)
+class Publisher:
+    workspace: Workspace
+    store: Store
+    journal: Journal
+    outbox: Outbox
+    plan: RunPlan
+    builder: Builder | None  # None if nothing has changed
+    errors: list[LiftmartError]  # to which any from the user's own models is added
+    full_refresh: bool
+
+    def put_in_place(
+        self, rows: dict[str, pl.DataFrame], statuses: list[Row], owner: Row, reuse: Reuse
+    ) -> None:
+        """All at once, while what was built aside is still there."""
+        store, plan, warehouse = self.store, self.plan, self.store.warehouse
+        decisions = Decisions(plan.config, warehouse, rows)
+        self.outbox.open(store, (channel.url_from_env for channel in plan.config.notify))
+        self.outbox.add(decisions.news())
+        with warehouse.transaction():
+            store.write("analysis_status", statuses)
+            store.write("liftmart_project", [owner])
+            store.write_results(plan, rows)
+            if self.builder:
+                store.write_inputs(plan)
+                forgotten = self._forgotten(self.builder.ledger)
+                store.move_in_models(plan, EXPERIMENT_STATE[-1] in reuse.previous, forgotten)
+            if not plan.active:
+                reuse.of_logs = {}
+            is_whole = plan.is_whole and not self.errors
+            store.write("liftmart_digests", reuse.rows(self.journal.entry.run_id, is_whole))
+            for name, listed in register_rows(
+                plan.config, reuse.as_of, warehouse.read_published
+            ).items():
+                store.write(name, listed)
+            store.append("decision_history", decisions.entries)
+            self._history.add_checks(rows["experiment_checks"], self.errors)
+            self.outbox.save(store)
+
+    def finish(self) -> Marts:
+        """Returns what the report reads."""
+        try:
+            if self.builder and self.plan.active:
+                self.store.drop_leftovers()
+                self.builder.build_downstream()
+        except LiftmartError as error:
+            self.errors.append(error)
+        failure = combined(self.errors)
+        self._history.close(failure, has_published=bool(self.plan.active))
+        if self.builder and self.full_refresh:
+            self._history.redact_stored()
+            self.builder.forget_logs()
+        marts = read_marts(self.store.warehouse.read_published, SECTIONS)
+        # A DuckDB file can't be written once it is published, so what was sent is noted just before.
+        if failure:
+            self.outbox.add_stop(failure)
+        self.outbox.send()
+        self.outbox.save(self.store)
+        self.workspace.publish(self.full_refresh)
+        self.journal.forget()
+        self.outbox.forget_file()
+        return marts
+
+    @cached_property
+    def _history(self) -> History:
+        return History(self.store, self.journal, self.plan.config)
+
+    def _forgotten(self, ledger: Table | None) -> str:
+        """The rows of those who have left the ledger, in experiments that are not built again."""
+        plan, warehouse = self.plan, self.store.warehouse
+        names = {name for kind, name in plan.final if kind == "experiment"}
+        if self.full_refresh and "ledger" not in plan.stopped.values():
+            names |= plan.left_out("experiment")
+        if not (names and ledger):
+            return "false"
+        ids = f"select profile_id as staged_id from {warehouse.relation(ledger)}"
+        staged = f"select 1 from ({ids}) as staged where staged_id = profile_id"
+        return f"{warehouse.among('experiment_id', names)} and not exists ({staged})"

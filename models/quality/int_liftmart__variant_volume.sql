@@ -1,0 +1,30 @@
+{{ config(liftmart.storage('source_view', tags='liftmart_on_demand')) }}
+
+{% set cell = (['log_name'] + liftmart.group_columns()) | join(', ') %}
+
+-- This takes in the experiments that are not rebuilt, since their variants moved the log too.
+with entries as (
+    select experiment_id, profile_id, min(variant) as variant, min(assigned_at) as assigned_at
+    from {{ ref('int_liftmart__entries') }}
+    group by experiment_id, profile_id
+    having min(variant) = max(variant)
+),
+
+events as (
+    select *, {{ liftmart.start_of_hour('occurred_at') }} as at_hour
+    from ({{ liftmart.select_events() }}) as events
+    where is_visible
+)
+
+select experiment_id, variant, {{ cell }}, at_hour, count(*) as n
+from events
+inner join entries using (profile_id)
+where occurred_at >= assigned_at
+group by experiment_id, variant, {{ cell }}, at_hour
+
+union all
+
+-- Rows with no log count the profiles that were assigned in each hour.
+select experiment_id, variant, {% for column in cell.split(', ') %}null, {% endfor %}at_hour, count(*)
+from (select *, {{ liftmart.start_of_hour('assigned_at') }} as at_hour from entries) as timed
+group by experiment_id, variant, at_hour
