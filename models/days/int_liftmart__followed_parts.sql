@@ -10,6 +10,18 @@ with places as (
     {{ liftmart.select_rows({'column_name': 'text', 'place': 'integer', 'method_number': 'integer', 'bar': 'number'}, rows) }}
 ),
 
+-- A row for each profile and day is costly, so only the days that bring the first million profiles are followed.
+full_days as (
+    select experiment_id, {{ liftmart.local_to_utc(liftmart.add_seconds(liftmart.cast('min(assigned_on)', 'timestamp'), 86400)) }} as full_at
+    from (
+        select experiment_id, assigned_on, sum(n_profiles) over (partition by experiment_id order by assigned_on) as n_by_then
+        from {{ ref('experiment_enrolment') }}
+        where status = 'analysed'
+    ) as running
+    where n_by_then >= 1000000
+    group by experiment_id
+),
+
 parts as (
     select
         own.experiment_id,
@@ -40,9 +52,10 @@ parts as (
 
 -- A ratio's day is known where both its parts are.
 select
-    experiment_id, metric, is_ratio, is_denominator, place, method_number, bar, cap, input_name, log_name,
+    experiment_id, metric, is_ratio, is_denominator, place, method_number, bar, cap, input_name, log_name, full_at,
     {{ liftmart.hash_of(['experiment_id', 'place']) }} as part_id,
     max(complete_from) over (partition by experiment_id, metric) as known_from,
     min(complete_until) over (partition by experiment_id, metric) as known_until,
     min(log_name) over (partition by experiment_id, metric) = max(log_name) over (partition by experiment_id, metric) as is_on_one_log
 from parts
+left join full_days using (experiment_id)

@@ -22,7 +22,7 @@ anchors as (
     select *, case when is_on_one_log then outcome_anchor else measured_from end as anchor
     from {{ ref('int_liftmart__anchors') }}
     inner join parts using (experiment_id, log_name)
-    where {{ liftmart.is_in_batch('liftmart_bucket') }} and known_until is not null
+    where {{ liftmart.is_in_batch('liftmart_bucket') }} and known_until is not null and coalesce(measured_from < full_at, true)
 ),
 
 followed as (
