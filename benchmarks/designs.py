@@ -48,6 +48,8 @@ DESIGNS = {
     "covariates": Design(covariates=True),
     "strata or ramp-up": Design(RAMP),
     "strata, covariates": Design(RAMP, covariates=True),
+    "a ramp-up of twice the size": Design(((2700, 300), (1500, 1500))),
+    "a 90/10 split of 25,000": Design(((22500, 2500),)),
     "matched pairs of clusters": Design(((1, 1),) * 40, clusters="profile"),
     "36 clusters, one slope": Design(((18, 18),), True, "profile"),
     "50 clusters": Design(((30, 20),), clusters="profile"),
@@ -154,6 +156,26 @@ def coverage(name: str, outcome: str, draws: int, seed: int = 1) -> tuple[float,
     return len(covered) / draws, float(np.mean(covered)) if covered else np.nan
 
 
+def ramp_up_errors(
+    outcome: str, cells: tuple[tuple[int, int], ...], draws: int, seed: int = 1
+) -> tuple[float, float, float]:
+    """With no effect, among draws that have 20 outcomes above 0 in each arm: no verdict, false wins and false losses."""
+    rng = np.random.default_rng(seed)
+    stratum = np.repeat(np.arange(len(cells)), np.sum(cells, axis=1))
+    arm, found = np.concatenate([np.repeat([0, 1], cell) for cell in cells]), []
+    while len(found) < draws:
+        y = OUTCOMES[outcome](rng, (1 + 0.6 * stratum) * rng.gamma(4, 0.25, len(arm)))
+        if np.bincount(arm, y != 0).min() >= 20:
+            e = headline(record(y, arm, stratum), 1, "", FIXED)
+            found.append(
+                [
+                    bool(e.caveat),
+                    *(not e.caveat and shown for shown in (e.ci_low > 0, e.ci_high < 0)),
+                ]
+            )
+    return tuple(np.mean(found, axis=0))
+
+
 def table_row(name: str, draws: int) -> str:
     cells = []
     for outcome in OUTCOMES:
@@ -169,3 +191,6 @@ if __name__ == "__main__":
     with ProcessPoolExecutor() as pool:
         for row in pool.map(table_row, DESIGNS, [draws] * len(DESIGNS)):
             print(row, flush=True)
+    for outcome in OUTCOMES:
+        cells = DESIGNS["a ramp-up of twice the size"].cells if outcome == "rare" else RAMP
+        print(outcome, *(f"{share:.1%}" for share in ramp_up_errors(outcome, cells, draws)))

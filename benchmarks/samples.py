@@ -51,3 +51,23 @@ def distribution(
     return Distribution(
         share, stratum, arm, bins, values, values, ones, ones[: stratum.max() + 1], 2
     )
+
+
+def splits(values: Array, is_in: Array, is_treated: Array) -> Moments:
+    """A batch with a record for each way of splitting the profiles, and within it each look.
+
+    `values` and `is_in` have a row for each profile and a column for each look. `is_treated` has a
+    row for each split.
+    """
+    terms = [is_in * term for term in (1.0, values, values**2, values**3, values == 0, values == 1)]
+    treated = np.stack([is_treated @ term for term in terms], axis=-1)
+    control = np.stack([term.sum(axis=0) for term in terms], axis=-1) - treated
+    sums = np.stack([control, treated], axis=-2).reshape(-1, 1, 2, len(terms))
+    n = sums[..., 0].round()
+    means = sums[..., 1:4] / np.maximum(n, 1)[..., None]
+    variance = (means[..., 1] - means[..., 0] ** 2).clip(0) * n / np.maximum(n - 1, 1)
+    return Moments(
+        *(n, n, np.maximum(n - 1, 0), means[..., :1], variance[..., None, None], means[..., 1:]),
+        n_usual=sums[..., [4, 4, 5]].round(),
+        unit_weights=np.ones((len(n), 1)),
+    )

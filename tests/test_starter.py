@@ -55,6 +55,20 @@ def test_a_ledger_alone_gives_its_later_columns_as_outcomes(project):
     project.validate()
 
 
+@pytest.mark.parametrize(
+    ("since", "lookback"), [("2025-01-01", 112), ("2026-01-30", 28), ("2026-02-20", None)]
+)
+def test_the_lookback_is_as_long_as_the_log_allows(project, since, lookback):
+    project.write("test.csv", "user_id,variant,assigned_at\n1,a,2026-03-01 09:00\n2,b,2026-03-02\n")
+    project.write(
+        "views.csv", f"user_id,occurred_at\n1,{since}T23:00:00Z\n2,2026-03-09T00:00:00Z\n"
+    )
+    liftmart.init(["test.csv", "views.csv"])
+    found = read_config(project.config).metrics["n_views"].lookback
+    assert (found and found.days) == lookback
+    assert "# stopping: sequential" in project.config.read_text()
+
+
 def test_it_asks_about_ambiguous_dates_and_names_a_missing_variant(project):
     project.write("test.csv", "variant,day,y\na,01/02/2026,1\nb,01/02/2026,0\n")
     assert any("Set time_format" in guess for guess in liftmart.init(["test.csv"]))

@@ -70,18 +70,16 @@ readings as (
 aggregated as (
     select
         cell_id, liftmart_row, part_id, n_days, first_day,
-        coalesce(
+        case min(method_number)
             {% for column in columns | unique(attribute='method') %}
-                {{ liftmart.cast(liftmart.aggregate(
+                when {{ loop.index0 }} then coalesce({{ liftmart.cast(liftmart.aggregate(
                     column.source.aggregate,
                     'case when method_number = ' ~ loop.index0 ~ ' then ' ~ column.source.input.kind ~ '_value end',
                     {'occurred_at': 'occurred_at', 'day': '(on_day - first_day)', 'last_day': 7}
-                ), 'number') }},
-            {% else %}
-                null,
+                ), 'number') }}, 0)
             {% endfor %}
-            0
-        ) as amount
+            when -1 then 0
+        end as amount
     from (
         select *, {{ liftmart.cast(liftmart.quotient('on_day', 'n_days'), 'integer') }} * n_days as first_day
         from readings

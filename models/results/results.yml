@@ -90,6 +90,11 @@ sources:
           - {name: observed_control_mean, data_type: double, description: The control's plain average in experiment_profiles.}
           - {name: observed_treatment_mean, data_type: double, description: The variant's plain average in experiment_profiles.}
           - &is_rate {name: is_rate, data_type: boolean, description: Whether the metric's values are all 0 or 1.}
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
           - {name: decision_ci_low, data_type: double, description: Lower end of the effect's interval that goes with the stopping rule. Show this one.}
           - {name: decision_ci_high, data_type: double, description: Upper end of that interval.}
           - {name: decision_lift_low, data_type: double, description: Lower end of the same interval for the lift.}
@@ -98,11 +103,6 @@ sources:
             data_type: double
             description: That the variant is truly better, if lifts are normal about 0 with a standard deviation of 10%. It decides nothing.
           - {name: days_left, data_type: bigint, description: "About how long until it is decided. 0 once it is, or no more data can come. NULL if that is not in sight."}
-          - *run_id
-          - *as_of
-          - *definition_hash
-          - *is_stale
-          - *row_order
 
       - name: experiment_checks
         description: What was checked of the SQL, the data and the design. One row per experiment, check and subject.
@@ -153,7 +153,6 @@ sources:
             description: >-
               Tests whether the effect differs between this attribute's segments. It allows for daily looks, unless
               the experiment has one planned look and enrolment has closed. NULL if clusters span the segments.
-          - {name: heterogeneity_one_look_p_value, data_type: double, description: The same test for a single look.}
           - *method
           - *n_control
           - *n_treatment
@@ -181,6 +180,7 @@ sources:
           - *definition_hash
           - *is_stale
           - *row_order
+          - {name: heterogeneity_one_look_p_value, data_type: double, description: The same test for a single look.}
 
       - name: results_over_time
         description: The headline as it grew. One row per experiment, metric, non-control variant and day.

@@ -38,6 +38,19 @@ def test_names_stay_text_and_times_take_the_zone(project):
     ("old", "new", "message"),
     [
         ("primary", "primry", "experiments.010: unknown key 'primry'. Did you mean 'primary'"),
+        ("[plays]", "[plays], stopping: sequential", "stopping: sequential needs ends"),
+        ("[plays]", "[plays], by_day: [play]", "by_day lists 'play'"),
+        ("log: views", "log: views, lookback: 7d", "lookback must be whole days, and longer"),
+        (
+            "log: views",
+            "log: views, window: test",
+            "metrics.plays.window: 'test' is not a duration",
+        ),
+        (
+            "metrics:",
+            "defaults: {guardrail: [plays]}\nmetrics:",
+            "defaults: unknown key 'guardrail'",
+        ),
         ("[plays]", "[play]", "no metric 'play'. Did you mean 'plays'"),
         ("[plays]", "[plays], secondary: [plays]", "'plays' is listed twice"),
         ("log: views", "log: view", "no log 'view'"),
@@ -82,6 +95,19 @@ def test_names_stay_text_and_times_take_the_zone(project):
 def test_a_mistake_is_named(project, old, new, message):
     with pytest.raises(InputError, match=rf"(?s)liftmart\.yml.*{message}"):
         read(project, old, new)
+
+
+def test_defaults_fill_what_an_experiment_leaves_out_and_words_change_no_definition(project):
+    more = "defaults: {control: other, guardrails: [plays, errors], owner: growth}\nmetrics:\n  errors: {column: e}"
+    experiment = read(project, "metrics:", more).experiments["010"]
+    assert (experiment.control, experiment.guardrails, experiment.owner) == (
+        "on",
+        ["errors"],
+        "growth",
+    )
+    assert read(project, "[plays]", "[plays], tags: a, owner: b").definition("010") == read(
+        project
+    ).definition("010")
 
 
 def test_the_hash_follows_only_what_bears_on_the_experiment(project):

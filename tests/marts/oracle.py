@@ -1,5 +1,6 @@
-"""experiment_profiles, worked out from the manual's rules in plain Python."""
+"""experiment_profiles, and the means so far and by day, worked out from the manual's rules in plain Python."""
 
+import functools
 from datetime import UTC, datetime, time, timedelta
 
 DAY = timedelta(days=1)
@@ -12,13 +13,7 @@ def midnight(day, zone):
 def expected_profiles(world):
     rows = {}
     for name, experiment in world.experiments.items():
-        for profile, (variant, assigned_at) in cohort(world, name, experiment).items():
-            exposed_at = min(
-                at for own, p, arm, at in world.ledger if arm and (own, p) == (name, profile)
-            )
-            plan = plan_at(world, profile, exposed_at)
-            if experiment.get("where") and plan in (None, "staff"):
-                continue
+        for profile, (variant, assigned_at, exposed_at, plan) in analysed(world, name).items():
             row = {
                 "variant": variant,
                 "assigned_at": assigned_at.replace(tzinfo=None),
@@ -27,15 +22,64 @@ def expected_profiles(world):
                 "plan": plan,
             }
             for metric_name, metric in world.metrics.items():
+                own = 7 * DAY if metric["window"] == "experiment" else metric["window"]
+                pasts = {f"pre_{metric_name}": own}
+                longer = [days for days in (8, 16) if "lookback" in metric and days * DAY > own]
+                pasts |= {f"pre_{metric_name}_{days}d": days * DAY for days in longer}
+                row |= dict.fromkeys([metric_name, *pasts])
                 if metric_name not in world.measured[name]:
-                    row[metric_name] = row[f"pre_{metric_name}"] = None
                     continue
-                opens, length = metric["delay"], metric["window"]
                 measure = world, experiment, metric, profile
-                row[metric_name] = outcome(*measure, assigned_at, opens, opens + length)
-                row[f"pre_{metric_name}"] = outcome(*measure, exposed_at, -length, timedelta(0))
+                row[metric_name] = outcome(
+                    *measure, assigned_at, *window(world, name, metric, assigned_at)
+                )
+                for column, length in pasts.items():
+                    start, end = (
+                        after(world, metric, exposed_at, gap) for gap in (-length, 0 * DAY)
+                    )
+                    row[column] = outcome(*measure, exposed_at, start, end)
             rows[name, profile] = row
     return rows
+
+
+def values_so_far(world, name, metric_name, variant):
+    experiment, metric = world.experiments[name], world.metrics[metric_name]
+    return [
+        outcome(
+            world, experiment, metric, profile, at, *window(world, name, metric, at), so_far=True
+        )
+        for profile, (arm, at, *_) in analysed(world, name).items()
+        if arm == variant
+    ]
+
+
+def values_on_day(world, name, metric_name, variant, day):
+    experiment, metric = world.experiments[name], world.metrics[metric_name]
+    return [
+        outcome(
+            world,
+            experiment,
+            metric,
+            profile,
+            at,
+            *(after(world, metric, at, n * DAY) for n in (day, day + 1)),
+        )
+        for profile, (arm, at, *_) in analysed(world, name).items()
+        if arm == variant and after(world, metric, at, 0 * DAY) >= span(world, metric["log"])[0]
+    ]
+
+
+@functools.cache
+def analysed(world, name):
+    experiment, found = world.experiments[name], {}
+    for profile, (variant, assigned_at) in cohort(world, name, experiment).items():
+        exposed_at = min(
+            at for own, p, arm, at in world.ledger if arm and (own, p) == (name, profile)
+        )
+        plan = plan_at(world, profile, exposed_at)
+        if not (experiment.get("where") and plan in (None, "staff")):
+            found[profile] = variant, assigned_at, exposed_at, plan
+    return found
 
 
 def cohort(world, name, experiment):
@@ -53,14 +97,30 @@ def plan_at(world, profile, at):
     return max(versions)[1] if versions else None
 
 
-def outcome(world, experiment, metric, profile, assigned_at, opens, closes):
-    log = world.logs[metric["log"]]
-    if log["date_only"]:
-        day = assigned_at.astimezone(world.zone).date()
-        start, end = midnight(day + opens, world.zone), midnight(day + closes, world.zone)
-    else:
-        start, end = assigned_at + opens, assigned_at + closes
+def after(world, metric, anchor, gap):
+    if world.logs[metric["log"]]["date_only"]:
+        return midnight(anchor.astimezone(world.zone).date() + gap, world.zone)
+    return anchor + gap
 
+
+def window(world, name, metric, assigned_at):
+    experiment, start = world.experiments[name], after(world, metric, assigned_at, metric["delay"])
+    last = experiment.get("stopped") or experiment.get("ends") or span(world, metric["log"])[1]
+    last = after(world, metric, last, 0 * DAY)
+    if metric["window"] == "experiment":
+        return start, last
+    closes, first = (
+        metric["delay"] + metric["window"],
+        min(at for _, at, *_ in analysed(world, name).values()),
+    )
+    can_close = "stopped" not in experiment or after(world, metric, first, closes) <= last
+    return start, after(world, metric, assigned_at, closes) if can_close else last
+
+
+@functools.cache
+def span(world, name):
+    """From and until when a log is complete, and the events that can be seen."""
+    log = world.logs[name]
     visible = {
         event["event_id"]: event
         for event in log["events"]
@@ -72,11 +132,24 @@ def outcome(world, experiment, metric, profile, assigned_at, opens, closes):
     else:
         in_flight = lateness if "ingested_at" in log["events"][0] else timedelta(0)
         complete_until = min(log["complete_until"], world.as_of - in_flight)
-    complete_from = log.get("complete_from", min(event["at"] for event in visible))
-    if start < complete_from or end > min(complete_until, experiment.get("stopped", end)):
+    return (
+        log.get("complete_from", min(event["at"] for event in visible)),
+        complete_until,
+        list(visible),
+    )
+
+
+def outcome(world, experiment, metric, profile, assigned_at, start, end, so_far=False):
+    log, stopped = world.logs[metric["log"]], experiment.get("stopped", end)
+    complete_from, complete_until, visible = span(world, metric["log"])
+    if not complete_from <= start < end or any(
+        since < end and until > start for since, until in log["outages"]
+    ):
         return None
-    if any(since < end and until > start for since, until in log["outages"]):
-        return None
+    if end > min(complete_until, stopped):
+        if not so_far or start > world.as_of or start >= stopped:
+            return None
+        end = min(end, after(world, metric, stopped, 0 * DAY))
 
     events = [e for e in visible if e["profile"] == profile and start <= e["at"] < end]
     events = [e for e in events if not metric.get("where") or e["genre"] == "anime"]

@@ -59,8 +59,9 @@ def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
     var = """liftmart:
         ledger: {path: ledger.parquet}
         logs: {views: {path: views.parquet, complete_from: 2026-01-01, complete_until: 2026-02-01}}
-        metrics: {seconds: {log: views, aggregate: sum, value: seconds}}
-        experiments: {test: {control: a, primary: [seconds]}}"""
+        metrics: {seconds: {log: views, aggregate: sum, value: seconds}, slow: {log: views, aggregate: any, window: 60d}}
+        defaults: {control: a, primary: [seconds]}
+        experiments: {test: {secondary: [slow]}}"""
     dbt(project.folder, "build", "--vars", var)
     rows = project.rows(
         "select profile_id, seconds, pre_seconds from experiment_profiles order by 1"
@@ -72,7 +73,7 @@ def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
     plain, of_run = (
         {
             file.name: re.sub(r'"liftmart\w*"\."\w+"\."(liftmart_next_)?', "", file.read_text())
-            for layer in ("marts", "statistics")
+            for layer in ("marts", "statistics", "days")
             for file in (project.folder / target / "compiled/liftmart/models" / layer).glob("*.sql")
         }
         for target in ("target", ".liftmart/target")

@@ -1,7 +1,8 @@
+import polars as pl
 import pytest
 
 import liftmart
-from tests.marts.oracle import expected_profiles
+from tests.marts.oracle import expected_profiles, values_on_day, values_so_far
 from tests.marts.world import World
 
 
@@ -22,6 +23,21 @@ def test_experiment_profiles_equals_the_oracle(project, seed):
     assert min(values.count(None), values.count(0), sum(map(bool, values))) > 100
     assert run.coverage["n_complete"].sum() == len(values) - values.count(None)
     assert run.coverage["n_assigned"].sum() == len(values)
+
+    assert run.so_far["is_early"].sum() > 5
+    for row in run.so_far.to_dicts():
+        found = row["n_treatment"], row["observed_treatment_mean"]
+        assert found == summary(values_so_far(world, row["experiment_id"], row["metric"], "b")), row
+    days = run.marts["effect_by_day"].filter(pl.col("day") % 3 == 0, pl.col("experiment_id") != "bounded").drop_nulls("treatment_mean")
+    assert days.height > 20
+    for row in days.to_dicts():
+        values = values_on_day(world, row["experiment_id"], row["metric"], "b", row["day"])
+        assert (row["n_treatment"], row["treatment_mean"]) == summary(values), row
+
+
+def summary(values):
+    known = [value for value in values if value is not None]
+    return len(known), pytest.approx(sum(known) / len(known)) if known else None
 
 
 LOGGED = """

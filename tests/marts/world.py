@@ -36,6 +36,7 @@ class World:
             "plain": {},
             "bounded": {"starts": self.moment(8, 14), "ends": self.moment(25, 32), "where": True},
             "stopped": {"stopped": self.moment(25, 35)},
+            "brief": {"starts": START + 20 * DAY, "stopped": self.moment(25, 28)},
         }
         self.ledger = [
             (
@@ -99,6 +100,7 @@ class World:
         unit = DAY if self.logs[log]["date_only"] else DAY / 2
         metric = {"log": log, "aggregate": aggregate, "window": pick([1, 3, 7, 14]) * unit}
         metric |= {"delay": pick([0, 0, 1, 7]) * unit, "where": pick([False, False, True])}
+        metric |= pick([{}, {}, {"window": "experiment"}, {"lookback": 16 * DAY}])
         return metric | pick([{}, {}, {"at_least": pick([0, 2, 3])}])
 
     def write(self, project):
@@ -138,7 +140,13 @@ class World:
         for name, experiment in self.experiments.items():
             where = {"where": "plan <> 'staff'"} if experiment.get("where") else {}
             others = [metric for metric in self.measured[name] if metric != "timed_sum"]
-            lists = {"control": "a", "primary": ["timed_sum"], "also_measure": others}
+            lists = {
+                "control": "a",
+                "primary": ["timed_sum"],
+                "secondary": others[:8],
+                "also_measure": others[8:],
+            }
+            lists["by_day"] = others[:8]
             config["experiments"][name] = self.stated(experiment) | where | lists
         project.configure(config)
 

@@ -60,7 +60,9 @@ def test_results_outlive_their_events_and_take_corrections_until_reopened(releas
 
     run = expire(released, "2026-01-15 10:20").run()
     assert released.rows(NUMBERS) == same(before)
-    assert released.rows("from result_history")[: len(history)] == history
+    kept = released.rows("from result_history")[: len(history)]
+    assert [row[: len(history[0])] for row in kept] == history
+    assert released.rows("select count(*), max(change_number) from decision_history") == [(2, 1)]
     assert set(run.checks.filter(check_name="plan")["status"]) == {"pass"}
     assert released.rows(STATUS) == [
         ("reached", "kept", "logs.orders"),

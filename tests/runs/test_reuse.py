@@ -39,6 +39,7 @@ class Service:
             "experiments": {
                 name: {"control": "a", "ends": self.date(closes), "primary": ["seconds", "rare"]}
                 | {"secondary": ["median"] * (name == "early"), "covariates": ["device"]}
+                | {"by_day": ["seconds"] * (name == "late")}
                 for name, (_, closes) in ENROLMENTS.items()
             },
         }
@@ -166,18 +167,19 @@ def test_dbt_is_spared_until_a_file_or_the_time_makes_a_difference(project, fres
     service.write_events("days-46", 46 * 240, 48 * 240)
     service.today = 49
 
-    def builds(today):
+    def builds(today, hour=0):
         steps = []
-        project.run(as_of=service.date(today), progress=steps.append)
+        project.run(as_of=f"{service.date(today)} {hour}:00", progress=steps.append)
         return "Reading the sources" in steps
 
     service.run(project)
-    assert not builds(50)
-    service.today = 50
+    assert not builds(49, 23)
+    assert builds(50)  # a running experiment has a day less to go
+    assert builds(61)  # enrolment has ended since
+    assert not builds(90)
+    service.today = 90
     assert service.run(fresh).reused == []
     assert_same_marts(marts_of(project, marts=MARTS), marts_of(fresh, marts=MARTS))
-    assert builds(50)  # its ledger was written again
-    assert builds(61)  # enrolment has ended since
     assert builds(44)
     assert builds(45)  # there were events that the last run could not see
 

@@ -4,6 +4,7 @@ import pytest
 
 from liftmart.checks import Check
 from liftmart.config import Metric
+from liftmart.studies.experiment.comparisons import with_one_ship
 from liftmart.studies.experiment.recommendations import recommend
 from liftmart.studies.experiment.testing import tested as statistical
 
@@ -28,7 +29,8 @@ def test_primaries_and_guardrails_decide_and_secondaries_do_not(
     primary, guardrail, margin, may_grow, advice
 ):
     results, metrics = results_of(primary, guardrail), metrics_with(margin)
-    assert recommend(results, metrics, [], may_grow, 0.05)[0] == advice
+    found, reason = recommend(results, metrics, [], may_grow, 0.05)
+    assert (found, reason.endswith("Until Friday.")) == (advice, advice == "wait")
     doubt = Check("dependent_assignment", "other", "warn", "tied", p_value=1e-4)
     doubted = "investigate" if advice == "ship" else advice
     assert recommend(results, metrics, [doubt], may_grow, 0.05)[0] == doubted
@@ -58,10 +60,70 @@ def test_a_mismatch_that_one_look_shows_is_investigated(primary):
     )
 
 
-def results_of(primary, guardrail, effect=0, p=1):
+@pytest.mark.parametrize(
+    ("primary", "margin", "is_futile", "advice"),
+    [
+        ("better", None, False, "ship"),
+        ("better", 1, False, "wait"),
+        ("pending", None, False, "wait"),
+        ("pending", None, True, "undecided"),
+    ],
+)
+def test_a_sequential_test_need_not_wait_for_its_last_look(primary, margin, is_futile, advice):
+    results = [
+        row | {"is_futile": is_futile}
+        for row in results_of(primary, "pending", stopping="sequential")
+    ]
+    found, reason = recommend(results, metrics_with(margin), [], True, 0.05)
+    assert (found, reason.startswith("Stop early")) == (advice, is_futile)
+
+
+@pytest.mark.parametrize(
+    ("primary", "advice"),
+    [("better", "do_not_ship"), ("pending", "do_not_ship"), ("untrusted", "investigate")],
+)
+def test_an_alarm_overrules_any_verdict(primary, advice):
+    alarm = {"metric": "guardrail", "lift": -0.8, "n_control": 600, "n_treatment": 600}
+    found, reason = recommend(
+        results_of(primary, "inconclusive"), metrics_with(None), [], True, 0.05, [alarm]
+    )
+    assert (found, reason[:39]) == (advice, "Alarm: guardrail is worse by 80% so far")
+
+
+@pytest.mark.parametrize(
+    ("verdict", "advice", "words"),
+    [
+        ("worse", "do_not_ship", "better than c too"),
+        ("inconclusive", "undecided", "can't be told apart from c"),
+    ],
+)
+def test_only_the_leader_ships(verdict, advice, words):
+    key = {"metric": "primary", "role": "primary"}
+    winners = [{"variant": variant, "recommendation": "ship", "reason": "why"} for variant in "bc"]
+    results = [
+        key | {"variant": v, "verdict": "better", "effect": e} for v, e in (("b", 2), ("c", 1))
+    ]
+    pair = key | {"variant": "c", "baseline": "b", "verdict": verdict}
+    leader, other = with_one_ship(winners, results, [pair], metrics_with(None))
+    assert (leader["recommendation"], other["recommendation"]) == ("ship", advice)
+    assert words in leader["reason"]
+
+
+def results_of(primary, guardrail, effect=0, p=1, stopping="fixed"):
     verdicts = {"primary": primary, "guardrail": guardrail, "secondary": "worse"}
     evidence = {"effect": effect, "p_value": p, "exact_p_value": math.nan, "reason": "why"}
-    return [{"metric": role, "role": role, "verdict": v} | evidence for role, v in verdicts.items()]
+    evidence |= {
+        "stopping": stopping,
+        "n_units": 100,
+        "days_left": 3,
+        "until": "Until Friday.",
+        "is_futile": False,
+    }
+    return [
+        {"metric": role, "role": role, "verdict": v, "caveat": "few" * (v == "insufficient_data")}
+        | evidence
+        for role, v in verdicts.items()
+    ]
 
 
 def metrics_with(margin):

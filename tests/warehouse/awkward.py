@@ -26,7 +26,8 @@ metrics:
   Plays: {{log: views, aggregate: count, where: "genre = 'it''s' or \\"Genre\\" = 'a\\\\b'"}}
   seconds: {{log: views, aggregate: sum, value: seconds, cap: 0.9}}
   days: {{log: views, aggregate: active_days, window: 3d, delay: 12h}}
-  series: {{log: views, aggregate: distinct, value: series}}
+  series: {{log: views, aggregate: distinct, value: series, lookback: 9d}}
+  ever: {{log: orders, aggregate: count, window: experiment}}
   bought: {{log: orders, aggregate: sum, value: amount, at_least: 0.3}}
   length: {{numerator: seconds, denominator: Plays}}
   median: {{column: score, quantile: 0.5}}
@@ -40,18 +41,21 @@ experiments:
     stopped: 2026-11-15
     where: plan <> 'staff'
     primary: [length]
-    secondary: [days, median]
+    secondary: [days, median, series, ever]
+    by_day: [length, days, series]
     covariates: [plan]
     segments: [plan]
   homes:
     control: "007"
     ends: 2026-11-05
+    stopping: sequential
     cluster: home
     strata: [region]
     trigger: {{log: views, where: "platform = 'tv'", grace: 1d}}
     exposure: bought
     primary: [huge]
     secondary: [rare]
+    guardrails: [bought]
 selection_bias:
   answers: {{sample: {{experiment: homes}}, outcomes: [median], auxiliaries: [pre_seconds, region]}}
 observational:
@@ -64,6 +68,7 @@ MARTS = (
     *("experiment_moments", "experiment_results", "experiment_estimates", "experiment_checks"),
     *("experiment_recommendations", "segment_results", "results_over_time", "analysis_status"),
     *("profile_windows", "log_volume", "log_outages"),
+    *("results_so_far", "variant_comparisons", "effect_by_day", "experiments"),
 )
 OF_STUDIES = "selection_bias_results", "observational_results", "impact_results", "impact_series"
 

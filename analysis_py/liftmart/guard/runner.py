@@ -190,7 +190,12 @@ def _gaps(
     controls = {name: experiment.control for name, experiment in config.experiments.items()}
     restored = with_shortfall_restored(volume, by_variant(), controls, dips)
     left = gaps if restored is None else search(restored)
-    return [gap for gap in gaps if any(gap.start < o.until and o.start < gap.until for o in left)]
+    as_found = {(gap.start, gap.until, str(gap.part.only)): gap for gap in gaps}
+    return [
+        as_found.get((own.start, own.until, str(own.part.only)), own)
+        for own in left
+        if any(gap.start < own.until and own.start < gap.until for gap in gaps)
+    ]
 
 
 def _log_counts(

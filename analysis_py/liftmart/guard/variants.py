@@ -48,7 +48,7 @@ def with_shortfall_restored(
     factor = ((total + pl.col("missing").fill_null(0)) / total).clip(0)
     return (
         volume.join(hours.drop("experiment_id"), on=keys, how="left", nulls_equal=True)
-        .with_columns(n_events=(pl.col("n_events") * factor).round().cast(pl.Int64))
+        .with_columns((pl.col("n_events", "^n_input_.*$") * factor).round().cast(pl.Int64))
         .drop("missing")
     )
 

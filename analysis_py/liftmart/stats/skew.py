@@ -58,8 +58,10 @@ def reaches(t: Numbers, shape: Shape, critical: Numbers) -> tuple[Numbers, Numbe
         g = _towards(-side, shape)
         step = (critical - g / 6) / 6
         q = np.maximum(critical, 2 * step * (3 + 3 * g * step + (g * step) ** 2))
-        shift = q**2 * shape.skew / 2
-        width = np.sqrt(np.maximum(q**2 * (1 + shape.skew * t / scale) + shift**2, 0))
+        # Any steeper, and the variance would turn negative inside the interval.
+        slope = np.clip(shape.skew, -2 / q, 2 / q)
+        shift = q**2 * slope / 2
+        width = np.sqrt(np.maximum(q**2 * (1 + slope * t / scale) + shift**2, 0))
         found.append(np.maximum(critical, scale * (side * shift + width)))
     return found[0], found[1]
 

@@ -20,7 +20,7 @@ _STEP = 2 * _REACH / _POINTS
 _EDGES = np.linspace(-_REACH, _REACH, _POINTS + 1)
 _FREQUENCIES = 2 * np.pi * fft.rfftfreq(_POINTS, _STEP)
 _LEVELS = 1e-6, 1e-4, 1e-3, 0.005, 0.0125, 0.025, 0.05, 0.1, 0.25, 0.5, 0.9
-_COARSE = 30 * _STEP  # the grid can't resolve a score whose spread is below this
+_COARSE = 8 * _STEP  # the grid can't resolve a score whose spread is below this
 
 
 @dataclass(frozen=True)
