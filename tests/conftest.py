@@ -10,6 +10,8 @@ for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS":
 import pytest  # noqa: E402
 from dbt.contracts.graph.manifest import Manifest  # noqa: E402
 from dbt.parser.manifest import extended_mashumaro_encoder, extended_mashumuro_decoder  # noqa: E402
+from dbt_common.clients.jinja import MacroFuzzEnvironment  # noqa: E402
+from dbt_common.events.logger import _Logger  # noqa: E402
 from dbt_common.tests import enable_test_caching  # noqa: E402
 
 from liftmart.dbt.project import OWN_PROJECT  # noqa: E402
@@ -50,6 +52,26 @@ def parse_once():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Dbt, "_invoke", remembering)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def spare_dbt_repeated_work():
+    """It compiles each model's Jinja in every run, and formats debug lines that no log keeps."""
+    compile_source, write_line, compiled = MacroFuzzEnvironment.compile, _Logger.write_line, {}
+
+    def remembering(environment, source):
+        if (key := (type(environment), source)) not in compiled:
+            compiled[key] = compile_source(environment, source)
+        return compiled[key]
+
+    def unless_debug(logger, message):
+        if message.info.level != "debug":
+            write_line(logger, message)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(MacroFuzzEnvironment, "compile", remembering)
+        patch.setattr(_Logger, "write_line", unless_debug)
         yield
 
 
