@@ -28,7 +28,11 @@ def test_experiment_profiles_equals_the_oracle(project, seed):
     for row in run.so_far.to_dicts():
         found = row["n_treatment"], row["observed_treatment_mean"]
         assert found == summary(values_so_far(world, row["experiment_id"], row["metric"], "b")), row
-    days = run.marts["effect_by_day"].filter(pl.col("day") % 3 == 0, pl.col("experiment_id") != "bounded").drop_nulls("treatment_mean")
+    days = (
+        run.marts["effect_by_day"]
+        .filter(pl.col("day") % 3 == 0, pl.col("experiment_id") != "bounded")
+        .drop_nulls("treatment_mean")
+    )
     assert days.height > 20
     for row in days.to_dicts():
         values = values_on_day(world, row["experiment_id"], row["metric"], "b", row["day"])

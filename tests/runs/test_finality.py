@@ -75,9 +75,14 @@ def test_results_outlive_their_events_and_take_corrections_until_reopened(releas
         "select profile_id, orders, spend from experiment_profiles where experiment_id = 'shelf'"
     )
     rows = {row[0]: row for row in released.rows(profiles)}
+    first_day = (
+        "select n_control, effect from effect_by_day where experiment_id = 'shelf' and day = 0"
+    )
+    [day] = released.rows(first_day)
     released.derive("ledger.parquet", f"from ({LEDGER}) where profile_id <> 'person-123'")
     corrected = f"from ({ORDERS}) where profile_id not in ('person-123', 'person-399')"
     expire(released, "2026-01-17", corrected).run(full_refresh=True)
+    assert released.rows(first_day) == [day]
     del rows["person-123"]
     assert rows["person-399"][1] > 0
     assert {row[0]: row for row in released.rows(profiles)} == rows | {
@@ -106,6 +111,9 @@ def test_results_outlive_their_ledger_rows_unless_the_experiment_is_running(rele
         released.run(as_of="2026-03-02")
     assert released.rows(NUMBERS) == before
     assert released.rows(STATUS) == [("reached", "stale", "ledger"), ("shelf", "kept", "ledger")]
+    assert released.rows("select distinct decision_ci_low = ci_low from experiment_results") == [
+        (True,)
+    ]
     assert released.rows(
         "select count(*) from experiment_profiles where experiment_id = 'shelf'"
     ) == [(208,)]

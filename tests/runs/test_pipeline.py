@@ -208,6 +208,10 @@ def test_a_run_killed_at_any_stage_or_out_of_disk_leaves_the_marts_whole(project
     [
         ("update liftmart_format set version = 99", "has format 99"),
         ("create or replace table step_history as select 1", "has its own step_history"),
+        (
+            "drop table decision_history; comment on table experiments is 'Ours'",
+            "has its own experiments",
+        ),
     ],
 )
 def test_a_later_format_or_someone_elses_table_is_left_alone(published, sql, message):

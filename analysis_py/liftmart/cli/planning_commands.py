@@ -37,9 +37,9 @@ def power(
     profiles: Annotated[int | None, Option(help="Profiles in all arms together.")] = None,
     power: Annotated[float, Option(help="The chance of detecting the effect.")] = 0.8,
     stopping: Annotated[
-        Literal["fixed", "sequential", "anytime"],
+        Literal["fixed", "sequential", "anytime"] | None,
         Option(help="One look after `ends`, daily looks until it, or daily looks with no end."),
-    ] = "fixed",
+    ] = None,
     as_json: AsJson = False,
     metric: Annotated[str | None, Option(help="Measure this metric in the warehouse.")] = None,
     experiment: ExperimentName = None,
@@ -108,13 +108,13 @@ def power(
             )
             if metric
             else liftmart.power(
-                mde=mde, profiles=profiles, power=power, stopping=stopping, **by_hand
+                mde=mde, profiles=profiles, power=power, stopping=stopping or "fixed", **by_hand
             )
         )
     if as_json:
         typer.echo(json.dumps(asdict(plan)))
     else:
-        _show_plan(by_hand | asdict(plan), stopping)
+        _show_plan(by_hand | asdict(plan), plan.stopping)
 
 
 def _show_plan(plan: dict[str, Any], stopping: str) -> None:

@@ -45,7 +45,7 @@ def power_from_warehouse(
     mde: float | None = None,
     profiles: int | None = None,
     target_power: float = 0.8,
-    stopping: Stopping = "fixed",
+    stopping: Stopping | None = None,
     experiment: str | None = None,
     cohort: str | None = None,
     days: int = 28,
@@ -85,7 +85,7 @@ def power_from_warehouse(
         ratio=min(treatments) / control,
         treatments=len(treatments),
         metrics=len(family),
-        stopping=stopping,
+        stopping=stopping or design.stopping or "fixed",
     )
     to_enrol = _days_to_enrol(daily, plan.n_control * sum(design.planned_weights) / control)
     return MeasuredPlan(

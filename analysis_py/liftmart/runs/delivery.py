@@ -35,9 +35,9 @@ def deliver(variable: str, lines: Sequence[str]) -> str | None:
     was_disabled_up_to = logging.root.manager.disable
     logging.disable()
     try:
-        channel = apprise.Apprise()
         # A web address that belongs to no known service gets the message as JSON.
-        if not (channel.add(address) or channel.add(re.sub("^http", "json", address))):
+        channel = apprise.Apprise(address) or apprise.Apprise(re.sub("^http", "json", address))
+        if not channel:
             return "it holds no address that Apprise knows"
         sent = channel.notify(
             message_of(lines), "liftmart", body_format="text", timeout=_TIMEOUT_SECONDS

@@ -36,12 +36,17 @@ class Outbox:
             for waiting in self._lines.values():
                 waiting.append(line)
 
-    def add_stop(self, error: LiftmartError) -> None:
+    def add_stop(self, error: Exception) -> None:
         """Without any value that it quotes from the data."""
         settings = None
         with suppress(InputError):
             settings = read_config(self._config) if self._lines else None
-        self.add([f"A run of {self._config.name} stopped. {Redactor(settings)(str(error))}"])
+        cause = (
+            str(error)
+            if isinstance(error, LiftmartError)
+            else f"It failed with {type(error).__name__}."
+        )
+        self.add([f"A run of {self._config.name} stopped. {Redactor(settings)(cause)}"])
 
     def send(self) -> None:
         for channel, lines in self._lines.items():
@@ -65,7 +70,7 @@ class Outbox:
         if self._lines:
             self._file.unlink(missing_ok=True)
 
-    def tell_of_failure(self, error: LiftmartError) -> None:
+    def tell_of_failure(self, error: Exception) -> None:
         """Of a run that could not go on to publish."""
         self._lines = {channel.url_from_env: [] for channel in read_channels(self._config)}
         self._take_file()

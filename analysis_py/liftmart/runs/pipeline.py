@@ -89,7 +89,7 @@ def run(
     outbox = Outbox(request.config, progress)
     try:
         done, failure = _run(request, outbox, progress)
-    except LiftmartError as error:
+    except Exception as error:
         if not preview:
             outbox.tell_of_failure(error)
         raise

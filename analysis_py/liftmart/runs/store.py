@@ -17,6 +17,7 @@ from liftmart.warehouse.base import RowsToKeep
 
 FORMAT = 1
 _LOG_MARTS = "log_volume", "log_outages"
+_PLAINLY_NAMED = {"experiments", "experiment_metrics", "decision_history"}  # written together
 
 
 class Store:
@@ -28,9 +29,15 @@ class Store:
         """Refuses a warehouse of a later format, or one in which a mart's name is someone else's."""
         warehouse = self.warehouse
         marts = {*warehouse.published, *EXPERIMENT_MARTS, *_LOG_MARTS}
-        # liftmart describes every table that it makes.
+        has_all = self._descriptions.keys() >= _PLAINLY_NAMED
+        # liftmart describes every table that it makes. Users describe theirs too, and may well have one of those names.
         for name, description in self._descriptions.items():
-            if name.lower() in marts and description is None:
+            is_theirs = (
+                name in _PLAINLY_NAMED
+                and not has_all
+                and description != warehouse.published[name].description
+            )
+            if name.lower() in marts and (description is None or is_theirs):
                 raise WarehouseError(
                     f"The warehouse has its own {name}, and a mart of that name would replace it. Rename it."
                 )

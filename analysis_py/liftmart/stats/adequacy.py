@@ -10,6 +10,7 @@ MIN_EXPECTED_EVENTS = 5
 MAX_SKEW = 0.2
 MIN_EVENTS_TO_CORRECT = 20
 MAX_DENOMINATOR_ERROR = 0.2
+TOO_SKEWED = "The outcome is too skewed for arms this small and this unequal."
 
 
 def shortfalls(batch: Moments, corrected_by: Shape | None = None) -> list[str | None]:
@@ -41,11 +42,7 @@ def shortfalls(batch: Moments, corrected_by: Shape | None = None) -> list[str | 
             return f"Only {events[i].sum():.0f} of {sizes[i].sum():,.0f} outcomes differ from the usual value."
         if is_dominated[i]:
             return "A few units make up most of the denominator."
-        return (
-            "The outcome is too skewed for arms this small and this unequal."
-            if is_skewed[i]
-            else None
-        )
+        return TOO_SKEWED if is_skewed[i] else None
 
     return [reason(i) for i in range(len(n))]
 

@@ -26,6 +26,7 @@ class Plan:
     mde: float
     power: float
     expected_total: int  # enrolled and mature when it is decided, on average, if the effect is mde
+    stopping: Stopping
 
 
 def power(
@@ -131,7 +132,9 @@ def power(
     if stopping == "sequential":
         wins = wins_by_look(*test_at(n_control, n_treatment, effect)[:2])
         saved = float(wins @ (1 - np.array(spending.Looks.even().information)))
-    return Plan(n_control, n_treatment, total, effect, achieved, round(total * (1 - saved)))
+    return Plan(
+        n_control, n_treatment, total, effect, achieved, round(total * (1 - saved)), stopping
+    )
 
 
 def _rejection_rate(shift: float, df: float, critical: float) -> float:

@@ -13,6 +13,7 @@ from liftmart.studies.experiment.data import ExperimentData
 from liftmart.studies.experiment.early import rows_so_far
 from liftmart.studies.experiment.enrolment_checks import enrolment_checks
 from liftmart.studies.experiment.estimates import Estimate
+from liftmart.studies.experiment.expired_days import with_published_days
 from liftmart.studies.experiment.findings import Contrast, distrust, findings_of
 from liftmart.studies.experiment.headline import as_batch, headlines
 from liftmart.studies.experiment.methods import other_methods
@@ -27,10 +28,13 @@ _DECISION = "decision_ci_low", "decision_ci_high", "decision_lift_low", "decisio
 
 def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
     roles, courses = data.experiment.roles, days.courses_of(data)
+    by_day, novelty = with_published_days(
+        data, list(days.day_rows(data, courses)), list(days.novelty_checks(data, courses))
+    )
     mains, estimates = _estimates(data)
     checks = [
         *_checks(data, mains),
-        *days.novelty_checks(data, courses),
+        *novelty,
         *data.built.checks[data.name],
     ]
     concerns = [check for check in checks if check.status != "pass"]
@@ -58,7 +62,7 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
         "results_over_time": [keys[row["metric"]] | row for row in slices.daily_rows(data)],
         "results_so_far": so_far,
         "variant_comparisons": comparisons,
-        "effect_by_day": [keys[row["metric"]] | row for row in days.day_rows(data, courses)],
+        "effect_by_day": [row | keys[row["metric"]] for row in by_day],
     }
 
 

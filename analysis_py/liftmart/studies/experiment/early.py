@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from liftmart.config import Metric
+from liftmart.stats.adequacy import TOO_SKEWED
 from liftmart.stats.sequential import share_of_day
 from liftmart.studies.experiment.data import ExperimentData
 from liftmart.studies.experiment.estimates import Estimate
@@ -50,7 +51,8 @@ def rows_so_far(data: ExperimentData, findings: Mapping[Contrast, Finding]) -> I
 
 def is_harm(estimate: Estimate, metric: Metric, level: float) -> bool:
     """Whether a loss is shown at this two-sided level, and is not shown to be within the margin."""
-    if estimate.caveat or not metric.gain(estimate.effect) < 0:
+    # The bounds allow for skew, and a small arm that has stopped buying can't wait for 20 purchases.
+    if estimate.caveat not in (None, TOO_SKEWED) or not metric.gain(estimate.effect) < 0:
         return False
     least, most = sorted(map(metric.gain, estimate.bounds(level)))
     return most < 0 and least <= -(metric.margin or 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 
 from liftmart.checks import Check
 from liftmart.stats.moments import Moments
@@ -77,8 +78,9 @@ def _evidence(
     if metric in data.cut:
         return None if is_done else looks.NO_LOOK
     days, (through, planned_end) = daily_estimates(data, *contrast), data.timeline.look_days(metric)
-    if data.was_stopped_early and is_done and days:
-        through = max(days)
+    if data.was_stopped_early and (stopped := data.experiment.stopped):
+        last_day = data.timeline.day_of(stopped - timedelta.resolution)
+        through = max([last_day, *days]) if is_done else min(through, last_day)
     return looks.by_spending(
         days, through, planned_end, is_done and not data.was_stopped_early, alpha
     )

@@ -54,10 +54,8 @@ def recommend(
     if harmed := having("worse"):
         return "do_not_ship", f"{said(harmed)}."
     if alarms:
-        return (
-            "do_not_ship",
-            alarm + "Check the variant and its logging, or withdraw it and set stopped.",
-        )
+        remedy = "Check the variant and its logging, or withdraw it and set stopped." * may_grow
+        return "do_not_ship", f"{alarm}{remedy}".strip()
     is_sequential = any(row["stopping"] == "sequential" for row in deciding)
     if (pending := having("pending")) and not is_sequential:
         return unsettled(pending[0]["reason"], pending[0])

@@ -21,7 +21,7 @@ def so_far(marts: Marts, variant: str, control: str) -> Summary | None:
         wording.estimate_cells(
             row, *((None, None) if row["caveat"] else (row["ci_low"], row["ci_high"]))
         )
-        | {"alarm": "harm" if row["is_harm"] else ""}
+        | {"alarm": "harm" if row["is_harm"] else "too little data" if row["caveat"] else ""}
         for row in rows
     ]
     caption = f"So far, {variant} against {control}: early results from unfinished windows, which name no winner"

@@ -95,7 +95,12 @@ def _decide(
     has_crossed = analysis.stopping == "sequential" and (is_clear or is_tolerable)
     is_decided = has_crossed or (is_harmed and finding.role == "guardrail")
     if finding.awaiting and not is_decided:
-        return "pending", finding.awaiting
+        is_puzzling = (
+            analysis.stopping == "sequential" and _excludes_0(evidence.interval) and not caveat
+        )
+        return "pending", _why_inconclusive(
+            finding.estimate, evidence, p_adjusted
+        ) if is_puzzling else finding.awaiting
     if is_harmed or (is_clear and gain > 0):
         test = "randomisation test's " * is_exact
         return (
@@ -112,7 +117,7 @@ def _decide(
 
 
 def _why_inconclusive(estimate: Estimate, evidence: Evidence, p_adjusted: float) -> str:
-    if evidence.interval.low * evidence.interval.high > 0:
+    if _excludes_0(evidence.interval):
         return (
             "The interval excludes 0, but it is for one comparison. Allowing for the other metrics "
             f"and variants of this role, p is {p_adjusted:.2g}, so no difference is shown."
@@ -123,3 +128,7 @@ def _why_inconclusive(estimate: Estimate, evidence: Evidence, p_adjusted: float)
             "experiment may be read on many days, and the interval that allows for that does not."
         )
     return "No difference is shown, and any effect inside the interval is possible."
+
+
+def _excludes_0(interval: Interval) -> bool:
+    return bool(interval.low * interval.high > 0)
