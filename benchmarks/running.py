@@ -141,7 +141,8 @@ if __name__ == "__main__":
         often = false_alarms(kind, 0.5, 2000, looks_a_day=24)
         days = [alarm_day(kind, loss, 200) for loss in (0.8, 0.5)]
         print(
-            f"{kind}: false alarms with 50%, 10%, 90% treated {rates}, hourly {often:.2%}; median day at 80%, 50% lost {days}",
+            f"{kind}: false alarms with 50%, 10%, 90% treated {rates}, hourly {often:.2%}; "
+            f"median day at 80%, 50% lost {days}",
             flush=True,
         )
     for file in sys.argv[1:]:

@@ -12,7 +12,9 @@ with places as (
 
 -- A row for each profile and day is costly, so only the days that bring the first million profiles are followed.
 full_days as (
-    select experiment_id, {{ liftmart.local_to_utc(liftmart.add_seconds(liftmart.cast('min(assigned_on)', 'timestamp'), 86400)) }} as full_at
+    select
+        experiment_id,
+        {{ liftmart.local_to_utc(liftmart.add_seconds(liftmart.cast('min(assigned_on)', 'timestamp'), 86400)) }} as full_at
     from (
         select experiment_id, assigned_on, sum(n_profiles) over (partition by experiment_id order by assigned_on) as n_by_then
         from {{ ref('experiment_enrolment') }}

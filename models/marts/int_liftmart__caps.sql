@@ -59,4 +59,4 @@ select
     {% endfor %}
     quantiles.experiment_id
 from quantiles  -- depends_on: {{ ref('int_liftmart__kept_values') }}
-left join early on quantiles.experiment_id = early.experiment_id
+left join early on quantiles.experiment_id = early.experiment_id  -- noqa: ST11

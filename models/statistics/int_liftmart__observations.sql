@@ -16,12 +16,14 @@ with outcomes as (
             {{ liftmart.cast(liftmart.choose('analyses.place_' ~ slot, columns | selectattr('is_past') | list), 'number') }}
                 as past_{{ slot }},
         {% endfor %}
-        {{ liftmart.cast(liftmart.choose('analyses.outcome_place', columns | rejectattr('is_past') | list), 'number') }} as known_value,
-        {{ liftmart.cast(liftmart.choose('analyses.denominator_place', columns | selectattr('part') | list), 'number') }} as known_denominator,
-        {% for name, place, own in [('early_value', 'outcome', early), ('early_denominator', 'denominator', early | selectattr('part') | list)] %}
-            case
-                when so_far.profile_id is not null then {{ liftmart.cast(liftmart.choose('analyses.' ~ place ~ '_place', own), 'number') }}
-            end as {{ name }},
+        {% for term, known, open in [
+            ('outcome', columns | rejectattr('is_past') | list, early),
+            ('denominator', columns | selectattr('part') | list, early | selectattr('part') | list),
+        ] %}
+            {% set place = 'analyses.' ~ term ~ '_place' %}
+            {{ liftmart.cast(liftmart.choose(place, known), 'number') }} as known_{{ term }},
+            case when so_far.profile_id is not null then {{ liftmart.cast(liftmart.choose(place, open), 'number') }} end
+                as early_{{ term }},
         {% endfor %}
         profiles.profile_id,
         profiles.variant,
@@ -51,7 +53,7 @@ picked as (
             {% endif %}
         {% endfor %}
         -- An outcome that is not yet known takes its value so far, which only the record so_far reads.
-        coalesce(known_value, early_value) as outcome_value,
+        coalesce(known_outcome, early_outcome) as outcome_value,
         coalesce(known_denominator, early_denominator) as denominator,
         *
     from outcomes
@@ -85,7 +87,7 @@ select
         coalesce({{ liftmart.pick('segment_by_' ~ slot, carried) }}, '(unknown)') as segment_{{ slot }},
     {% endfor %}
     {{ liftmart.pick('exposure_key', carried, 'number') }} as exposure,
-    known_value is not null as is_known,
+    known_outcome is not null as is_known,
     outcome_value,
     outcome_value - centre * coalesce(denominator, 1) as outcome,
     denominator,

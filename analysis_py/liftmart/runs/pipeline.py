@@ -11,15 +11,16 @@ import polars as pl
 from liftmart.config import read_config
 from liftmart.dbt.project import find_project
 from liftmart.errors import LiftmartError, combined
-from liftmart.report import write_report
+from liftmart.report import read_marts, write_report
+from liftmart.report.sections import Marts
 from liftmart.runs.build import Builder, Progress, moment, silent
 from liftmart.runs.finality import AreFinal, Finality
 from liftmart.runs.journal import Journal
 from liftmart.runs.locks import Locks
 from liftmart.runs.outbox import Outbox
+from liftmart.runs.outcome import Outcome
 from liftmart.runs.ownership import check_owner, identity
 from liftmart.runs.plan import RunPlan
-from liftmart.runs.preview import Preview, previewed
 from liftmart.runs.publishing import Publisher
 from liftmart.runs.results import Results
 from liftmart.runs.reuse import Reuse
@@ -137,16 +138,15 @@ def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, Lif
             plan = plan.sparing([(r["kind"], r["name"]) for r in earlier if r["run_id"]], only)
             rows = results.frames(plan, builder.checks if builder else None)
             statuses = results.statuses(plan, earlier, builder is not None)
+            outcome = Outcome(warehouse, plan, when, rows, statuses, builder is not None)
             if request.preview:
-                marts = previewed(
-                    Preview(warehouse, plan, rows, builder is not None), statuses, journal, when
-                )
+                marts = _previewed(outcome, journal)
             else:
                 journal.step("Publishing")
                 publisher = Publisher(
                     workspace, store, journal, outbox, plan, builder, errors, full_refresh
                 )
-                publisher.put_in_place(rows, statuses, owner, reuse)
+                publisher.put_in_place(outcome, owner, reuse)
                 building.close()
                 marts = publisher.finish()
         folder = path.parent / (".liftmart/preview" if request.preview else "report")
@@ -192,3 +192,11 @@ def _analyse(
             ):
                 built = None
     return plan, errors
+
+
+def _previewed(outcome: Outcome, journal: Journal) -> Marts:
+    journal.close("preview", 0, None)
+    history = outcome.warehouse.published["run_history"].frame([journal.entry.model_dump()])
+    return read_marts(
+        lambda mart: history if mart == "run_history" else outcome.read(mart), SECTIONS
+    )

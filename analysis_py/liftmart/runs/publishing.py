@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-import polars as pl
-
 from liftmart.errors import LiftmartError, combined
 from liftmart.report import read_marts
 from liftmart.report.sections import Marts
@@ -13,8 +11,8 @@ from liftmart.runs.decisions import Decisions
 from liftmart.runs.history import History
 from liftmart.runs.journal import Journal
 from liftmart.runs.outbox import Outbox
+from liftmart.runs.outcome import Outcome
 from liftmart.runs.plan import RunPlan
-from liftmart.runs.register import register_rows
 from liftmart.runs.reuse import EXPERIMENT_STATE, Reuse
 from liftmart.runs.store import Store
 from liftmart.runs.workspace import Workspace
@@ -33,16 +31,18 @@ class Publisher:
     errors: list[LiftmartError]  # to which any from the user's own models is added
     full_refresh: bool
 
-    def put_in_place(
-        self, rows: dict[str, pl.DataFrame], statuses: list[Row], owner: Row, reuse: Reuse
-    ) -> None:
+    def put_in_place(self, outcome: Outcome, owner: Row, reuse: Reuse) -> None:
         """All at once, while what was built aside is still there."""
         store, plan, warehouse = self.store, self.plan, self.store.warehouse
+        rows, whole_marts = outcome.rows, outcome.whole_marts
         decisions = Decisions(plan.config, warehouse, rows)
         self.outbox.open(store, (channel.url_from_env for channel in plan.config.notify))
         self.outbox.add(decisions.news())
+        if plan.left_out("experiment"):
+            store.upgrade_results()
         with warehouse.transaction():
-            store.write("analysis_status", statuses)
+            for name, own in whole_marts.items():
+                store.write(name, own)
             store.write("liftmart_project", [owner])
             store.write_results(plan, rows)
             if self.builder:
@@ -53,10 +53,6 @@ class Publisher:
                 reuse.of_logs = {}
             is_whole = plan.is_whole and not self.errors
             store.write("liftmart_digests", reuse.rows(self.journal.entry.run_id, is_whole))
-            for name, listed in register_rows(
-                plan.config, reuse.as_of, warehouse.read_published
-            ).items():
-                store.write(name, listed)
             store.append("decision_history", decisions.entries)
             self._history.add_checks(rows["experiment_checks"], self.errors)
             self.outbox.save(store)

@@ -1,6 +1,5 @@
 """The marts that repeat the config's own words. Every run writes them, so an edit needs no rebuild."""
 
-from collections.abc import Callable
 from datetime import date, datetime
 
 import polars as pl
@@ -12,10 +11,8 @@ from liftmart.warehouse import Row
 
 
 def register_rows(
-    config: Config, as_of: datetime, read: Callable[[str], pl.DataFrame]
+    config: Config, as_of: datetime, enrolment: pl.DataFrame, coverage: pl.DataFrame
 ) -> dict[str, list[Row]]:
-    """`read` gives a mart as this run leaves it."""
-    enrolment, coverage = read("experiment_enrolment"), read("metric_coverage")
     days, waiting = dict[str, Row](), set[tuple[str, str]]()
     if enrolment.height:
         bounds = {

@@ -55,13 +55,16 @@ class Store:
         """Rows of earlier versions keep their columns, and lack later ones."""
         self.write(history, rows, RowsToKeep("true"))
 
+    def upgrade_results(self) -> None:
+        """Rows that stay from an earlier release gain the columns that a dashboard now reads."""
+        stored = self.warehouse.read_published("experiment_results")
+        if (upgraded := with_decision_intervals(stored)) is not stored:
+            with self.warehouse.transaction():
+                self.write("experiment_results", upgraded)
+
     def write_results(self, plan: RunPlan, rows: dict[str, pl.DataFrame]) -> None:
         """What was left out keeps its rows, which are marked stale if it failed."""
         self.write("liftmart_format", [{"version": FORMAT}])
-        if plan.left_out("experiment"):
-            stored = self.warehouse.read_published("experiment_results")
-            if (upgraded := with_decision_intervals(stored)) is not stored:
-                self.write("experiment_results", upgraded)
         for name, kind in KINDS.items():
             if kind.is_optional and not (
                 getattr(plan.config, name) or kind.history in self._descriptions

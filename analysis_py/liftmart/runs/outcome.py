@@ -1,0 +1,58 @@
+"""The marts as a run will leave them, put together from what it has built aside and what it keeps."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import polars as pl
+
+from liftmart.runs.plan import RunPlan
+from liftmart.runs.register import register_rows
+from liftmart.runs.reuse import EXPERIMENT_MARTS
+from liftmart.studies import KINDS
+from liftmart.warehouse import Row, Warehouse
+
+
+@dataclass(frozen=True)
+class Outcome:
+    warehouse: Warehouse
+    plan: RunPlan
+    as_of: datetime
+    rows: dict[str, pl.DataFrame]  # the run's own, of the studies' marts that Python writes
+    statuses: list[Row]
+    is_built: bool
+
+    @cached_property
+    def whole_marts(self) -> dict[str, list[Row]]:
+        """Those that every run writes anew."""
+        enrolment, coverage = (
+            self._of_experiments("experiment_enrolment"),
+            self._of_experiments("metric_coverage"),
+        )
+        return {"analysis_status": self.statuses} | register_rows(
+            self.plan.config, self.as_of, enrolment, coverage
+        )
+
+    def read(self, mart: str) -> pl.DataFrame:
+        warehouse, plan = self.warehouse, self.plan
+        if mart in self.whole_marts:
+            return warehouse.published[mart].frame(self.whole_marts[mart])
+        if mart in EXPERIMENT_MARTS:
+            return self._of_experiments(mart)
+        for name, kind in KINDS.items():
+            if mart in kind.marts:
+                left_out = warehouse.among(kind.section.ID_COLUMN, plan.left_out(name))
+                return _stacked(self.rows[mart], warehouse.read_published(mart, left_out))
+        is_new = self.is_built and plan.narrowed.logs_in_use
+        return warehouse.read(mart) if is_new else warehouse.read_published(mart)
+
+    def _of_experiments(self, mart: str) -> pl.DataFrame:
+        warehouse, plan = self.warehouse, self.plan
+        reused = {name for kind, name in plan.reused if kind == "experiment"}
+        built = [warehouse.read(mart)] if self.is_built and plan.names("experiment") else []
+        staying = warehouse.among("experiment_id", plan.left_out("experiment") | reused)
+        return _stacked(*built, warehouse.read_published(mart, staying))
+
+
+def _stacked(*parts: pl.DataFrame) -> pl.DataFrame:
+    return pl.concat(parts, how="diagonal_relaxed")
