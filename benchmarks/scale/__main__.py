@@ -29,6 +29,16 @@ def prepared(folder: Path, share: float) -> Workload:
     return workload
 
 
+def without_days(label: str, folder: Path, **variables: str) -> Measure:
+    """A first run with no effect by day."""
+    config = folder / "liftmart.yml"
+    stated = config.read_text()
+    config.write_text(stated + "defaults: {by_day: []}\n")
+    found = afresh(label, folder, **variables)
+    config.write_text(stated)
+    return found
+
+
 def check_same_answer(folder: Path) -> None:
     with duckdb.connect() as connection:
         connection.execute(f"attach '{folder}/liftmart.duckdb'; attach '{folder}/by_hand.duckdb'")
@@ -48,9 +58,14 @@ def by_hand(folder: Path) -> str:
         (whole / "by_hand.duckdb").unlink(missing_ok=True)
         return measure("by hand", whole, "by_hand")
 
-    theirs, ours = medians(script, partial(afresh, "liftmart", whole))
+    theirs, plain, ours = medians(
+        script, partial(without_days, "no days", whole), partial(afresh, "liftmart", whole)
+    )
     check_same_answer(whole)
-    return f"against the script by hand: {ours.seconds / theirs.seconds:.2f}x ({ours}; {theirs})"
+    return (
+        f"against the script by hand: {ours.seconds / theirs.seconds:.2f}x ({ours}; {theirs}), and "
+        f"{plain.seconds / theirs.seconds:.2f}x with no effect by day ({plain})"
+    )
 
 
 def daily(folder: Path) -> str:
@@ -89,8 +104,14 @@ def company(folder: Path) -> str:
     for size in 200, 20:
         own = write_company(folder / f"company-{size}", size).folder
         runs.append(partial(afresh, f"{size} experiments", own, LIFTMART_MEMORY_LIMIT="2GiB"))
-    whole, tenth = medians(*runs)
-    return f"200 experiments against 20: {whole.cpu_seconds / tenth.cpu_seconds:.1f}x the CPU ({whole}; {tenth})"
+    runs.append(
+        partial(without_days, "no days", folder / "company-200", LIFTMART_MEMORY_LIMIT="2GiB")
+    )
+    whole, tenth, plain = medians(*runs)
+    return (
+        f"200 experiments against 20: {whole.cpu_seconds / tenth.cpu_seconds:.1f}x the CPU ({whole}; {tenth}). "
+        f"With no effect by day: {plain}"
+    )
 
 
 def small_files(folder: Path) -> str:

@@ -8,7 +8,7 @@
         liftmart.stated_time(e.ends), liftmart.stated_time(e.stopped), local_md5(e.where) if e.where else none,
         trigger and trigger.log, trigger and trigger.name,
         trigger and liftmart.stated_time(e.ends, liftmart.seconds(e.trigger.get('grace', '7d'))),
-        'trigger' not in e.get('changed_inputs', []), (e.cluster or '') | lower, e.weight_by != 'cluster', e.exposure, e.digest,
+        'trigger' not in e.get('changed_inputs', []), (e.cluster or '') | lower, e.weight_by != 'cluster', e.exposure, e.digest, e.control,
     ]) %}
 {%- endfor %}
 
@@ -17,7 +17,7 @@ with stated as (
         'experiment_id': 'text', 'is_analysed': 'boolean', 'starts_at': 'timestamp', 'ends_at': 'timestamp',
         'stopped_at': 'timestamp', 'where_key': 'text', 'trigger_log': 'text', 'trigger_input': 'text',
         'grace_until': 'timestamp', 'keeps_triggers': 'boolean', 'cluster_by': 'text', 'is_by_profile': 'boolean',
-        'exposure': 'text', 'definition_digest': 'text',
+        'exposure': 'text', 'definition_digest': 'text', 'control': 'text',
     }, rows) }}
 )
 
@@ -34,6 +34,7 @@ select
     keeps_triggers,
     exposure,
     definition_digest,
+    control,
     nullif(cluster_by, '') as cluster_by,
     cluster_by <> '' and is_by_profile as sums_clusters,
     -- Late triggers would keep changing a fixed experiment after its single look.

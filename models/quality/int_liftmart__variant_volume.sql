@@ -4,8 +4,9 @@
 
 -- This takes in the experiments that are not rebuilt, since their variants moved the log too.
 with entries as (
-    select experiment_id, profile_id, min(variant) as variant, min(assigned_at) as assigned_at
+    select experiment_id, profile_id, min(variant) = min(control) as is_control, min(assigned_at) as assigned_at
     from {{ ref('int_liftmart__entries') }}
+    inner join {{ ref('cfg_liftmart__experiments') }} using (experiment_id)
     group by experiment_id, profile_id
     having min(variant) = max(variant)
 ),
@@ -16,15 +17,15 @@ events as (
     where is_visible
 )
 
-select experiment_id, variant, {{ cell }}, at_hour, count(*) as n
+select experiment_id, is_control, {{ cell }}, at_hour, count(*) as n
 from events
 inner join entries using (profile_id)
 where occurred_at >= assigned_at
-group by experiment_id, variant, {{ cell }}, at_hour
+group by experiment_id, is_control, {{ cell }}, at_hour
 
 union all
 
 -- Rows with no log count the profiles that were assigned in each hour.
-select experiment_id, variant, {% for column in cell.split(', ') %}null, {% endfor %}at_hour, count(*)
+select experiment_id, is_control, {% for column in cell.split(', ') %}null, {% endfor %}at_hour, count(*)
 from (select *, {{ liftmart.start_of_hour('assigned_at') }} as at_hour from entries) as timed
-group by experiment_id, variant, at_hour
+group by experiment_id, is_control, at_hour

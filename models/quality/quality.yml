@@ -26,7 +26,7 @@ models:
   - name: int_liftmart__log_volume
     description: Each log's events by hour, each counted once.
   - name: int_liftmart__variant_volume
-    description: Each variant's events and new profiles by hour. A run builds it only to explain a dip in a log.
+    description: Events and new profiles by hour, in each control and in its variants. A run builds it only to explain a dip in a log.
   - name: int_liftmart__log_lateness
     description: How long each log's events usually take to arrive.
   - name: int_liftmart__expired_hours

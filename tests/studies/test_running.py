@@ -30,7 +30,7 @@ experiments:
   fading: {secondary: [basket, long], by_day: [y, basket]}
   homes: {cluster: home, strata: [region], ends: 2026-01-25}
   growing: {primary: [all_y]}
-  sooner: {ends: 2026-02-11, stopping: sequential}
+  sooner: {ends: 2026-02-11, stopping: sequential, segments: [region]}
   hopeless: {ends: 2026-02-11, stopping: sequential}
   three: {ends: 2026-01-25, segments: [region]}
   unfinished: {ends: 2026-01-25, primary: [exported]}
@@ -229,6 +229,12 @@ def test_of_two_winners_the_better_ships(run):
         ("b", "c", "better"),
     ]
     assert [advice(run, "three", variant)[0] for variant in "bc"] == ["do_not_ship", "ship"]
+
+
+def test_segments_have_both_p_values(run):
+    closed, watched = (row(run, "segment_results", name) for name in ("three", "sooner"))
+    assert closed["heterogeneity_p_value"] == closed["heterogeneity_one_look_p_value"]
+    assert watched["heterogeneity_p_value"] > watched["heterogeneity_one_look_p_value"]
 
 
 def test_an_export_that_cannot_mature_says_what_to_set(run):

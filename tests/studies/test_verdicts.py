@@ -13,6 +13,10 @@ from liftmart.studies.experiment.verdicts import Finding, judge
 
 
 def verdicts(*cases, stopping="fixed"):
+    return [found.verdict for found in judged(*cases, stopping=stopping)]
+
+
+def judged(*cases, stopping):
     """Each case is a t statistic on a standard error of 1, and the rest of its finding."""
     analysis = Analysis(0.05, stopping, 5000)
     pair = rates(np.ones((1, 2)), np.full((1, 2), 2500))
@@ -26,7 +30,7 @@ def verdicts(*cases, stopping="fixed"):
                 Metric(column="y", **settings), options.pop("role", "primary"), estimate, **options
             )
         )
-    return [verdict.verdict for verdict in judge(findings, analysis)]
+    return judge(findings, analysis)
 
 
 @pytest.mark.parametrize(
@@ -56,6 +60,15 @@ def test_a_single_verdict(t, options, verdict):
 def test_each_role_is_its_own_family():
     assert verdicts((2.1, {}), (0, {"role": "secondary"})) == ["better", "inconclusive"]
     assert verdicts((2.1, {}), (0, {})) == ["inconclusive", "inconclusive"]
+
+
+@pytest.mark.parametrize(
+    ("t_values", "stopping", "words"),
+    [([2.1, 0], "fixed", "other metrics and variants"), ([2.5], "anytime", "read on many days")],
+)
+def test_an_interval_that_excludes_0_beside_inconclusive_is_explained(t_values, stopping, words):
+    found = judged(*((t, {}) for t in t_values), stopping=stopping)[0]
+    assert (found.verdict, words in found.reason) == ("inconclusive", True)
 
 
 def test_daily_looks_need_more_evidence():

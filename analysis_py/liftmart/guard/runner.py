@@ -187,8 +187,7 @@ def _gaps(
     gaps = search(volume)
     if not (config.experiments and (dips := [gap for gap in gaps if gap.observed])):
         return gaps
-    controls = {name: experiment.control for name, experiment in config.experiments.items()}
-    restored = with_shortfall_restored(volume, by_variant(), controls, dips)
+    restored = with_shortfall_restored(volume, by_variant(), dips)
     left = gaps if restored is None else search(restored)
     as_found = {(gap.start, gap.until, str(gap.part.only)): gap for gap in gaps}
     return [

@@ -4,7 +4,7 @@ A loss takes events from every arm. So where a variant's profiles fell short of 
 difference is put back, and the log is searched again. A dip that is still there is a gap.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -14,10 +14,7 @@ _MIN_SHARE_OF_DIP = 0.1
 
 
 def with_shortfall_restored(
-    volume: pl.DataFrame,
-    by_variant: pl.DataFrame,
-    controls: Mapping[str, str],
-    gaps: Sequence[LogGap],
+    volume: pl.DataFrame, by_variant: pl.DataFrame, gaps: Sequence[LogGap]
 ) -> pl.DataFrame | None:
     """One log's volume as the controls imply it. None if no experiment accounts for part of the gaps.
 
@@ -29,7 +26,7 @@ def with_shortfall_restored(
         for column in by_variant.columns
         if column == "log_name" or column.startswith("group_")
     ]
-    shortfalls = _shortfalls(by_variant, volume["log_name"][0], controls, cell)
+    shortfalls = _shortfalls(by_variant, volume["log_name"][0], cell)
     is_in_gap = pl.any_horizontal(
         pl.col("at_hour").is_between(g.start, g.until, "left") for g in gaps
     )
@@ -53,18 +50,9 @@ def with_shortfall_restored(
     )
 
 
-def _shortfalls(
-    rows: pl.DataFrame, log: str, controls: Mapping[str, str], cell: list[str]
-) -> pl.DataFrame:
+def _shortfalls(rows: pl.DataFrame, log: str, cell: list[str]) -> pl.DataFrame:
     """For each experiment and hour, the events that its variants would have had at the control's rate, less theirs."""
-    control = pl.col("experiment_id").replace_strict(
-        dict(controls), default=None, return_dtype=pl.String
-    )
-    rows = (
-        rows.filter(control.is_not_null())
-        .drop_nulls("at_hour")
-        .with_columns(is_control=pl.col("variant") == control)
-    )
+    rows = rows.drop_nulls("at_hour")
     by_side = {
         "of_control": pl.col("n").filter("is_control").sum(),
         "of_others": pl.col("n").filter(~pl.col("is_control")).sum(),

@@ -36,7 +36,7 @@ def run_var(config: Config, whole: Config, sources: Sources, as_of: datetime) ->
     var["other_experiments"] = {
         name: {
             "starts": e.opens and e.opens.isoformat(),
-            **e.model_dump(include={"ends", "stopped"}),
+            **e.model_dump(include={"ends", "stopped", "control"}),
         }
         for name, e in whole.experiments.items()
         if name not in config.experiments

@@ -133,6 +133,12 @@ def describe_all(
         correction = shape.only(is_corrected)
         reaches = [skew.reaches(t, correction, critical) for critical in (fixed, anytime)]
         t = skew.guarded(t, correction)
+    if analysis.stopping == "sequential":
+        mde = spending.needed_drift(analysis.alpha) * se
+    else:
+        mde = inference.detectable_effect(
+            se, df, fixed if analysis.stopping == "fixed" else anytime
+        )
     one_look, any_looks = (_interval(comparison, *own) for own in reaches)
     n_profiles = pair.n_profiles.sum(axis=-2)
     counts = [n_profiles[..., 0], n_profiles[..., 1], n.sum(axis=(-2, -1))]
@@ -142,11 +148,7 @@ def describe_all(
         inference.p_value(t, df),
         *any_looks,
         sequential.anytime_p_value(t, df, information),
-        spending.needed_drift(analysis.alpha) * se
-        if analysis.stopping == "sequential"
-        else inference.detectable_effect(
-            se, df, fixed if analysis.stopping == "fixed" else anytime
-        ),
+        mde,
         4 / (pair.shares[..., None] ** 2 / pair.n_profiles[..., :2]).sum(axis=(-2, -1)),
         *(information, shape.inflation, shape.skew),
         *(comparison.covariance[..., 0, 0], comparison.covariance[..., 0, 1]),

@@ -54,9 +54,7 @@ def by_spending(
     shown = int(crossed[-1]) if crossed.size else len(looks) - 1
     agrees = [look.effect * looks[shown].effect >= 0 for look in looks]
     level = 2 * special.ndtr(-spending.boundaries(plan, alpha)[shown])
-    remark = (
-        f" Its boundary was last crossed on {first + shown * DAY}, and the interval is that day's."
-    )
+    remark = f" The interval is that of {first + shown * DAY}, the last day on which it excluded 0."
     return Evidence.at_level(
         looks[shown],
         float(p_values[agrees].min(initial=1)),

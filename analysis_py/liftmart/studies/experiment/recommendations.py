@@ -1,7 +1,7 @@
 """What to do with a variant, from its primaries, its guardrails and the checks."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from liftmart.checks import Check
 from liftmart.config import Metric
@@ -11,6 +11,7 @@ from liftmart.warehouse import Row
 
 _SAFE = "better", "equivalent", "non_inferior"
 _DOUBTS = "plan", "id_match", "clock_ahead"
+_OF_ONE_METRIC = "unknown_outcomes", "novelty"
 
 
 def recommend(
@@ -26,81 +27,85 @@ def recommend(
     `may_grow` says that a later run could still decide it.
     """
     deciding = [row for row in results if row["role"] != "secondary"]
-    primaries = [row for row in deciding if row["role"] == "primary"]
-
-    def having(*verdicts: str) -> list[Row]:
-        return [row for row in deciding if row["verdict"] in verdicts]
-
-    def said(rows: Sequence[Row]) -> str:
-        return ", ".join(f"{row['metric']} is {row['verdict'].replace('_', ' ')}" for row in rows)
-
-    def unsettled(reason: str, row: Row) -> tuple[str, str]:
-        if not may_grow:
-            return "undecided", reason
-        return "wait", f"{reason} {row['until'] or 'The next run may settle it.'}"
-
-    alarm = "".join(f"{_alarm(row)} " for row in alarms)
-    if untrusted := having("untrusted"):
-        return "investigate", alarm + untrusted[0]["reason"]
     secondaries = {row["metric"] for row in results if row["role"] == "secondary"}
-    suspects = [
-        check
-        for check in checks
-        if is_suspect(check)
-        and not (check.check_name == "unknown_outcomes" and check.subject in secondaries)
+    bearing = [
+        c for c in checks if c.check_name not in _OF_ONE_METRIC or c.subject not in secondaries
     ]
-    for check in (check for check in suspects if check.check_name == "sample_ratio"):
-        return "investigate", alarm + check.message
-    if harmed := having("worse"):
-        return "do_not_ship", f"{said(harmed)}."
-    if alarms:
-        remedy = "Check the variant and its logging, or withdraw it and set stopped." * may_grow
-        return "do_not_ship", f"{alarm}{remedy}".strip()
-    is_sequential = any(row["stopping"] == "sequential" for row in deciding)
-    if (pending := having("pending")) and not is_sequential:
-        return unsettled(pending[0]["reason"], pending[0])
+    if objection := _objection(deciding, bearing, alarms, may_grow):
+        return objection
 
+    primaries = [row for row in deciding if row["role"] == "primary"]
     gains = [row for row in primaries if row["verdict"] == "better"]
-    if not gains and not all(row["verdict"] in _SAFE for row in primaries):
-        open_ones = [row for row in primaries if row["verdict"] not in _SAFE]
-        if all(row["is_futile"] for row in open_ones):
-            return "undecided", (
-                "Stop early: a win is out of reach. The chance of one by the last look is under "
-                f"{FUTILE_BELOW:.0%}. That does not show that there is no effect."
-            )
-        soonest = min(open_ones, key=lambda row: row["days_left"] or math.inf)
-        if soonest["verdict"] == "pending" or (may_grow and not soonest["n_units"]):
-            return unsettled(
-                soonest["reason"]
-                if soonest["n_units"] or is_sequential
-                else "No window has matured yet.",
-                soonest,
-            )
-        return unsettled(
-            "No primary metric is shown to be better. That does not show that it has no effect.",
-            soonest,
+    lacking = [] if gains else [row for row in primaries if row["verdict"] not in _SAFE]
+    if lacking and all(row["is_futile"] for row in lacking):
+        return "undecided", (
+            "Stop early: a win is out of reach. The chance of one by the last look is under "
+            f"{FUTILE_BELOW:.0%}. That does not show that there is no effect."
         )
-    unproven = [row for row in deciding if row["verdict"] not in _SAFE]
-    for row in unproven:
-        if metrics[row["metric"]].margin:
-            return unsettled(f"A loss beyond the margin of {row['metric']} is not ruled out.", row)
+    for reason, row in _open_questions(deciding, gains, lacking, metrics, alpha):
+        return ("wait", f"{reason} {row['until']}".strip()) if may_grow else ("undecided", reason)
+
+    case = f"{_said(gains or primaries)}."
+    doubts = [c for c in bearing if c.check_name in _DOUBTS and c.status != "pass"]
+    for check in [*filter(is_suspect, bearing), *doubts]:
+        return "investigate", f"{case} {check.message}"
+    if unproven := ", ".join(row["metric"] for row in deciding if row["verdict"] not in _SAFE):
+        case += f" No harm is shown on {unproven}, but with no margin none is ruled out."
+    novelties = (c.message for c in bearing if c.check_name == "novelty" and c.status == "warn")
+    return "ship", " ".join([case, *novelties])
+
+
+def _objection(
+    deciding: Sequence[Row], checks: Sequence[Check], alarms: Sequence[Row], may_grow: bool
+) -> tuple[str, str] | None:
+    """A broken design, or harm."""
+    alarm = "".join(f"{_alarm(row)} " for row in alarms)
+    faults = [row["reason"] for row in deciding if row["verdict"] == "untrusted"]
+    faults += [c.message for c in checks if c.check_name == "sample_ratio" and is_suspect(c)]
+    if faults:
+        return "investigate", alarm + faults[0]
+    if harmed := [row for row in deciding if row["verdict"] == "worse"]:
+        return "do_not_ship", f"{_said(harmed)}."
+    remedy = "Check the variant and its logging, or withdraw it and set stopped." * may_grow
+    return ("do_not_ship", f"{alarm}{remedy}".strip()) if alarms else None
+
+
+def _open_questions(
+    deciding: Sequence[Row],
+    gains: Sequence[Row],
+    lacking: Sequence[Row],
+    metrics: Mapping[str, Metric],
+    alpha: float,
+) -> Iterator[tuple[str, Row]]:
+    """What stands in the way of shipping, each with the result to wait for. `lacking` have yet to win."""
+    for row in deciding:
+        if row["verdict"] == "pending" and row["stopping"] == "fixed":
+            yield row["reason"], row
+    if lacking:
+        row = min(lacking, key=lambda row: row["days_left"] or math.inf)
+        if row["verdict"] == "pending":
+            yield row["reason"], row
+        if row["until"] and not row["n_units"]:
+            yield "No window has matured yet.", row
+        yield (
+            "No primary metric is shown to be better. That does not show that it has no effect.",
+            row,
+        )
+    for row in (row for row in deciding if row["verdict"] not in _SAFE):
+        name = row["metric"]
+        if metrics[name].margin:
+            yield f"A loss beyond the margin of {name} is not ruled out.", row
         if row["role"] == "guardrail" and row["caveat"]:
-            return unsettled(f"The guardrail {row['metric']} has too little data.", row)
-        if (p := _p_value_of_harm(row, metrics[row["metric"]])) < alpha:
-            return unsettled(
-                f"{said(gains)}, but {row['metric']} looks worse (p = {p:.2g} for one look), "
-                "and that is not settled.",
+            yield f"The guardrail {name} has too little data.", row
+        if (p := _p_value_of_harm(row, metrics[name])) < alpha:
+            yield (
+                f"{_said(gains)}, but {name} looks worse (p = {p:.2g} for one look), and that is not settled.",
                 row,
             )
 
-    case = f"{said(gains or primaries)}."
-    for check in suspects + [c for c in checks if c.check_name in _DOUBTS and c.status != "pass"]:
-        return "investigate", f"{case} {check.message}"
-    if unproven:
-        names = ", ".join(row["metric"] for row in unproven)
-        case += f" No harm is shown on {names}, but with no margin none is ruled out."
-    novelties = (c for c in checks if c.check_name == "novelty" and c.status == "warn")
-    return "ship", " ".join([case, *(c.message for c in novelties if c.subject not in secondaries)])
+
+def _said(rows: Sequence[Row]) -> str:
+    return ", ".join(f"{row['metric']} is {row['verdict'].replace('_', ' ')}" for row in rows)
 
 
 def _alarm(row: Row) -> str:

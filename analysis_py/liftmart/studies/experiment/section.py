@@ -58,42 +58,31 @@ _LEFT_OUT = {
 
 
 def summaries(marts: Marts, status: Row) -> list[Summary]:
-    """One for each variant, and then one of the checks."""
-    results, checks, found = (
-        with_decision_intervals(marts["experiment_results"]),
-        marts["experiment_checks"],
-        [],
-    )
+    """For each variant its results, and any so far. Then one of the checks."""
+    results, found, shown = with_decision_intervals(marts["experiment_results"]).to_dicts(), [], []
     for row in marts["experiment_recommendations"].to_dicts():
-        own = results.filter(variant=row["variant"]).to_dicts()
+        own = [result for result in results if result["variant"] == row["variant"]]
         advice = Finding(
             row["recommendation"], _advice_tone(row, status), row["variant"], row["reason"]
         )
         caption = f"{row['variant']} against {status['control']}, with {wording.interval_kind(own, status['alpha'])}"
         notes = list(dict.fromkeys(result["note"] for result in own if result["note"]))
         early = running_section.so_far(marts, row["variant"], status["control"])
-        table = (
-            []
-            if early and not any(r["n_units"] for r in own)
-            else list(map(wording.result_cells, own))
+        # Until some window has closed, the results so far stand alone.
+        rows = own if not early or any(result["n_units"] for result in own) else []
+        found.append(
+            Summary(caption, list(map(wording.result_cells, rows)), notes, [advice], advice)
         )
-        found += [Summary(caption, table, notes, [advice], advice), *filter(None, [early])]
-    has_early = len(found) > marts["experiment_recommendations"].height
-    lacking = results.filter(
-        pl.col("n_units") > 0 if has_early else True, verdict="insufficient_data"
-    )
-    puzzling = results.filter(
-        pl.col("decision_ci_low") * pl.col("decision_ci_high") > 0, verdict="inconclusive"
-    )
+        found += [early] if early else []
+        shown += rows
+    checks = marts["experiment_checks"]
     concerns = checks.filter(pl.col("status") != "pass").to_dicts()
     remarks = [
-        *(
-            ("insufficient_data", f": {reason}")
-            for reason in lacking["reason"].unique(maintain_order=True)
+        *dict.fromkeys(
+            (r["verdict"], f" {r['metric']}: {r['reason']}") for r in shown if _is_puzzling(r)
         ),
-        *(
-            ("inconclusive", f" {metric}: {reason}")
-            for metric, reason in puzzling["metric", "reason"].rows()
+        *dict.fromkeys(
+            (r["verdict"], f": {r['reason']}") for r in shown if r["verdict"] == "insufficient_data"
         ),
         *((check["status"], f" {check['subject']}: {check['message']}") for check in concerns),
         ("", f"{checks.height - len(concerns)} of {checks.height} checks pass"),
@@ -145,6 +134,15 @@ def view(marts: Marts, status: Row) -> Row:
     }
 
 
+def _is_puzzling(result: Row) -> bool:
+    """Whether it has no verdict, beside an interval that excludes 0."""
+    is_open = result["verdict"] == "inconclusive" or (result["verdict"], result["stopping"]) == (
+        "pending",
+        "sequential",
+    )
+    return is_open and (result["decision_ci_low"] or 0) * (result["decision_ci_high"] or 0) > 0
+
+
 def _tone(word: str, status: Row) -> str:
     """Only a current, settled result may be green."""
     return _TONES.get(word, "muted") if not wording.staleness(status) else "muted"
@@ -177,6 +175,8 @@ def _variants(own: dict[str, pl.DataFrame], status: Row) -> Iterator[Row]:
                     "tone": _tone(r["verdict"], status),
                     "gain": _gain(r, gains),
                     "chance": wording.chance(r["chance_to_win"]),
+                    "needs_reason": _is_puzzling(r)
+                    or r["verdict"] in ("insufficient_data", "untrusted"),
                 }
                 | r
                 for r in results

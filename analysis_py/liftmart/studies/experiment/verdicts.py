@@ -95,11 +95,9 @@ def _decide(
     has_crossed = analysis.stopping == "sequential" and (is_clear or is_tolerable)
     is_decided = has_crossed or (is_harmed and finding.role == "guardrail")
     if finding.awaiting and not is_decided:
-        is_puzzling = (
-            analysis.stopping == "sequential" and _excludes_0(evidence.interval) and not caveat
-        )
-        return "pending", _why_inconclusive(
-            finding.estimate, evidence, p_adjusted
+        is_puzzling = analysis.stopping == "sequential" and _excludes_0(evidence.interval)
+        return "pending", _held_back_by_holm(
+            evidence, p_adjusted
         ) if is_puzzling else finding.awaiting
     if is_harmed or (is_clear and gain > 0):
         test = "randomisation test's " * is_exact
@@ -118,16 +116,20 @@ def _decide(
 
 def _why_inconclusive(estimate: Estimate, evidence: Evidence, p_adjusted: float) -> str:
     if _excludes_0(evidence.interval):
-        return (
-            "The interval excludes 0, but it is for one comparison. Allowing for the other metrics "
-            f"and variants of this role, p is {p_adjusted:.2g}, so no difference is shown."
-        )
+        return _held_back_by_holm(evidence, p_adjusted)
     if estimate.ci_low * estimate.ci_high > 0:
         return (
             "No difference is shown. The interval for a single look excludes 0, but this "
             "experiment may be read on many days, and the interval that allows for that does not."
         )
     return "No difference is shown, and any effect inside the interval is possible."
+
+
+def _held_back_by_holm(evidence: Evidence, p_adjusted: float) -> str:
+    return (
+        "The interval excludes 0, but it is for one comparison. Allowing for the other metrics and "
+        f"variants of this role, p is {p_adjusted:.2g}, so no difference is shown.{evidence.remark}"
+    )
 
 
 def _excludes_0(interval: Interval) -> bool:
