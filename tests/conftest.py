@@ -8,6 +8,7 @@ for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS":
     os.environ.setdefault(variable, "1")
 
 import pytest  # noqa: E402
+from dbt.context.macros import MacroNamespace  # noqa: E402
 from dbt.contracts.graph.manifest import Manifest  # noqa: E402
 from dbt.parser.manifest import extended_mashumaro_encoder, extended_mashumuro_decoder  # noqa: E402
 from dbt_common.clients.jinja import MacroFuzzEnvironment  # noqa: E402
@@ -57,7 +58,7 @@ def parse_once():
 
 @pytest.fixture(scope="session", autouse=True)
 def spare_dbt_repeated_work():
-    """It compiles each model's Jinja in every run, and formats debug lines that no log keeps."""
+    """It compiles each model's Jinja in every run, searches anew for each macro, and formats lines that no log keeps."""
     compile_source, write_line, compiled = MacroFuzzEnvironment.compile, _Logger.write_line, {}
 
     def remembering(environment, source):
@@ -65,12 +66,20 @@ def spare_dbt_repeated_work():
             compiled[key] = compile_source(environment, source)
         return compiled[key]
 
+    def find_macro(namespace, name):
+        if "found" not in vars(namespace):
+            namespace.found = {
+                k: v for part in [*namespace._search_order()][::-1] for k, v in part.items()
+            }
+        return namespace.found[name]
+
     def unless_debug(logger, message):
         if message.info.level != "debug":
             write_line(logger, message)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(MacroFuzzEnvironment, "compile", remembering)
+        patch.setattr(MacroNamespace, "__getitem__", find_macro)
         patch.setattr(_Logger, "write_line", unless_debug)
         yield
 

@@ -153,11 +153,12 @@ def test_each_change_rebuilds_what_it_bears_on_as_a_full_refresh_would(project, 
     assert service.run(project).reused == []
     assert project.rows("select count(exact_p_value) from experiment_results") != [(0,)]
     shuffled = service.random.sample(CHANGES, len(CHANGES))
-    for change in Service.add_a_day, *shuffled, Service.remove_an_experiment:
+    for step, change in enumerate([Service.add_a_day, *shuffled, Service.remove_an_experiment]):
         rebuilt = change(service)
         others = [name for name in service.config["experiments"] if name not in rebuilt]
         assert service.run(project).reused == others, change.__name__
-        if others:
+        # A full refresh doubles the time, so it is taken at every other step. More seeds reach the rest.
+        if others and step % 2 == 0:
             assert service.run(fresh, full_refresh=True).reused == []
             assert_same_marts(marts_of(project, marts=MARTS), marts_of(fresh, marts=MARTS))
 

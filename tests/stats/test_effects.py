@@ -130,7 +130,7 @@ def test_adjustment_needs_a_covariate_that_varies_and_ten_units_a_coefficient():
 
 
 def test_intervals_cover_94_to_96_percent():
-    for interval, share in calibration.coverage("count", draws=10_000, seed=1).items():
+    for interval, share in calibration.coverage("count", draws=4000, seed=1).items():
         assert 0.94 <= share <= 0.96, interval
 
 

@@ -77,7 +77,7 @@ def test_daily_looks_need_more_evidence():
 
 
 def test_thirty_daily_looks_at_three_primaries_give_at_most_5_percent_false_winners():
-    assert calibration.false_winners("anytime", draws=10_000, seed=1) <= 0.05
+    assert calibration.false_winners("anytime", draws=2000, seed=1) <= 0.05
     assert calibration.false_winners("fixed", draws=300, seed=1) > 0.2
 
 

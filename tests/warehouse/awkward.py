@@ -4,7 +4,9 @@ import math
 
 import polars as pl
 
-import liftmart
+from liftmart.config import read_config
+from liftmart.dbt.project import find_project
+from liftmart.runs.workspace import reading
 
 # New York's clocks go back on 1 November, and show each time from 01:00 to 02:00 twice.
 AS_OF = "2026-11-17"
@@ -126,7 +128,8 @@ def write_views(project, part, seconds="1"):
 
 
 def marts_of(project, target=None, marts=MARTS + OF_STUDIES):
-    return {name: liftmart.read_mart(name, project.config, target=target) for name in marts}
+    with reading(find_project(read_config(project.config), project.config, target)) as warehouse:
+        return {name: warehouse.read_published(name) for name in marts}
 
 
 def assert_same_marts(found, wanted):

@@ -128,4 +128,4 @@ def change_in(
 def _contrast(values: Sequence[float], errors: Sequence[float], weights: Sequence[float]) -> float:
     """The same profiles are in every period. An average's error is at most the average of its errors."""
     later, error = (np.average(numbers[1:], weights=weights) for numbers in (values, errors))
-    return float((later - values[0]) / math.hypot(error, errors[0]))
+    return float((later - values[0]) / (math.hypot(error, errors[0]) or math.inf))
