@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-servers lint benchmark install-all
+.PHONY: demo test test-slow test-servers lint benchmark install-all
 
 demo: .venv/installed
 	$(BIN)/liftmart demo liftmart-demo
 
 test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
+
+test-slow: .venv/installed-test
+	$(BIN)/pytest --numprocesses auto -m slow
 
 test-servers: .venv/installed-test .venv/installed-postgres .venv/installed-spark
 	$(BIN)/pytest -m servers

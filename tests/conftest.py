@@ -28,7 +28,7 @@ gc.set_threshold(200_000)
 
 def pytest_collection_modifyitems(items):
     """Files that run dbt go first, so that the quick ones fill the gaps at the end."""
-    slow = "test_example_project", "runs/", "marts/", "guard/", "test_cli", "report/", "planning/"
+    slow = "runs/", "marts/", "guard/", "test_cli", "report/", "planning/"
     items.sort(
         key=lambda item: [*(part in item.nodeid.split("::")[0] for part in slow), True].index(True)
     )

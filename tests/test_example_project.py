@@ -11,6 +11,7 @@ from tests.marts.test_dbt_project import copy_project, dbt
 from tests.project import Project
 
 
+@pytest.mark.slow
 def test_the_shop_feeds_extends_and_reads_liftmart(tmp_path):
     copy_project(tmp_path)
     shop = Project(tmp_path / "examples/shop")

@@ -82,6 +82,7 @@ def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
     assert of_run == plain
 
 
+@pytest.mark.slow
 def test_a_source_may_be_a_model_of_the_users_own_dbt_project(project):
     project.configure(SIMPLE | {"ledger": {"ref": "assignments"}})
     project.write("dbt_project.yml", "{name: shop, profile: shop}")

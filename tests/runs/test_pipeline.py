@@ -164,6 +164,7 @@ def test_only_rebuilds_one_experiment_and_as_of_repeats_its_numbers(published, f
         published.run(only="shlef")
 
 
+@pytest.mark.slow
 def test_a_run_killed_at_any_stage_or_out_of_disk_leaves_the_marts_whole(project):
     project.configure(SIMPLE).derive("ledger.csv", TWO_RATES).run()
     project.derive("ledger.csv", f"select * replace (2 * y as y) from ({TWO_RATES})")

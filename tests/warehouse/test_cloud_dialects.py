@@ -38,6 +38,7 @@ def check(sql, dialect):
             )
 
 
+@pytest.mark.slow
 def test_every_model_parses_as_bigquery_and_as_snowflake(project, monkeypatch):
     copy_project(project.folder)
     awkward.write(project)
