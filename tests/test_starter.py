@@ -59,7 +59,7 @@ def test_a_ledger_alone_gives_its_later_columns_as_outcomes(project):
     ("since", "lookback"), [("2025-01-01", 112), ("2026-01-30", 28), ("2026-02-20", None)]
 )
 def test_the_lookback_is_as_long_as_the_log_allows(project, since, lookback):
-    project.write("test.csv", "user_id,variant,assigned_at\n1,a,2026-03-01 09:00\n2,b,2026-03-02\n")
+    project.write("test.csv", "user_id,variant,assigned_at\n1,a,2026/3/1 9:00\n2,b,2026-03-02\n")
     project.write(
         "views.csv", f"user_id,occurred_at\n1,{since}T23:00:00Z\n2,2026-03-09T00:00:00Z\n"
     )

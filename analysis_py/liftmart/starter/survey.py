@@ -58,7 +58,8 @@ NAMES = {
     ],
 }
 _YEAR_LAST = r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}.*"
-_LOOKS_LIKE_TIME = rf"\d{{4}}[-/]\d\d?[-/]\d\d?.*|{_YEAR_LAST}"
+_YEAR_FIRST = r"\d{4}[-/]\d\d?[-/]\d\d?"
+_LOOKS_LIKE_TIME = f"{_YEAR_FIRST}.*|{_YEAR_LAST}"
 _LOOKS_LIKE_NUMBER = r"[^\w\s]{0,2}\d[\d., ]*%?"
 _ID = r"(.*[\W_])?(uu|gu|u)?id|.*[a-z]{4}id|column_\d+"
 _NO_ID = r".*(paid|valid|android|liquid|hybrid|void|bid)"
@@ -152,7 +153,7 @@ def _column(connection: duckdb.DuckDBPyConnection, name: str) -> Column:
             bool_and({fits(_LOOKS_LIKE_TIME)}),
             {passes_twelve(1)},
             {passes_twelve(2)},
-            min(try_cast(left(cell, 10) as timestamp)) filter (not {fits(_YEAR_LAST)} and cell >= '1990')
+            min(try_cast(regexp_extract(cell, {literal("^" + _YEAR_FIRST)}) as timestamp)) filter (cell >= '1971')
         from (
             select
                 *,

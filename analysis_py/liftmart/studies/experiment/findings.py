@@ -21,16 +21,10 @@ def findings_of(
 ) -> dict[Contrast, Finding]:
     roles, found = data.experiment.roles, {}
     for (metric, baseline, arm), estimate in estimates.items():
-        awaiting = _awaiting(data, metric)
+        awaiting, stated = _awaiting(data, metric), data.config.metrics[metric]
+        evidence = _evidence(data, (metric, baseline, arm), estimate, is_done=not awaiting)
         found[metric, baseline, arm] = Finding(
-            *(
-                data.config.metrics[metric],
-                roles[metric],
-                estimate,
-                distrust(concerns, metric),
-                awaiting,
-            ),
-            evidence=_evidence(data, (metric, baseline, arm), estimate, is_done=not awaiting),
+            stated, roles[metric], estimate, distrust(concerns, metric), awaiting, evidence=evidence
         )
     return _with_exact_tests(data, found)
 

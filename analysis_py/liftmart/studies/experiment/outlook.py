@@ -32,7 +32,7 @@ def outlook_of(data: ExperimentData, metric: str, finding: Finding, verdict: str
     slow = [name for name in awaited if name in data.maturing]
     if verdict not in _UNDECIDED or not (data.is_open or data.is_triggering or slow):
         return Outlook(None if verdict == "untrusted" else 0)
-    if not timeline.enrolled.height and data.is_open:
+    if data.enrolment.is_empty():
         return Outlook(None, "Nobody is enrolled yet, so there is no pace to give a date from.")
     for name in slow:
         if span := timeline.stalled_log(name):

@@ -70,7 +70,8 @@ class Timeline:
         """Profiles a day in the last week, while enrolment is open."""
         if self.experiment.closes and self.experiment.closes <= self.as_of:
             return 0
-        whole_days = self._daily[:-1] if len(self._daily) > 1 else self._daily
+        # Today is not over, and the first day may have been a mailing to everyone at once.
+        whole_days = self._daily[1:-1] if len(self._daily) > 2 else self._daily[:1]
         return float(whole_days[-IDLE_DAYS:].mean())
 
     def known_by_day(self, metric: str) -> Array:
