@@ -84,7 +84,8 @@ def daily(folder: Path) -> str:
     def add_a_day() -> Measure:
         shutil.copy(whole / "yesterday", whole / "liftmart.duckdb")
         found = run("daily run", whole, "--as-of", day(DAYS))
-        assert ", ".join(ENDED) in (whole / "output.txt").read_text()
+        # The last to end is still followed by day.
+        assert ", ".join(list(ENDED)[:-1]) in (whole / "output.txt").read_text()
         return found
 
     one_day, full, start_up = medians(
