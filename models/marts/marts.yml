@@ -142,6 +142,8 @@ models:
     description: One row per experiment, with a column for each metric that says whether it is measured there.
   - name: int_liftmart__unknown_windows
     description: One row per experiment and profile that has a window which is not complete.
+  - name: int_liftmart__window_events
+    description: Each event beside each profile that it may count for, with the windows that it falls in.
   - name: int_liftmart__activity
     description: Each metric's aggregate of the events in each profile's windows. A profile with no events has no row.
   - name: int_liftmart__open_values

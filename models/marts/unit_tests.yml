@@ -64,8 +64,8 @@ unit_tests:
         - {window_name: past, window_from: "2026-02-25 05:00:00", window_until: "2026-03-04 05:00:00"}
         - {window_name: week, window_from: "2026-03-04 05:00:00", window_until: "2026-03-11 04:00:00"}
 
-  - name: windows_are_half_open_and_days_count_from_assignment
-    model: int_liftmart__activity
+  - name: windows_are_half_open_and_leave_out_masked_hours
+    model: int_liftmart__window_events
     config: *example_only
     given:
       - input: ref('int_liftmart__anchors')
@@ -97,4 +97,26 @@ unit_tests:
           1,0,true,A,2026-01-14 00:00:00,256
     expect:
       rows:
-        - {liftmart_row: 1, seconds: 56, pre_seconds: 6, viewing_days: 2, pre_viewing_days: 2}
+        - {value_seconds_number_23b3b34d: 2, in_views_from_minus_7d_to_0d: true, in_views_from_0d_to_7d: false}
+        - {value_seconds_number_23b3b34d: 4, in_views_from_minus_7d_to_0d: true, in_views_from_0d_to_7d: false}
+        - {value_seconds_number_23b3b34d: 8, in_views_from_minus_7d_to_0d: false, in_views_from_0d_to_7d: true}
+        - {value_seconds_number_23b3b34d: 16, in_views_from_minus_7d_to_0d: false, in_views_from_0d_to_7d: true}
+        - {value_seconds_number_23b3b34d: 32, in_views_from_minus_7d_to_0d: false, in_views_from_0d_to_7d: true}
+
+  - name: days_count_from_assignment
+    model: int_liftmart__activity
+    config: *example_only
+    given:
+      - input: ref('int_liftmart__anchors')
+        rows: []
+      - input: ref('int_liftmart__window_events')
+        format: csv
+        rows: |
+          liftmart_row,is_views_9c820f4a,in_views_from_0d_to_7d,since_anchor,value_seconds_number_23b3b34d
+          1,true,true,0,8
+          1,true,true,86399000000,16
+          1,true,true,604799000000,32
+          1,true,false,604800000000,64
+    expect:
+      rows:
+        - {liftmart_row: 1, seconds: 56, viewing_days: 2}

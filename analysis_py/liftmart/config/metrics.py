@@ -23,6 +23,11 @@ Window = Annotated[
 ]
 
 
+class Step(Section):
+    log: Name
+    where: str | None = None
+
+
 class Metric(Section):
     log: Name | None = None
     aggregate: str | None = Field(None, pattern=r"^[A-Za-z0-9_]+$", examples=list(AGGREGATES))
@@ -82,6 +87,11 @@ class Metric(Section):
         if self.column and self.column.lower() == (self.pre_column or "").lower():
             raise ValueError("pre_column must be measured before assignment, so it can't be column")
         return self
+
+    @property
+    def readings(self) -> dict[str, Step]:
+        """The events that it takes from logs, by the keys within it that name them."""
+        return {"": Step(log=self.log, where=self.where)} if self.log else {}
 
     @property
     def has_own_covariate(self) -> bool:

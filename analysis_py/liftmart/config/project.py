@@ -16,7 +16,7 @@ from liftmart.config.metrics import AGGREGATES, Metric
 from liftmart.config.notify import Channel
 from liftmart.config.observational import Observational
 from liftmart.config.selection import SelectionBias
-from liftmart.config.sources import Ledger, Log, Profiles, Source
+from liftmart.config.sources import Identities, Ledger, Log, Profiles, Source
 from liftmart.config.studies import Side, StudyConfig
 from liftmart.config.values import Name, Section
 from liftmart.errors import InputError, suggest
@@ -43,6 +43,7 @@ class Config(Section):
     defaults: Defaults | None = Field(None, exclude=True)  # type: ignore[valid-type]
     ledger: Ledger | None = None
     profiles: Profiles | None = None
+    identities: Identities | None = None
     logs: dict[Name, Log] = Field(default_factory=dict)
     metrics: dict[Name, Metric] = Field(default_factory=dict, max_length=500)
     experiments: dict[Name, Experiment] = Field(default_factory=dict, max_length=500)
@@ -154,6 +155,8 @@ class Config(Section):
         found: dict[tuple[str, ...], Source | None] = {}
         if self.experiments:
             found = {("ledger",): self.ledger, ("profiles",): self.profiles}
+        if any(map(self.logs_of, self.experiments)):
+            found["identities",] = self.identities
         found |= {("logs", name): log for name, log in self.logs_in_use.items()}
         for (kind, name), study in self.studies.items():
             for key, side in study.sides.items():
@@ -235,7 +238,7 @@ class Config(Section):
             by_alias=True,
             exclude_defaults=True,
             include={
-                **dict.fromkeys(["timezone", "alpha", "ledger", "profiles"], True),
+                **dict.fromkeys(["timezone", "alpha", "ledger", "profiles", "identities"], True),
                 "logs": self.logs_of(experiment_id),
                 "metrics": set(self.metrics_of(experiment_id)),
                 "experiments": {experiment_id},

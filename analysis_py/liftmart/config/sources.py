@@ -69,6 +69,12 @@ class Profiles(Source):
     trust_ids: bool = False
 
 
+class Identities(Source):
+    keys = ("profile_id", "alias_id", "linked_at")
+
+    trust_ids: bool = False
+
+
 Selector = Annotated[
     Annotated[dict[Name, Label], Field(max_length=5), Tag("values")] | Annotated[str, Tag("where")],
     Discriminator(lambda value: "where" if isinstance(value, str) else "values"),

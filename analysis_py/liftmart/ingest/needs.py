@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from liftmart.config import Config, Log, Source, place_of
-from liftmart.config.sources import Ledger
+from liftmart.config.sources import Identities, Ledger
 from liftmart.config.studies import Side
 from liftmart.errors import InputError, suggest
 from liftmart.ingest.conditions import condition_columns
@@ -62,6 +62,8 @@ def needs_of(config: Config, label: str) -> Needs:
         )
         needs.places[theirs.lower()].append(label)
     needs.optional = [source.columns.get(ours, ours) for ours in source.keys]
+    if isinstance(source, Identities):
+        return needs
     if not isinstance(source, Log):
         attributes = attributes_in_use(config)
         needs.optional = [*attributes.required, *needs.optional]
@@ -85,8 +87,9 @@ def needs_of(config: Config, label: str) -> Needs:
 def readers_of(config: Config, log: str) -> Iterator[tuple[str, str, str | None, str | None]]:
     """What takes events from a log: its place, any key within that, its `where` and its `value`."""
     for name, metric in config.metrics.items():
-        if metric.log == log:
-            yield f"metrics.{name}", "", metric.where, metric.value
+        for key, reading in metric.readings.items():
+            if reading.log == log:
+                yield f"metrics.{name}", key, reading.where, metric.value
     for name, experiment in config.experiments.items():
         if experiment.trigger and experiment.trigger.log == log:
             yield f"experiments.{name}", ".trigger", experiment.trigger.where, None
@@ -122,6 +125,8 @@ def attributes_in_use(config: Config) -> Needs:
 def _required_keys(config: Config, source: Source) -> list[str]:
     if isinstance(source, Log):
         return ["profile_id", "occurred_at"]
+    if isinstance(source, Identities):
+        return ["profile_id", "alias_id"]
     if source is config.profiles:
         return ["profile_id"]
     keys = {

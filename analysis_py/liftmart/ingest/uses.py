@@ -44,7 +44,7 @@ def uses_of(config: Config, label: str) -> Uses:
         _add_study(uses, studies[0])
     elif isinstance(source, Log):
         _add_log(uses, config, label.removeprefix("logs."))
-    else:
+    elif label != "identities":
         _add_attributes(uses, config)
     for key in source.keys:
         uses.labels.pop(source.columns.get(key, key).lower(), None)

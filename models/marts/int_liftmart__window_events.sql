@@ -1,0 +1,63 @@
+{{ config(liftmart.storage('view')) }}
+
+-- Times are in microseconds here.
+with origins as (
+    select
+        *,
+        {{ liftmart.origin_of('outcome_anchor') }} as outcome_origin,
+        {{ liftmart.origin_of('past_anchor') }} as past_origin,
+        {{ liftmart.to_epoch('finishes_at') }} as finish
+    from {{ ref('int_liftmart__anchors') }}
+    where {{ liftmart.is_in_batch('liftmart_bucket') }}
+),
+
+anchors as (
+    select
+        *,
+        past_origin + first_opens * 1000000 as read_from,
+        {{ liftmart.earlier(
+            'greatest(outcome_origin + last_closes * 1000000, case when lasts_to_the_end then finish else outcome_origin end)',
+            liftmart.to_epoch('stops_at')
+        ) }} as read_until
+    from origins
+),
+
+unmasked as (
+    select
+        events.*,
+        {{ liftmart.to_epoch('events.occurred_at') }} as microsecond
+    from {{ ref('int_liftmart__events_in_reach') }} as events
+    left join {{ ref('cfg_liftmart__outages') }} as masks
+        on
+            masks.is_masked and events.log_number = masks.log_number
+            and events.occurred_at >= masks.outage_from and events.occurred_at < masks.outage_until
+    where masks.log_number is null and {{ liftmart.is_in_batch('events.liftmart_bucket') }}
+),
+
+-- One pass over the events serves every metric, past and experiment.
+matched as (
+    select
+        unmasked.*,
+        anchors.liftmart_row,
+        anchors.may_be_open,
+        anchors.finish,
+        unmasked.microsecond - anchors.outcome_origin as since_anchor,
+        unmasked.microsecond - anchors.past_origin as since_exposure
+    from unmasked
+    inner join anchors
+        on
+            unmasked.profile_id = anchors.profile_id
+            and unmasked.log_number = anchors.log_number
+            and unmasked.microsecond >= anchors.read_from
+            and unmasked.microsecond < anchors.read_until
+)
+
+-- A window takes in its first moment, and leaves out its last.
+select
+    {% for window in liftmart.windows_of(liftmart.metric_columns()) %}
+        {% set elapsed = 'since_exposure' if window.opens < 0 else 'since_anchor' %}
+        {{ elapsed }} >= {{ window.opens * 1000000 }}
+        and {{ 'microsecond < finish' if window.closes is none else elapsed ~ ' < ' ~ window.closes * 1000000 }} as {{ window.name }},
+    {% endfor %}
+    matched.*
+from matched
