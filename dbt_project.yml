@@ -15,6 +15,8 @@ models:
   liftmart:
     quality:
       +tags: [liftmart_guarded]
+    identities:
+      +tags: [liftmart_links]
     days:
       +tags: [liftmart_days]
     studies:

@@ -89,12 +89,12 @@
     Joins the version of a profile's attributes that stood at a time. A version that has only a date
     may have come later that day, so a time of day looks at the evening before.
 #}
-{% macro stood_at(time) -%}
+{% macro stood_at(time, version='profiles') -%}
     {%- set zone = liftmart.setting('profiles', {}).get('timezone') -%}
     {%- set midnight = liftmart.local_midnight(time, zone) -%}
     {%- set moment -%}
-        case when profiles.liftmart_is_by_day and {{ time }} > {{ midnight }} then {{ liftmart.add_seconds(midnight, -1) }} else {{ time }} end
+        case when {{ version }}.liftmart_is_by_day and {{ time }} > {{ midnight }} then {{ liftmart.add_seconds(midnight, -1) }} else {{ time }} end
     {%- endset -%}
-    coalesce({{ moment }} >= profiles.liftmart_valid_from, true)
-    and coalesce({{ moment }} < profiles.liftmart_valid_until, true)
+    coalesce({{ moment }} >= {{ version }}.liftmart_valid_from, true)
+    and coalesce({{ moment }} < {{ version }}.liftmart_valid_until, true)
 {%- endmacro %}

@@ -59,6 +59,27 @@ exposed as (
         on firsts.experiment_id = earlier.experiment_id and firsts.profile_id = earlier.profile_id
 ),
 
+{% set are_linked = liftmart.has_links() and liftmart.setting('profiles') %}
+{% if are_linked %}
+    -- A profile with no row of its own takes that of the first id that it was linked to before its exposure.
+    lenders as (
+        select
+            exposed.liftmart_row,
+            links.alias_id,
+            row_number() over (partition by exposed.liftmart_row order by links.linked_at, links.alias_id) as place
+        from exposed
+        inner join {{ ref('int_liftmart__profile_links') }} as links
+            on
+                exposed.experiment_id = links.experiment_id and exposed.profile_id = links.profile_id
+                and exposed.liftmart_exposed_at >= links.certain_from
+        inner join {{ profiles }} as profiles
+            on links.alias_id = profiles.profile_id and {{ liftmart.stood_at('exposed.liftmart_exposed_at') }}
+        left join {{ profiles }} as own
+            on exposed.profile_id = own.profile_id and {{ liftmart.stood_at('exposed.liftmart_exposed_at', 'own') }}
+        where own.profile_id is null
+    ),
+{% endif %}
+
 described as (
     select
         -- The ledger's copy of an attribute wins: it was written at assignment.
@@ -67,8 +88,13 @@ described as (
         {% endfor %}
         exposed.*
     from exposed
+    {% if are_linked %}
+        left join lenders on exposed.liftmart_row = lenders.liftmart_row and lenders.place = 1
+    {% endif %}
     left join {{ profiles }} as profiles
-        on exposed.profile_id = profiles.profile_id and {{ liftmart.stood_at('exposed.liftmart_exposed_at') }}
+        on
+            {{ 'coalesce(lenders.alias_id, exposed.profile_id)' if are_linked else 'exposed.profile_id' }} = profiles.profile_id
+            and {{ liftmart.stood_at('exposed.liftmart_exposed_at') }}
 )
 
 -- depends_on: {{ ref('cfg_liftmart__experiment_entries') }}

@@ -2,6 +2,7 @@
 
 {% set reach = liftmart.time_range('reach_from', 'reach_until', ref('int_liftmart__experiments_to_build')) %}
 {% set assignments = ref('int_liftmart__assignments') %}
+{% set links = liftmart.has_links() and ref('int_liftmart__profile_links') %}
 
 select
     {{ (['log_number', 'profile_id', 'occurred_at'] + liftmart.input_columns()) | join(', ') }},
@@ -11,7 +12,13 @@ where
     occurred_at between {{ reach.since }} and {{ reach.until }}
     {% if liftmart.are_all_appended() %}
         -- The ids of the rest were counted in an earlier run.
-        and profile_id in (select assignments.profile_id from {{ assignments }} as assignments)
+        and profile_id in (
+            select assignments.profile_id from {{ assignments }} as assignments
+            {% if links %}
+                union all
+                select links.alias_id from {{ links }} as links
+            {% endif %}
+        )
     {% endif %}
 {% if target.type == 'duckdb' %}
     -- With each profile's events close together, every join and aggregate on them stays in the cache.

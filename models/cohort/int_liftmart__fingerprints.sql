@@ -141,6 +141,11 @@ parts as (
 
     union all
 
+    {% if liftmart.has_links() %}
+        select experiment_id, digest from {{ ref('int_liftmart__link_digests') }}
+        union all
+    {% endif %}
+
     select experiment_id, digest
     from inputs
     inner join {{ ref('int_liftmart__input_counts') }} using (input_name)

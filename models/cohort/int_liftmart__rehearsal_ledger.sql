@@ -11,6 +11,16 @@ with spans as (
 enrolment as (
     select {{ liftmart.local_midnight(liftmart.add_seconds('min(complete_until)', -longest)) }} as ends_at
     from spans
+),
+
+events as (
+    {% if liftmart.has_links() %}
+        select own.log_name, own.occurred_at, coalesce(people.person_id, own.profile_id) as profile_id
+        from ({{ liftmart.select_distinct_events() }}) as own
+        left join {{ ref('int_liftmart__rehearsal_people') }} as people on own.profile_id = people.device_id
+    {% else %}
+        {{ liftmart.select_distinct_events() }}
+    {% endif %}
 )
 
 -- Each profile enrols just after its first event, so that the event is no part of its outcome.
@@ -20,7 +30,7 @@ select
     {{ liftmart.add_seconds(
         'min(events.occurred_at)', 'case when spans.is_date_only then 86400 else greatest(spans.resolution_seconds, 1) end'
     ) }} as assigned_at
-from ({{ liftmart.select_distinct_events() }}) as events
+from events
 inner join spans on events.log_name = spans.log_name
 cross join enrolment
 where

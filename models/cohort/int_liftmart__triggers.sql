@@ -22,8 +22,8 @@ reached as (
         assignments.liftmart_row,
         -- A date-only event on the day of assignment is stamped before it.
         greatest(events.occurred_at, assignments.assigned_at) as triggered_at
-    from assignments
-    inner join {{ ref('int_liftmart__events_in_reach') }} as events on assignments.profile_id = events.profile_id
+    from {{ liftmart.by_logged_id('assignments') }} as assignments
+    inner join {{ ref('int_liftmart__events_in_reach') }} as events on assignments.logged_id = events.profile_id
     left join {{ ref('cfg_liftmart__outages') }} as masks
         on
             masks.is_masked and events.log_number = masks.log_number

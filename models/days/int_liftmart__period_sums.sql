@@ -58,13 +58,13 @@ readings as (
             {{ liftmart.cast(liftmart.choose('followed.place', own), kind) }} as {{ kind }}_value{{ ',' if not loop.last }}
         {% endfor %}
     from {{ ref('int_liftmart__events_in_reach') }} as events
-    inner join followed
+    inner join {{ liftmart.by_logged_id('followed') }} as followed
         on
-            events.profile_id = followed.profile_id
+            events.profile_id = followed.logged_id
             and events.log_number = followed.log_number
             and {{ liftmart.to_epoch('events.occurred_at') }} >= followed.origin
             and {{ liftmart.to_epoch('events.occurred_at') }} < followed.origin + followed.n_known_days * 86400000000
-    where {{ liftmart.is_in_batch('events.liftmart_bucket') }}
+    where {{ liftmart.may_count_in_batch('events.liftmart_bucket') }}
 ),
 
 aggregated as (

@@ -11,7 +11,7 @@ with origins as (
     where {{ liftmart.is_in_batch('liftmart_bucket') }}
 ),
 
-anchors as (
+reaches as (
     select
         *,
         past_origin + first_opens * 1000000 as read_from,
@@ -20,6 +20,21 @@ anchors as (
             liftmart.to_epoch('stops_at')
         ) }} as read_until
     from origins
+),
+
+anchors as (
+    {% if liftmart.has_links() %}
+        -- A linked id may bring a profile its past, what came after, or both.
+        select
+            liftmart_row, log_number, may_be_open, finish, outcome_origin, past_origin, logged_id,
+            case when has_past then read_from else greatest(read_from, past_origin) end as read_from,
+            case when has_outcomes then read_until else least(read_until, past_origin) end as read_until
+        from reaches
+        inner join {{ ref('int_liftmart__logged_ids') }} using (liftmart_row)
+        where has_past or has_outcomes
+    {% else %}
+        select *, profile_id as logged_id from reaches
+    {% endif %}
 ),
 
 unmasked as (
@@ -31,7 +46,7 @@ unmasked as (
         on
             masks.is_masked and events.log_number = masks.log_number
             and events.occurred_at >= masks.outage_from and events.occurred_at < masks.outage_until
-    where masks.log_number is null and {{ liftmart.is_in_batch('events.liftmart_bucket') }}
+    where masks.log_number is null and {{ liftmart.may_count_in_batch('events.liftmart_bucket') }}
 ),
 
 -- One pass over the events serves every metric, past and experiment.
@@ -46,7 +61,7 @@ matched as (
     from unmasked
     inner join anchors
         on
-            unmasked.profile_id = anchors.profile_id
+            unmasked.profile_id = anchors.logged_id
             and unmasked.log_number = anchors.log_number
             and unmasked.microsecond >= anchors.read_from
             and unmasked.microsecond < anchors.read_until

@@ -42,13 +42,14 @@ assigned as (
 lags as (
     select distinct
         experiment_id,
-        log_number,
-        profile_id,
+        assigned.log_number,
+        assigned.profile_id,
         -- Two minutes' grace takes in the event that led to the assignment.
         cast(floor(({{ liftmart.to_epoch('occurred_at') }} - assigned_microsecond + 120e6) / 900e6) as bigint) as quarter_hours,
         floor(mod(assigned_microsecond, 86400000000) / 3600e6) as hour_of_day
-    from {{ ref('int_liftmart__events_in_reach') }}
-    inner join assigned using (log_number, profile_id)
+    from {{ ref('int_liftmart__events_in_reach') }} as events
+    inner join {{ liftmart.by_logged_id('assigned') }} as assigned
+        on events.log_number = assigned.log_number and events.profile_id = assigned.logged_id
     where occurred_at > watched_from and occurred_at < watched_until
 )
 

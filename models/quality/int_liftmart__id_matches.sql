@@ -2,47 +2,7 @@
 
 {% set source_ids = ref('int_liftmart__source_ids') %}
 
-with logs_read as (
-    select
-        experiment_id,
-        log_name,
-        max(opens) as last_opens,
-        min(closes) as first_closes,
-        max(closes) as last_closes
-    from (
-        select experiment_id, log_name, opens, closes from {{ ref('int_liftmart__experiment_windows') }} where is_outcome
-        union all
-        select experiment_id, trigger_log, null, null from {{ ref('cfg_liftmart__experiments') }}
-    ) as readings
-    group by experiment_id, log_name
-),
-
--- The assignments that a source could know of, and those that have had a whole window to show in it.
-sources as (
-    select
-        experiment_id,
-        'logs.' || log_name as source_name,
-        case
-            when expired_from is not null then complete_from
-            else {{ liftmart.add_seconds('complete_from', '-86400 - coalesce(last_opens, 0)') }}
-        end as known_from,
-        last_event_at as known_until,
-        {{ liftmart.add_seconds('complete_until', '-first_closes') }} as mature_until,
-        coalesce(last_closes, 0) as last_closes,
-        n_rows as n_source_rows
-    from logs_read
-    inner join {{ ref('int_liftmart__log_spans') }} using (log_name)
-    inner join {{ ref('int_liftmart__log_quality') }} using (log_name)
-    inner join {{ ref('int_liftmart__experiments_to_build') }} using (experiment_id)
-
-    union all
-
-    select experiment_id, 'profiles', null, null, null, 0, 0
-    from {{ ref('int_liftmart__experiments_to_build') }}
-    where {{ 'true' if liftmart.setting('profiles') else 'false' }}
-),
-
-totals as (
+with totals as (
     select
         source_name,
         min(profile_id) as first_by_text,
@@ -52,6 +12,7 @@ totals as (
         max(lpad(profile_id, 40, '0')) as last_by_number,
         count(*) as n_ids,
         sum(is_in_ledger) as n_ids_in_ledger,
+        sum(is_known) as n_ids_known,
         sum({{ liftmart.is_rounded('profile_id') }}) as n_ids_rounded
     from {{ source_ids }}
     group by source_name
@@ -69,18 +30,7 @@ spellings as (
 ),
 
 assigned as (
-    select
-        experiment_id,
-        source_name,
-        profile_id,
-        assigned_at,
-        case when assigned_at <= mature_until then 1 else 0 end as is_mature,
-        {{ liftmart.loose_id('profile_id') }} as loose_id
-    from {{ ref('int_liftmart__assignments') }}
-    inner join sources using (experiment_id)
-    where
-        (source_name = 'profiles' and variant is not null)
-        or (liftmart_status = 'analysed' and assigned_at between known_from and known_until)
+    select *, {{ liftmart.loose_id('profile_id') }} as loose_id from {{ ref('int_liftmart__expected_ids') }}
 ),
 
 judged as (
@@ -126,6 +76,7 @@ by_shape as (
     select
         experiment_id,
         source_name,
+        is_link,
         shape,
         count(*) as n_judged,
         sum(is_matched) as n_matched,
@@ -141,10 +92,12 @@ by_shape as (
             as n_after_by_number,
         min(profile_id) as ledger_example,
         min(assigned_at) as first_assigned_at,
-        max(assigned_at) as last_assigned_at
+        max(assigned_at) as last_assigned_at,
+        max(last_closes) as last_closes,
+        max(n_source_rows) as n_source_rows
     from judged
     left join totals using (source_name)
-    group by experiment_id, source_name, shape
+    group by experiment_id, source_name, is_link, shape
 ),
 
 -- Random ids have many rare shapes, which are taken as one.
@@ -152,7 +105,9 @@ by_common_shape as (
     select
         experiment_id,
         source_name,
+        is_link,
         common_shape as shape,
+        max(n_source_rows) as n_rows,
         min(ledger_example) as ledger_example,
         cast(sum(n_judged) as bigint) as n_judged,
         cast(sum(n_matched) as bigint) as n_matched,
@@ -167,11 +122,11 @@ by_common_shape as (
     from (
         select
             *,
-            case when 100 * n_judged >= sum(n_judged) over (partition by experiment_id, source_name) then shape end
+            case when 100 * n_judged >= sum(n_judged) over (partition by experiment_id, source_name, is_link) then shape end
                 as common_shape
         from by_shape
     ) as ranked
-    group by experiment_id, source_name, common_shape
+    group by experiment_id, source_name, is_link, common_shape
 ),
 
 enrolments as (
@@ -181,7 +136,6 @@ enrolments as (
         min(first_assigned_at) as opened_at,
         {{ liftmart.add_seconds('max(last_assigned_at)', 'max(last_closes)') }} as closed_at
     from by_shape
-    inner join sources using (experiment_id, source_name)
     group by experiment_id, source_name
 ),
 
@@ -191,7 +145,8 @@ active as (
         experiment_id,
         source_name,
         count(*) as n_ids_active,
-        sum(is_in_ledger) as n_active_in_ledger
+        sum(is_in_ledger) as n_active_in_ledger,
+        sum(is_known) as n_active_known
     from enrolments
     inner join {{ source_ids }} using (source_name)
     where coalesce(last_event_at >= opened_at, true) and coalesce(first_event_at <= closed_at, true)
@@ -202,18 +157,15 @@ select
     by_common_shape.*,
     near_miss_example,
     first_by_text as source_example,
-    n_source_rows as n_rows,
-    cast(coalesce(n_near_misses, 0) as bigint) as n_near_misses,
-    cast(coalesce(n_namesakes, 0) as bigint) as n_namesakes,
-    cast(coalesce(n_ids, 0) as bigint) as n_ids,
-    cast(coalesce(n_ids_in_ledger, 0) as bigint) as n_ids_in_ledger,
-    cast(coalesce(n_ids_rounded, 0) as bigint) as n_ids_rounded,
-    cast(coalesce(n_ids_active, 0) as bigint) as n_ids_active,
-    cast(coalesce(n_active_in_ledger, 0) as bigint) as n_active_in_ledger,
+    {% for count in [
+        'n_near_misses', 'n_namesakes', 'n_ids', 'n_ids_in_ledger', 'n_ids_known', 'n_ids_rounded',
+        'n_ids_active', 'n_active_in_ledger', 'n_active_known',
+    ] %}
+        cast(coalesce({{ count }}, 0) as bigint) as {{ count }},
+    {% endfor %}
     coalesce(shape in ({{ liftmart.id_shape('first_by_text') }}, {{ liftmart.id_shape('last_by_text') }}), true)
         as is_shape_of_source
 from by_common_shape
-inner join sources using (experiment_id, source_name)
 left join totals using (source_name)
 left join active using (experiment_id, source_name)
 left join near_misses using (experiment_id, source_name)

@@ -1,6 +1,16 @@
 {{ config(liftmart.storage('table')) }}
 
-with source_ids as (
+with link_ids as (
+    {% if liftmart.has_links() %}
+        select profile_id from {{ ref('stg_liftmart__identities') }}
+        union distinct
+        select alias_id from {{ ref('stg_liftmart__identities') }}
+    {% else %}
+        {{ liftmart.select_rows({'profile_id': 'text'}) }}
+    {% endif %}
+),
+
+source_ids as (
     select 'logs.' || log_name as source_name, profile_id, n_rows, first_event_at, last_event_at
     from {{ ref('int_liftmart__log_ids') }}
 
@@ -10,6 +20,10 @@ with source_ids as (
     from {{ ref('stg_liftmart__profiles') }}
     where profile_id is not null
     group by profile_id
+
+    union all
+
+    select 'identities', profile_id, 1, null, null from link_ids
 ),
 
 ledger_ids as (
@@ -19,6 +33,8 @@ ledger_ids as (
 select
     source_ids.*,
     {{ liftmart.loose_id('source_ids.profile_id') }} as loose_id,
-    case when ledger_ids.profile_id is null then 0 else 1 end as is_in_ledger
+    case when ledger_ids.profile_id is null then 0 else 1 end as is_in_ledger,
+    case when coalesce(ledger_ids.profile_id, link_ids.profile_id) is null then 0 else 1 end as is_known
 from source_ids
 left join ledger_ids on source_ids.profile_id = ledger_ids.profile_id
+left join link_ids on source_ids.profile_id = link_ids.profile_id

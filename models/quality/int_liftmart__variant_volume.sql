@@ -19,7 +19,7 @@ events as (
 
 select experiment_id, is_control, {{ cell }}, at_hour, count(*) as n
 from events
-inner join entries using (profile_id)
+inner join {{ liftmart.by_logged_id('entries') }} as entries on events.profile_id = entries.logged_id
 where occurred_at >= assigned_at
 group by experiment_id, is_control, {{ cell }}, at_hour
 

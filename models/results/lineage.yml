@@ -32,6 +32,7 @@ exposures:
       - source('liftmart', 'results_so_far')
       - source('liftmart', 'variant_comparisons')
       - source('liftmart', 'effect_by_day')
+      - source('liftmart', 'experiment_links')
       - source('liftmart', 'experiments')
       - source('liftmart', 'experiment_metrics')
       - source('liftmart', 'selection_bias_results')

@@ -276,6 +276,32 @@ sources:
           - *is_stale
           - *row_order
 
+      - name: experiment_links
+        data_tests:
+          - unique_key:
+              arguments: {columns: [experiment_id, variant]}
+              config: *after_a_run
+        description: What identities added. One row per variant of each experiment that reads a log, and none without identities.
+        columns:
+          - *experiment_id
+          - {name: variant, data_type: text, description: "The variant that was assigned, which may be the control."}
+          - {name: n_profiles, data_type: bigint, description: Profiles in experiment_profiles.}
+          - {name: n_linked, data_type: bigint, description: Those that have a link.}
+          - {name: n_linked_before, data_type: bigint, description: Those that had one before their first exposure.}
+          - {name: n_links, data_type: bigint, description: The pairs of a profile and an id that is linked to it.}
+          - {name: n_ambiguous_links, data_type: bigint, description: "Those whose id is itself in the experiment, or is linked to another of its profiles."}
+          - {name: n_yielded_links, data_type: bigint, description: "Among the ambiguous, those whose id's outcomes count for the other profile."}
+          - {name: n_kept_links, data_type: bigint, description: "Links that an earlier run saw, and that have since expired from their source."}
+          - {name: most_links, data_type: bigint, description: The links of the profile that has most.}
+          - {name: n_events, data_type: bigint, description: "The profiles' events in the logs that its metrics read, from the assignment or the trigger until the last window closes."}
+          - {name: n_linked_events, data_type: bigint, description: Those that were logged under a linked id.}
+          - {name: n_events_before_link, data_type: bigint, description: "Among the linked events, those that happened before the link was made."}
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
       - name: effect_by_day
         data_tests:
           - unique_key:

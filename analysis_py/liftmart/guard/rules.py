@@ -1,5 +1,6 @@
 """What each source must satisfy. `fail` stops the run; `warn` goes beside the results."""
 
+from dataclasses import replace
 from datetime import timedelta
 
 from liftmart.guard.expectations import Rule
@@ -90,12 +91,17 @@ ID_MATCH = [
         "n_ids_in_ledger",
         "fail",
         lambda row: (
-            f"It shares no profile_id with the ledger: it has ids like "
+            f"It shares no profile_id with {row['ours']}: it has ids like "
             f"{row['source_example']!r}, and the ledger like {row['ledger_example']!r}. "
             + (
                 f"{row['respelling']}. Export both as text."
                 if row["respelling"]
                 else "Point columns: {profile_id: ...} at the same id in both."
+            )
+            + (
+                " identities holds only for experiments that read a log."
+                if row["ignores_links"]
+                else ""
             )
         ),
         "It shares ids with the ledger.",
@@ -161,6 +167,46 @@ CLOCK = [
     ),
     Rule(
         "clock_ahead", "is_ahead", "warn", _clock_offset, "Its clock is not ahead of the ledger's."
+    ),
+]
+
+
+def _idle_column(row: Row) -> str:
+    return (
+        f"No other source has any id of its column {row['idle_column']}, which are like "
+        f"{row['idle_example']!r}, so its links change nothing."
+    )
+
+
+IDENTITIES = [
+    replace(
+        NOT_EMPTY,
+        complaint=lambda row: "No row has two different ids. Check its columns, and any where.",
+    ),
+    Rule(
+        "link_coverage",
+        "misses_the_logs",
+        "fail",
+        lambda row: (
+            f"{_idle_column(row)} The logs have {row['n_strangers']:,} ids like "
+            f"{row['stranger_example']!r} that nothing links to the ledger. Point its columns at "
+            f"the ids that the ledger and the logs use. {_TRUST}"
+        ),
+        "The logs use no kind of id that it misses.",
+    ),
+    Rule(
+        "idle_links", "is_idle", "warn", _idle_column, "Other sources have ids of both its columns."
+    ),
+    Rule(
+        "undated_links",
+        "n_undated",
+        "warn",
+        lambda row: (
+            f"{row['n_undated']:,} links have no linked_at, so they may have followed assignment. They "
+            "count for outcomes, and bring no past and no attributes. Give the time of each link as "
+            "columns: {linked_at: ...}."
+        ),
+        "Every link has a time.",
     ),
 ]
 
@@ -282,4 +328,4 @@ LOG = [
 ]
 
 # The rest are judged on an experiment's own rows, and so stand for as long as those do.
-OF_SOURCES = {rule.check_name for rule in (*LEDGER, *PROFILES, *STRAY_TIMES, *LOG)}
+OF_SOURCES = {rule.check_name for rule in (*LEDGER, *IDENTITIES, *PROFILES, *STRAY_TIMES, *LOG)}

@@ -18,6 +18,7 @@ from liftmart.guard.expectations import apply_rules
 from liftmart.guard.fit import check_fit
 from liftmart.guard.gap_report import clock, gap_report
 from liftmart.guard.ids import id_counts
+from liftmart.guard.links import link_counts
 from liftmart.guard.parts import parts_of
 from liftmart.guard.variants import with_shortfall_restored
 from liftmart.warehouse import Row, Warehouse
@@ -25,6 +26,7 @@ from liftmart.warehouse import Row, Warehouse
 # Up to this many rows with a stray time, or this share of them, are left out.
 _FEW_STRAYS = 10
 _STRAY_SHARE = 0.01
+_OF_SOME_IDS = "id_spelling", "id_coverage", "link_coverage"
 _OWNER = "experiments." + pl.col("experiment_id")
 
 
@@ -53,6 +55,7 @@ def guard(
                 rules.PROFILES,
                 [row | {"subject": "profiles"} for row in profiles if config.profiles],
             ),
+            (rules.IDENTITIES, link_counts(config, warehouse)),
             (rules.ID_MATCH, list(id_counts(config, warehouse.read("int_liftmart__id_matches")))),
             (rules.CLOCK, list(clock_counts(config, warehouse.read("int_liftmart__event_lags")))),
             *suites,
@@ -77,7 +80,7 @@ def _first_causes(failures: list[Check]) -> list[Check]:
     return [check for check in failures if check.check_name == "not_empty"] or [
         check
         for check in failures
-        if check.subject not in strangers or check.check_name not in ("id_spelling", "id_coverage")
+        if check.subject not in strangers or check.check_name not in _OF_SOME_IDS
     ]
 
 

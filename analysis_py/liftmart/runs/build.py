@@ -30,7 +30,7 @@ from liftmart.warehouse.duckdb_file import WORKING_DATABASE, DuckDBFile
 Progress = Callable[[str], None]
 _LOGS = "+tag:liftmart_logs"
 _GUARDED = [_LOGS, "+tag:liftmart_guarded"]
-_DAYS, _ON_DEMAND = "tag:liftmart_days", "tag:liftmart_on_demand"
+_DAYS, _ON_DEMAND, _LINKS = "tag:liftmart_days", "tag:liftmart_on_demand", "tag:liftmart_links"
 _STUDIES = {kind: f"tag:liftmart_{kind}" for kind in STUDY_KINDS}
 
 
@@ -60,6 +60,8 @@ class Builder:
         self._whole, self._progress, self._full_refresh = config, progress, full_refresh
         self._workspace, self._warehouse = workspace, workspace.warehouse
         graph = graph_var(config) | ({"rehearsal": rehearsal} if rehearsal else {})
+        if config.identities:  # an experiment may read logs only for a study's sake
+            graph["identities"] = {"ref": config.identities.ref}
         self._cache = workspace.scratch.parent / ("rehearsal" if rehearsal else "")
         self._dbt = Dbt(workspace.project, workspace.scratch, self._cache, graph)
         self._warehouse.tables = self._dbt.tables
@@ -82,6 +84,8 @@ class Builder:
         self._read(config, [label for label in config.sources if label not in waiting])
         var = run_var(config, self._whole, self._sources, as_of)
         var["rehearsal"] = self._dbt.graph_var.get("rehearsal")
+        if "identities" not in config.sources:
+            var.pop("identities", None)
         if reuse and finality:
             reuse.add_to(var, config, self._sources, self._dbt.code)
             finality.add_to(var, config)
@@ -178,6 +182,8 @@ class Builder:
     def _run_dbt(
         self, config: Config, var: Var, select: list[str], exclude: list[str]
     ) -> list[Check]:
+        if "identities" in self._dbt.graph_var and "identities" not in var:
+            exclude = [*exclude, _LINKS]
         # Each key test is a pass over its mart, so those are left to `dbt test`.
         selected, excluded = (
             " ".join(f"{selector},package:liftmart" for selector in selectors)

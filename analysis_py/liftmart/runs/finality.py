@@ -20,7 +20,9 @@ from liftmart.runs.variables import Var
 from liftmart.warehouse import Row, Warehouse
 
 _LEDGER = "ledger"
-_CARRIED = "experiment_profiles", "log_volume", "int_liftmart__expired_hours"
+LINK_STATE = "int_liftmart__profile_links"
+_CARRIED = "experiment_profiles", "log_volume", "int_liftmart__expired_hours", LINK_STATE
+_READING_LINKS = {"columns", "where", "timezone", "time_format"}
 
 
 class AreFinal(Exception):
@@ -31,11 +33,17 @@ class AreFinal(Exception):
 
 
 def input_digests(config: Config, name: str) -> dict[str, str]:
-    """For each metric that it measures, and any trigger, a digest of what its values in this experiment mean."""
+    """For each metric that it measures, any trigger and any links, a digest of what they mean in it."""
     experiment = config.experiments[name]
     who = experiment.model_dump(include={"where", "trigger", "cluster"}, exclude_defaults=True)
     shared = [config.timezone, experiment.opens, who]
-    digests = {"trigger": digest(shared)} if experiment.trigger else {}
+    digests = {}
+    if config.identities and config.logs_of(name):
+        links = config.identities.model_dump(include=_READING_LINKS, exclude_defaults=True)
+        digests["identities"] = digest([config.timezone, links])
+        shared.append(links)
+    if experiment.trigger:
+        digests["trigger"] = digest(shared)
     for key, metric in config.measured_in(name).items():
         parts = [metric, *(config.metrics[part] for part in metric.parts)]
         unread = {"better", "margin", "theta", "quantile", "lookback"}
@@ -55,7 +63,7 @@ class Finality:
     @cached_property
     def published(self) -> dict[str, str]:
         """The relations that dbt may take expired values from."""
-        tables = {name: self.warehouse.published[name] for name in _CARRIED}
+        tables = {n: table for n, table in self.warehouse.published.items() if n in _CARRIED}
         return {
             n: self.warehouse.relation(t) for n, t in tables.items() if self.warehouse.columns(t)
         }

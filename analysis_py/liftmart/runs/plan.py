@@ -157,7 +157,7 @@ class RunPlan:
         else:
             logs = config.logs_of(key[1])
             metrics = list(config.measured_in(key[1]))
-            read = ["ledger", "profiles"]
+            read = ["ledger", "profiles", *(["identities"] if logs else [])]
         return [
             place_of(key),
             *read,

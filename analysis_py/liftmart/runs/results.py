@@ -143,7 +143,8 @@ class Results:
         counts = dict(rows.group_by("experiment_id").agg(pl.max("row_order")).rows())
         shared, added = [check for check in checks if check.check_name in _OF_SOURCES], []
         for name in plan.names("experiment"):
-            read = {"ledger", "profiles", *(f"logs.{log}" for log in plan.narrowed.logs_of(name))}
+            logs = [f"logs.{log}" for log in plan.narrowed.logs_of(name)]
+            read = {"ledger", "profiles", *logs, *(["identities"] if logs else [])}
             stamp = self._stamp | {
                 "experiment_id": name,
                 "definition_hash": plan.config.definition_hash(("experiment", name)),

@@ -7,7 +7,7 @@ from functools import partial
 import polars as pl
 
 from liftmart.errors import WarehouseError
-from liftmart.runs.finality import input_digests
+from liftmart.runs.finality import LINK_STATE, input_digests
 from liftmart.runs.plan import RunPlan
 from liftmart.runs.reuse import EXPERIMENT_MARTS, EXPERIMENT_STATE, LOG_STATE
 from liftmart.studies import KINDS
@@ -101,7 +101,7 @@ class Store:
         `forgotten` picks out the rows of profiles that go, though their experiment's other rows stay.
         """
         for name, built, kept in self._models(plan, has_state):
-            if kept and name in ("experiment_profiles", "profile_windows"):
+            if kept and name in ("experiment_profiles", "profile_windows", LINK_STATE):
                 kept = replace(kept, rows=f"{kept.rows} and not ({forgotten})")
             self.warehouse.put(self.warehouse.published[name], built, kept)
 
@@ -126,6 +126,10 @@ class Store:
             yield name, built[name] if experiments else None, None
 
         left_out = plan.left_out("experiment")
+        if LINK_STATE in built:
+            has_links = "identities" in plan.narrowed.sources
+            kept_links = RowsToKeep(among("experiment_id", left_out)) if left_out else None
+            yield LINK_STATE, built[LINK_STATE] if has_links else None, kept_links
         reused = {name for kind, name in plan.reused if kind == "experiment"}
         for name in EXPERIMENT_MARTS + EXPERIMENT_STATE:
             # Without their state, the experiments that are left out will be built anew next time.

@@ -19,7 +19,7 @@ KIND = StudyKind(
     marts=(
         *("experiment_results", "experiment_estimates", "experiment_checks"),
         *("experiment_recommendations", "segment_results", "results_over_time"),
-        *("results_so_far", "variant_comparisons", "effect_by_day"),
+        *("results_so_far", "variant_comparisons", "effect_by_day", "experiment_links"),
     ),
     history="result_history",
     analyse=analyse,

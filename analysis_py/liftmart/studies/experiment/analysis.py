@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from liftmart.checks import Check
 from liftmart.stats.inference import chance_to_win
-from liftmart.studies.experiment import days, outcome_checks, slices
+from liftmart.studies.experiment import days, links, outcome_checks, slices
 from liftmart.studies.experiment.comparisons import comparison_rows, with_one_ship
 from liftmart.studies.experiment.covariate_checks import covariate_checks, late_attribute_checks
 from liftmart.studies.experiment.data import ExperimentData
@@ -63,6 +63,7 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
         "results_so_far": so_far,
         "variant_comparisons": comparisons,
         "effect_by_day": [row | keys[row["metric"]] for row in by_day],
+        "experiment_links": links.link_rows(data),
     }
 
 
@@ -87,6 +88,7 @@ def _estimates(
 
 def _checks(data: ExperimentData, mains: Mapping[Contrast, Estimate]) -> Iterator[Check]:
     yield from enrolment_checks(data)
+    yield from links.link_checks(data)
     yield from outcome_checks.likeness_checks(data)
     for metric in data.experiment.roles:
         whole = data.record("outcome", metric).whole
@@ -108,7 +110,7 @@ def _results(
             for check in concerns
             if check.status == "warn"
             and (
-                check.check_name == "plan"
+                check.check_name in ("plan", "link_rate")
                 or (check.check_name in _NOTED and check.subject == metric)
             )
         ]

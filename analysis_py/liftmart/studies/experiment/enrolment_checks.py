@@ -110,22 +110,30 @@ def _drift(data: ExperimentData, assigned: pl.DataFrame) -> Iterator[Check]:
     )
 
 
-def _trigger_rate(data: ExperimentData, assigned: pl.DataFrame) -> Check:
-    hits, n = _cells(data, assigned.filter(status="analysed")), _cells(data, assigned)
+def compare_shares(
+    data: ExperimentData, some: pl.DataFrame, everyone: pl.DataFrame
+) -> tuple[float, str]:
+    """Tests, within strata, that `some` are the same share of each variant's units, and gives the shares."""
+    hits, n = _cells(data, some), _cells(data, everyone)
     pairs = [rates(hits, n).pair(0, arm) for arm, _ in data.treatments]
     p = _smallest([randomisation.balance(pair)[1][0] for pair in pairs if pair.n.size])
     shares = hits.sum(axis=0) / np.maximum(n.sum(axis=0), 1)
-    split = ", ".join(
+    return p, ", ".join(
         f"{v} {share:.1%}" for v, share in zip(data.layout.variants, shares, strict=True)
     )
+
+
+def _trigger_rate(data: ExperimentData, assigned: pl.DataFrame) -> Check:
+    triggered, n = assigned.filter(status="analysed"), float(assigned["n_units"].sum())
+    p, split = compare_shares(data, triggered, assigned)
     return tested(
         "trigger_rate",
         "ledger",
-        allow_for_looks(p, n.sum()) if data.is_triggering else p,
+        allow_for_looks(p, n) if data.is_triggering else p,
         f"The variants reach the trigger at different rates ({split}), so those who do are not "
         "alike. Log it in every arm, before the variants differ.",
         f"Triggered: {split}.",
-        float(hits.sum() / max(n.sum(), 1)),
+        float(triggered["n_units"].sum()) / max(n, 1),
         one_look=p,
     )
 

@@ -33,6 +33,7 @@ READS = (
         "effect_by_day",
         "experiments",
         "experiment_metrics",
+        "experiment_links",
     ),
 )
 _SENTENCES = {
@@ -124,6 +125,7 @@ def view(marts: Marts, status: Row) -> Row:
         "health": {s: checks.filter(status=s).height for s in ("fail", "warn", "pass")},
         "enrolment": _enrolment(marts["experiment_enrolment"]),
         "coverage": _coverage(marts["metric_coverage"], marts["experiment_results"]["metric"]),
+        "links": _links(marts["experiment_links"]),
         "funnel": _funnel(marts["experiment_funnel"]),
         "balance": charts.forest(
             [r | {"low": 0, "high": r["value"]} for r in balance],
@@ -314,6 +316,22 @@ def _coverage(coverage: pl.DataFrame, metrics: pl.Series) -> list[Row]:
         {"metric": metric}
         | {label: f"{totals.get(metric, {}).get(c, 0):,}" for label, c in columns.items()}
         for metric in metrics.unique(maintain_order=True)
+    ]
+
+
+def _links(links: pl.DataFrame) -> list[Row]:
+    counts = {
+        "profiles": "n_profiles",
+        "linked": "n_linked",
+        "before exposure": "n_linked_before",
+        "links": "n_links",
+        "ambiguous": "n_ambiguous_links",
+        "events": "n_events",
+        "through a link": "n_linked_events",
+    }
+    return [
+        {"variant": row["variant"]} | {label: f"{row[c]:,}" for label, c in counts.items()}
+        for row in links.to_dicts()
     ]
 
 

@@ -1,0 +1,46 @@
+{{ config(liftmart.storage('table', enabled=liftmart.has_links(), tags='liftmart_guarded')) }}
+
+{% set links, source_ids = ref('stg_liftmart__identities'), ref('int_liftmart__source_ids') %}
+
+with elsewhere as (
+    select profile_id as known_id from {{ source_ids }}
+    where case when source_name = 'identities' then is_in_ledger else is_known end = 1
+),
+
+sides as (
+    {% for side in ['profile_id', 'alias_id'] %}
+        {{ 'union all' if not loop.first }}
+        select
+            '{{ side }}' as side,
+            count(*) as n_rows,
+            count(case when is_visible and linked_at is null then 1 end) as n_undated,
+            min({{ side }}) as example
+        from {{ links }}
+    {% endfor %}
+),
+
+found as (
+    {% for side in ['profile_id', 'alias_id'] %}
+        {{ 'union all' if not loop.first }}
+        select '{{ side }}' as side, count(*) as n_found
+        from {{ links }}
+        where {{ side }} in (select elsewhere.known_id from elsewhere)
+    {% endfor %}
+),
+
+-- The logs' ids that neither the ledger nor a link has.
+strangers as (
+    select count(*) as n_strangers, min(profile_id) as first_stranger, max(profile_id) as last_stranger
+    from {{ source_ids }}
+    where is_known = 0 and source_name <> 'profiles'
+)
+
+select
+    side, n_rows, n_undated, n_found, example, n_strangers,
+    case
+        when {{ liftmart.id_shape('first_stranger') }} <> {{ liftmart.id_shape('example') }} then first_stranger
+        when {{ liftmart.id_shape('last_stranger') }} <> {{ liftmart.id_shape('example') }} then last_stranger
+    end as unlike_stranger
+from sides
+inner join found using (side)
+cross join strangers
