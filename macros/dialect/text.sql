@@ -48,10 +48,19 @@
     respells its quotes for the warehouse. Plain dbt can't, and would read "a column" as text.
 #}
 {% macro condition(sql, source) %}
-    {% if sql and not liftmart.setting('is_run') and target.type in ['spark', 'bigquery'] and ('"' in sql or "''" in sql) %}
-        {% do liftmart.refuse('', 'plain dbt passes a condition on as it is, so quote it as ' ~ target.type ~ ' does: ' ~ sql) %}
+    {% do liftmart.check_quotes(sql) %}
+    {% set spelt = source.get('conditions', {}).get(sql, sql) if liftmart.setting('is_run') or not sql else liftmart.with_paths(sql) %}
+    {{ return('(' ~ spelt ~ '\n)' if sql else 'true') }}
+{% endmacro %}
+
+
+{% macro check_quotes(sql) %}
+    {% if sql and not liftmart.setting('is_run') and target.type in ['spark', 'bigquery'] %}
+        {% set rest = liftmart.pieces_of(sql) | rejectattr('name') | map(attribute='sql') | join %}
+        {% if '"' in rest or "''" in rest %}
+            {% do liftmart.refuse('', 'plain dbt passes a condition on as it is, so quote it as ' ~ target.type ~ ' does: ' ~ sql) %}
+        {% endif %}
     {% endif %}
-    {{ return('(' ~ source.get('conditions', {}).get(sql, sql) ~ '\n)' if sql else 'true') }}
 {% endmacro %}
 
 

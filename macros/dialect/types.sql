@@ -89,7 +89,7 @@
 {% endmacro %}
 
 
-{# A relation's columns as {name, kind}. An `instant` is a timestamp that knows its zone. #}
+{# A relation's columns as {name, kind, type}. An `instant` is a timestamp that knows its zone. #}
 {% macro columns_of(relation) %}
     {% set kinds = {
         'VARCHAR.*|CHAR.*|ENUM.*|UUID|STRING|TEXT': 'text',
@@ -102,7 +102,7 @@
     } %}
     {% set columns = [] %}
     {% for name, type in (adapter.dispatch('column_types', 'liftmart')(relation) if execute else []) %}
-        {% set column = {'name': name, 'kind': 'other'} %}
+        {% set column = {'name': name, 'kind': 'other', 'type': type} %}
         {% for pattern, kind in kinds.items() if modules.re.fullmatch(pattern, type | upper) %}
             {% do column.update(kind=kind) %}
         {% endfor %}

@@ -1,4 +1,7 @@
-{# Resolves a source to something to select from, and lists its columns. `label` is its place in the config. #}
+{#
+    Resolves a source to something to select from, with its `where` applied, and lists its columns.
+    `label` is its place in the config. A run gives a source in a raw table as the relation `narrowed`.
+#}
 {% macro open_source(settings, label) %}
     {% if settings.get('ref') %}
         {% set relation = ref(settings.ref) %}
@@ -8,6 +11,7 @@
         {% do source('liftmart_inputs', section if section in ['ledger', 'profiles', 'logs'] else 'study_data') %}
         {% set relation = liftmart.read_files(label, settings) if settings.get('path') else settings.get('relation') %}
     {% endif %}
+    {% set relation = settings.get('narrowed') or relation %}
     {% set opened = dict(
         settings,
         label=label,
@@ -23,6 +27,11 @@
             {% do opened.columns.append(dict(column, sql=liftmart.respelt(settings, column.name))) %}
         {% endif %}
     {% endfor %}
+    {% if settings.get('where') and execute %}
+        {% do liftmart.check_quotes(settings.where) %}
+        {% set condition = settings.get('requoted_where') or liftmart.with_paths(settings.where, opened) %}
+        {% do opened.update(relation='(select * from ' ~ relation ~ ' as raw where ' ~ condition ~ '\n)') %}
+    {% endif %}
     {{ return(opened) }}
 {% endmacro %}
 
@@ -55,8 +64,12 @@
 {% endmacro %}
 
 
+{# A column, or the field at a dotted path. A study must know whether a field is a number. #}
 {% macro source_column(source, name, required=true) %}
-    {% set column = liftmart.find_column(source.columns, name) %}
+    {% set column = liftmart.find_column(source.columns, name) or liftmart.field_column(source, name) %}
+    {% if column and source.label.split('.')[0] not in ['ledger', 'profiles', 'identities', 'logs'] %}
+        {% set column = liftmart.typed_field(source, column) %}
+    {% endif %}
     {% if required and not column and execute %}
         {% do liftmart.refuse(
             source.label,
@@ -70,7 +83,11 @@
 
 {# One of liftmart's own columns, under the name that the source gives it. #}
 {% macro key_column(source, ours, required=false) %}
-    {{ return(liftmart.source_column(source, source.renames.get(ours, ours), required or ours in source.renames)) }}
+    {% set theirs = source.renames.get(ours, ours) %}
+    {% if theirs is not string %}
+        {{ return(liftmart.find_column(source.columns, theirs | join(' or ')) or liftmart.first_known(source, theirs)) }}
+    {% endif %}
+    {{ return(liftmart.source_column(source, theirs, required or ours in source.renames)) }}
 {% endmacro %}
 
 
@@ -96,11 +113,54 @@
 {% endmacro %}
 
 
-{# The select list for a source's attributes: every column that is not one of `keys`. #}
+{#
+    A source's attributes: every column that is not one of `keys`, and the paths that the config names.
+    A table of events gives only the columns that it names.
+#}
+{% macro attribute_columns(source, keys) %}
+    {% set columns = source.columns | reject('in', keys) | list %}
+    {% if liftmart.setting('is_run') %}
+        {{ return(columns) }}
+    {% endif %}
+    {% set names, conditions = liftmart.attribute_names(), liftmart.setting('experiments', {}).values() | map(attribute='where') | select | list %}
+    {% set is_of_events = source.get('where') or keys | select | selectattr('is_field') | list %}
+    {% set words, lowered, found = modules.re.findall('"([^"]+)"|([\\w.]+)', conditions | join(' ') | lower) | map('join') | list, names | map('lower') | list, [] %}
+    {% set fields = liftmart.fields_named(source, conditions, names) %}
+    {% set payloads = modules.re.findall('(?m)^[^.\\n]+', fields | selectattr('is_field') | map(attribute='name') | join('\n') | lower) %}
+    {% for column in columns if column.name | lower in lowered + words or not (is_of_events or column.name | lower in payloads) %}
+        {% do found.append(column) %}
+    {% endfor %}
+    {% for column in fields %}
+        {# An attribute that the ledger's rows lack is left to profiles. #}
+        {% set has_it = 'select 1 as one from ' ~ source.relation ~ ' as raw where ' ~ column.sql ~ ' is not null limit 1' %}
+        {% do found.extend([liftmart.typed_field(source, column)] if run_query(has_it).rows else []) %}
+    {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{# What experiments, metrics and the studies of experiments name, outside conditions. #}
+{% macro attribute_names() %}
+    {% set names, sections = [], [] %}
+    {% for key in ['experiments', 'metrics', 'selection_bias', 'observational'] %}
+        {% do sections.extend(liftmart.setting(key, {}).values()) %}
+    {% endfor %}
+    {% for section in sections %}
+        {% for key in [
+            'covariates', 'segments', 'strata', 'cluster', 'exposure', 'column', 'pre_column', 'outcomes', 'auxiliaries', 'placebos', 'treatment',
+        ] if section.get(key) %}
+            {% do names.extend([section[key]] if section[key] is string else section[key]) %}
+        {% endfor %}
+    {% endfor %}
+    {{ return(names | map('string') | list) }}
+{% endmacro %}
+
+
+{# The select list for those. #}
 {% macro select_attributes(source, keys) %}
     {% set metrics = liftmart.setting('metrics', {}).values() %}
     {% set numeric = (metrics | map(attribute='column') | list + metrics | map(attribute='pre_column') | list) | select | map('lower') | list %}
-    {% for column in source.columns | reject('in', keys) %}
+    {% for column in liftmart.attribute_columns(source, keys) %}
         {{ liftmart.read_number(source, column) if column.name | lower in numeric else liftmart.natural_value(source, column) }}
             as {{ liftmart.quoted(column.name ~ ('_attribute' if column.name | lower in liftmart.key_names() else '')) }},
     {% endfor %}

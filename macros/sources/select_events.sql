@@ -29,7 +29,7 @@
             as {{ input.filter }},
         {%- endfor %}
         {%- for input in inputs | selectattr('column') | unique(attribute='column') %}
-        {{ input.column if input.column in own | map(attribute='column') else liftmart.cast('null', input.kind) }} as {{ input.column }},
+        {{ liftmart.counted_value(source, own, input) }} as {{ input.column }},
         {%- endfor %}
         -- What a run at as_of could have seen. An event with no time stays, for the guard to count.
         (liftmart_occurred_at is null or liftmart_occurred_at <= {{ liftmart.as_of() }})
@@ -52,9 +52,11 @@
 {% macro select_typed_events(name, source, inputs, groups) %}
     {% set occurred_at = source and liftmart.key_column(source, 'occurred_at', required=true) %}
     {% set ingested_at = liftmart.read_time(source, source and liftmart.key_column(source, 'ingested_at')) %}
-    {% set conditions = inputs | map(attribute='where') | select | join(' ') | lower | replace('""', '"') %}
+    {% set wheres = inputs | map(attribute='where') | select | list %}
+    {% set fields = liftmart.fields_named(source, wheres) if source and not liftmart.setting('is_run') else [] %}
+    {% set conditions = (wheres + (source.get('conditions', {}).values() | list if source else [])) | join(' ') | lower | replace('""', '"') | replace('``', '`') %}
     select
-        {%- for column in (source.columns if source else []) if column.name | lower in conditions %}
+        {%- for column in (source.columns + fields if source else []) if column.name | lower in conditions or column in fields %}
         {{ liftmart.natural_value(source, column) }} as {{ liftmart.quoted(column.name) }},
         {%- endfor %}
         {%- for group in groups %}
@@ -69,14 +71,36 @@
         {%- endfor %} as liftmart_{{ input.filter }},
         {%- endfor %}
         {%- for input in inputs | selectattr('column') | unique(attribute='column') %}
-        {{ liftmart.event_value(source, input) }} as {{ input.column }},
+        {{ liftmart.source_column(source, input.value).sql if liftmart.is_number_in_text(source, input) else liftmart.event_value(source, input) }}
+            as {{ input.column }},
         {%- endfor %}
+        {{ source.place if source else liftmart.literal(none) }} as liftmart_place,
         {{ liftmart.cast(liftmart.literal(name), 'text') }} as liftmart_log_name,
         {{ liftmart.read_text(source and liftmart.key_column(source, 'event_id')) }} as liftmart_event_id,
         {{ liftmart.read_text(source and liftmart.key_column(source, 'profile_id', required=true)) }} as liftmart_profile_id,
         {{ liftmart.read_time(source, occurred_at) }} as liftmart_occurred_at,
         case when {{ liftmart.is_plausible(ingested_at) }} then {{ ingested_at }} end as liftmart_ingested_at,
         {{ liftmart.is_written_as_date(source, occurred_at) if source else 'false' }} as liftmart_is_date
+{% endmacro %}
+
+
+{% macro is_number_in_text(source, input) %}
+    {{ return(input.kind == 'number' and liftmart.source_column(source, input.value).kind == 'text') }}
+{% endmacro %}
+
+
+{# Other kinds of event may hold words under the same name, so text is read as a number only where some input counts it. #}
+{% macro counted_value(source, own, input) %}
+    {% set users = own | selectattr('column', 'eq', input.column) | list %}
+    {% if not users or not liftmart.is_number_in_text(source, users[0]) %}
+        {{ return(input.column if users else liftmart.cast('null', input.kind)) }}
+    {% endif %}
+    {% set conditions = [] %}
+    {% for user in users | unique(attribute='filter') %}
+        {% do conditions.append(liftmart.condition(user.where, source)) %}
+    {% endfor %}
+    {% set column = dict(liftmart.source_column(source, input.value), sql=input.column) %}
+    {{ return('case when ' ~ conditions | join(' or ') ~ ' then ' ~ liftmart.read_number(dict(source, place='liftmart_place'), column) ~ ' end') }}
 {% endmacro %}
 
 

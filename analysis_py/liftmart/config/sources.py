@@ -2,9 +2,18 @@
 
 from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
 from liftmart.config.values import Duration, Label, Name, Names, Section, Time, Zone
+
+Choices = Annotated[
+    Annotated[Name, Tag("name")]
+    | Annotated[list[Name], Field(min_length=1, max_length=10), Tag("list")],
+    Discriminator(lambda value: "list" if isinstance(value, list) else "name"),
+    AfterValidator(
+        lambda names: names[0] if isinstance(names, list) and len(names) == 1 else names
+    ),
+]
 
 
 class Source(Section):
@@ -14,7 +23,9 @@ class Source(Section):
     path: str | None = None
     relation: str | None = None
     ref: Name | None = None
-    columns: dict[str, Name] = Field(default_factory=dict)
+    sheet: Name | None = None
+    where: str | None = None
+    columns: dict[str, Choices] = Field(default_factory=dict)
     encoding: str = "utf-8"
     time_format: str | None = None
     timezone: Zone | None = None
@@ -37,6 +48,8 @@ class Source(Section):
             raise ValueError(f"give exactly one of {', '.join(self.places)}")
         if self.thousands and self.thousands == self.decimal:
             raise ValueError("thousands and decimal must differ")
+        if self.sheet and not self.path:
+            raise ValueError("sheet needs a path to a workbook")
         if self.columns and not self.keys:
             raise ValueError("columns does not apply here. Use the source's own names")
         for ours in self.columns:
@@ -47,10 +60,26 @@ class Source(Section):
                 )
         return self
 
+    def choices(self, ours: str) -> list[str]:
+        """Its own names for one of `keys`, of which the first that is not empty counts."""
+        names = self.columns.get(ours, ours)
+        return [names] if isinstance(names, str) else names
+
+    def name_of(self, ours: str) -> str:
+        """The one column that those come to, as macros/sources/open_source.sql names it."""
+        return " or ".join(self.choices(ours))
+
+    @property
+    def lists(self) -> dict[str, list[str]]:
+        """Those that are several, by that name."""
+        return {
+            self.name_of(k): names for k, names in self.columns.items() if isinstance(names, list)
+        }
+
     @property
     def time_columns(self) -> list[str]:
         """Its own names for those of `keys` that hold times."""
-        return [self.columns.get(key, key) for key in self.keys if key.endswith(("_at", "_from"))]
+        return [self.name_of(key) for key in self.keys if key.endswith(("_at", "_from"))]
 
     @property
     def origin(self) -> str | None:

@@ -66,4 +66,5 @@ def _conditions(config: Config, on_ledger: bool) -> Iterator[tuple[str, str, str
     yield from ((f"metrics.{name}", ".where", m.where) for name, m in config.metrics.items())
     yield from ((f"impacts.{name}", ".where", s.where) for name, s in config.impacts.items())
     for name, log in config.logs_in_use.items():
+        yield f"logs.{name}", ".where", log.where
         yield from ((f"logs.{name}", "'s only", o) for o in log.selectors if isinstance(o, str))

@@ -14,14 +14,8 @@ import yaml
 from liftmart.config import Config
 from liftmart.errors import InputError, suggest
 from liftmart.warehouse import Column, Table
+from liftmart.warehouse.macros import OWN_PROJECT as OWN_PROJECT
 
-_PACKAGE = Path(__file__).parents[1]
-# A wheel carries the project inside the package. In a clone it is at the top level.
-OWN_PROJECT = next(
-    folder
-    for folder in (_PACKAGE / "dbt_project", _PACKAGE.parent.parent)
-    if (folder / "dbt_project.yml").exists()
-)
 _NOT_SECRET = "path", "schema", "threads", "port", "host", "user", "dbname", "database"
 
 

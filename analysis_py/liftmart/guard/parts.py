@@ -60,7 +60,7 @@ def parts_of(name: str, log: Log, volume: pl.DataFrame, readers: pl.DataFrame) -
     if joined.height and 0 < volume["n_without_profile"].sum() < volume["n_events"].sum():
         rows = volume.with_columns(pl.col("n_events") - pl.col("n_without_profile"))
         rows = rows.filter(pl.col("n_events") > 0)
-        only = f"{quoted(log.columns.get('profile_id', 'profile_id'))} is not null"
+        only = " or ".join(f"{quoted(name)} is not null" for name in log.choices("profile_id"))
         parts.insert(1, Part(only, rows, declared(rows, "n_"), tuple(joined["input_name"])))
     return parts
 

@@ -3,21 +3,30 @@
 import glob
 import itertools
 import os
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import duckdb
 
 from liftmart.checks import Check
-from liftmart.config import Config, Log, Source
-from liftmart.errors import InputError
+from liftmart.config import Config, Log
+from liftmart.errors import InputError, blaming
+from liftmart.ingest.conditions import condition_columns
+from liftmart.ingest.fields import RawTable
 from liftmart.ingest.kinds import write_typed
-from liftmart.ingest.needs import Needs, column_key, needs_of
+from liftmart.ingest.narrowing import FILE, Narrowed, Narrowing, is_raw
+from liftmart.ingest.needs import Needs, column_key, needs_of, place_of_source
 from liftmart.ingest.numbers import check_marks
 from liftmart.ingest.overlaps import without_overlaps
+from liftmart.ingest.parquet_files import parquet_types
 from liftmart.ingest.text_files import TextFiles, is_json
-from liftmart.ingest.uses import uses_of
-from liftmart.warehouse import literal
+from liftmart.ingest.uses import typed_columns
+from liftmart.ingest.workbooks import is_workbook
+from liftmart.warehouse import Table, quoted
+from liftmart.warehouse.duckdb_file import DuckDBFile
+from liftmart.warehouse.tables import parquet_rows, partitions_of
 
 PARQUET_SUFFIXES = (".parquet", ".pq")
 
@@ -29,6 +38,8 @@ class Files:
     # Of the user's own files, which are read in place. Tidied ones have none, and name each row's file.
     types: list[tuple[str, str]] | None = None
     checks: list[Check] = field(default_factory=list)
+    query: str | None = None  # for its own rows, where the files hold others too
+    lacking: dict[str, str] = field(default_factory=dict)  # as Narrowed has them
 
 
 def find_files(label: str, pattern: str, folder: Path) -> list[Path]:
@@ -38,6 +49,8 @@ def find_files(label: str, pattern: str, folder: Path) -> list[Path]:
     files = sorted(
         (file.absolute() for file in files if file.is_file()), key=lambda file: file.parts
     )
+    # Excel keeps a file that starts with ~$ beside a workbook that is open.
+    files = [file for file in files if not file.name.startswith("~$")]
     if not files:
         hint = " For the files in a folder, end the path with /*.csv." if path.is_dir() else ""
         raise InputError(f"{label}: no file matches {pattern} in {folder.absolute()}.{hint}")
@@ -46,99 +59,190 @@ def find_files(label: str, pattern: str, folder: Path) -> list[Path]:
     return files
 
 
-def parquet_rows(paths: list[Path], options: str = "") -> str:
-    listed = ", ".join(literal(glob.escape(str(path))) for path in paths)
-    return f"read_parquet([{listed}], union_by_name = true{options})"
-
-
-def read_files(config: Config, label: str, folder: Path, scratch: Path) -> Files:
-    """`folder` is the config's, and `scratch` a new one for this source."""
-    source, needs = config.sources[label], needs_of(config, label)
+def same_files(config: Config, label: str, folder: Path) -> Hashable:
+    """Sources for which this is equal are read together."""
+    source = config.sources[label]
     paths = find_files(label, source.path or "", folder)
-    names = {path: os.path.relpath(path, folder) for path in paths}
-    scratch.mkdir(exist_ok=True)
-    if paths[0].suffix.lower() in PARQUET_SUFFIXES:
-        types = _parquet_types(label, source, names, needs)
-        files = Files(paths, list(dict(types)), types)
-        rows = parquet_rows(paths, ", filename = 'liftmart_file'")
-    else:
-        files = _from_text(config, label, TextFiles(names, label, source.encoding, needs), scratch)
-        rows = parquet_rows(files.paths)
-
-    has_ids = source.columns.get("event_id", "event_id").lower() in map(str.lower, files.columns)
-    if isinstance(source, Log) and len(paths) > 1 and not has_ids:
-        arrival, once = source.columns.get("ingested_at", "ingested_at"), scratch / "once.parquet"
-        if check := without_overlaps(
-            label, source, rows, [c for c in needs.required if c != arrival], once
-        ):
-            return Files([once], files.columns, checks=[check])
-    return files
+    if not any(map(is_workbook, paths)):
+        if source.sheet:
+            raise InputError(f"{label}: sheet is for workbooks, and {source.path} is not one.")
+        return *paths, source.encoding
+    # Without a sheet, each source looks for its own.
+    return *paths, source.sheet or label, source.decimal, source.thousands, source.time_format
 
 
-def _from_text(config: Config, label: str, texts: TextFiles, scratch: Path) -> Files:
-    source, written = config.sources[label], texts.load(scratch)
-    rows = parquet_rows(list(written))
-    columns = list(dict.fromkeys(itertools.chain(*written.values())))
-    keys = {source.columns.get(key, key).lower() for key in source.keys}
-    if not is_json(next(iter(texts.files))):
-        spellings = texts.needs.spellings
-        used = [c for c in columns if column_key(c) in spellings and c.lower() not in keys]
-        check_marks(label, source, rows, used, texts.needs)
+@dataclass(frozen=True)
+class SharedFiles:
+    """Files that one or more sources name. However many do, they are converted and scanned once."""
 
-    # Ids, names and labels stay as they were written.
-    uses, typed = uses_of(config, label), {name.lower() for name in source.time_columns}
-    if isinstance(source, Log):
-        summed = (m.value for m in config.metrics.values() if m.aggregate != "distinct")
-        typed |= {name.lower() for name in summed if name} - keys - uses.labels.keys()
-        typed |= uses.in_conditions - keys
-    elif keys:
-        typed |= {column.lower() for column in columns} - keys
-    else:
-        typed |= {column for column in uses.uniform if not uses.labels[column]}
-    destination, zone = scratch / "typed.parquet", config.zone_of(source).key
-    write_typed(rows, source, zone, [c for c in columns if c.lower() in typed], destination)
-    for path in written:
-        path.unlink()
-    return Files([destination], columns)
+    config: Config
+    labels: list[str]
+    folder: Path  # the config's
+    scratch: Path  # a new one
+    may_query: bool  # whether the warehouse can run DuckDB's SQL on the files
 
+    def read(self) -> dict[str, Files]:
+        first = self.labels[0]
+        paths = find_files(first, self.config.sources[first].path or "", self.folder)
+        names = {path: os.path.relpath(path, self.folder) for path in paths}
+        self.scratch.mkdir(exist_ok=True)
+        is_parquet = paths[0].suffix.lower() in PARQUET_SUFFIXES
+        found = self._from_parquet(names) if is_parquet else self._from_text(names)
+        for label in found:
+            with blaming(place_of_source(label, self.config)):
+                found[label] = self._without_overlaps(label, found[label], paths)
+        return found
 
-def _parquet_types(
-    label: str, source: Source, names: dict[Path, str], needs: Needs
-) -> list[tuple[str, str]]:
-    times = [name.lower() for name in source.time_columns]
-    seen: dict[str, str] = {}
-    found: dict[tuple[str, str], None] = {}
-    with duckdb.connect() as connection:
-        for path in _one_of_each_schema(connection, list(names)):
-            shown = f"{label} ({names[path]})"
-            try:
-                rows = connection.sql(f"from {parquet_rows([path])}")
-            except duckdb.Error as error:
-                raise InputError(f"{shown} can't be read: {str(error).splitlines()[0]}") from None
-            needs.check(shown, rows.columns)
-            for name, kind in zip(rows.columns, map(str, rows.types), strict=True):
-                found[name, kind] = None
-                # Read together, times with no zone would silently be taken as UTC.
-                earlier = seen.setdefault(name, kind)
-                if name.lower() in times and ("ZONE" in earlier) != ("ZONE" in kind):
-                    raise InputError(
-                        f"{shown}: {name} is {kind}, but {earlier} in earlier files. "
-                        "Write them all with a time zone, or all without."
+    def _from_parquet(self, names: dict[Path, str]) -> dict[str, Files]:
+        found, paths = {}, list(names)
+        for label in self.labels:
+            with blaming(place_of_source(label, self.config)):
+                source, needs = self.config.sources[label], needs_of(self.config, label)
+                types = parquet_types(label, source, names, needs)
+                found[label] = Files(paths, list(dict(types)), types)
+        if not any(self._may_be_raw(label) for label in self.labels):
+            return found
+        with self._table(
+            parquet_rows(paths, f", can_have_nan = true, filename = '{FILE}'")
+        ) as table:
+            raw = [label for label in self.labels if is_raw(self.config, label, table)]
+            narrowing = self._narrowing(raw, table, paths)
+            if self.may_query and not narrowing.is_worth_storing:
+                for label, own in narrowing.in_place().items():
+                    found[label] = Files(
+                        paths, own.columns, types, own.checks, own.relation, own.lacking
                     )
-    return list(found)
+            elif raw:
+                for label, own in self._stored(narrowing).items():
+                    found[label] = self._typed(label, own, own.fields)
+        return found
 
+    def _from_text(self, names: dict[Path, str]) -> dict[str, Files]:
+        first = self.labels[0]
+        source, needs = self.config.sources[first], needs_of(self.config, first)
+        is_whole = len(self.labels) == 1 and not (source.where or source.lists)
+        if not is_whole and not (is_workbook(next(iter(names))) and not source.sheet):
+            every = [needs_of(self.config, label) for label in self.labels]
+            needs = Needs({}, [name for own in every for name in [*own.optional, *own.required]])
+        texts = TextFiles(names, first, source.encoding, needs, source)
+        written = texts.load(self.scratch)
+        rows, found = parquet_rows(list(written), ", hive_partitioning = false"), {}
+        columns = list(dict.fromkeys(itertools.chain(*written.values())))
+        narrowed = {first: Narrowed(rows, columns, [], [], {})}
+        if not is_whole or self._may_be_raw(first):
+            with self._table(rows, is_untyped=True) as table:
+                if not is_whole or is_raw(self.config, first, table):
+                    narrowed = self._narrowed_text(texts, table)
+        has_marks = not all(is_json(path) or is_workbook(path) for path in names)
+        for label, own in narrowed.items():
+            source, needs = self.config.sources[label], needs_of(self.config, label)
+            unmarked = {name.lower() for name in [*map(source.name_of, source.keys), *own.fields]}
+            used = [
+                c
+                for c in own.columns
+                if column_key(c) in needs.spellings and c.lower() not in unmarked
+            ]
+            with blaming(place_of_source(label, self.config)):
+                check_marks(label, source, own.relation, used if has_marks else [], needs)
+            found[label] = self._typed(label, own, own.columns)
+        for path in written:
+            path.unlink()
+        return found
 
-def _one_of_each_schema(connection: duckdb.DuckDBPyConnection, paths: list[Path]) -> list[Path]:
-    """Or all of them, if one can't be read, so that it is found."""
-    try:
-        found = connection.execute(
-            """select min(file_name) from (
-                select file_name, sum(hash(name, type, converted_type, logical_type)) as shape
-                from parquet_schema(?) group by all
-            ) group by shape""",
-            [[glob.escape(str(path)) for path in paths]],
+    def _narrowed_text(self, texts: TextFiles, table: RawTable) -> dict[str, Narrowed]:
+        for label in self.labels:
+            self._check_header(label, texts, None)
+        narrowing = self._narrowing(self.labels, table, list(texts.files))
+        is_filtered = any(self.config.sources[label].where for label in self.labels)
+        found = (
+            self._stored(narrowing)
+            if is_filtered or narrowing.is_worth_storing
+            else narrowing.in_place()
         )
-    except duckdb.Error:
-        return paths
-    wanted = {name for (name,) in found.fetchall()}
-    return [path for path in paths if str(path) in wanted] or paths
+        for label, own in found.items() if len(texts.files) > 1 else ():
+            giving = set(table.warehouse.query(f"select distinct {FILE} from {own.relation}")[FILE])
+            for path, name in texts.files.items():
+                self._check_header(label, texts, path, gives_rows=name in giving)
+        return found
+
+    def _check_header(
+        self, label: str, texts: TextFiles, path: Path | None, gives_rows: bool = True
+    ) -> None:
+        """Of one file, or of all together. A file that gives the source no row needs only what `where` names."""
+        source, needs = self.config.sources[label], needs_of(self.config, label)
+        spared = (
+            set() if gives_rows else needs.required.keys() - condition_columns(source.where, label)
+        )
+        if path and is_json(path):  # where a key is left out as long as it is empty
+            spared |= needs.incidental
+        columns = texts.columns[path] if path else itertools.chain(*texts.columns.values())
+        spellings = needs.spellings
+        named = dict.fromkeys(spellings.get(column_key(column), column) for column in columns)
+        with blaming(place_of_source(label, self.config)):
+            needs.check(f"{label} ({texts.files[path] if path else source.path})", named, spared)
+
+    def _may_be_raw(self, label: str) -> bool:
+        source, needs = self.config.sources[label], needs_of(self.config, label)
+        return bool(source.where or source.lists) or "." in "".join(
+            [*needs.required, *needs.optional]
+        )
+
+    @contextmanager
+    def _table(self, rows: str, is_untyped: bool = False) -> Iterator[RawTable]:
+        with duckdb.connect(config={"temp_directory": str(self.scratch / "spill")}) as connection:
+            reader = DuckDBFile(connection, Path("memory"), "main")
+            yield RawTable(reader, rows, reader.column_types(rows), is_untyped)
+
+    def _narrowing(self, labels: list[str], table: RawTable, paths: list[Path]) -> Narrowing:
+        """Where files may overlap, a hash stands for the columns that a log leaves behind."""
+        extras = {}
+        for label in (label for label in labels if self._may_overlap(label, table.types, paths)):
+            ignored = {FILE, *map(table.column, self._ignored(label, paths))}
+            cells = ", ".join(f"raw.{quoted(c)}" for c in table.types if c not in ignored)
+            extras[label] = {"liftmart_rest": f"hash(({cells}))"}
+        return Narrowing(self.config, labels, table, extras)
+
+    def _stored(self, narrowing: Narrowing) -> dict[str, Narrowed]:
+        reader, file = narrowing.table.warehouse, self.scratch / "stored.parquet"
+        return narrowing.stored(lambda query: reader.store(query, Table(None, "", ""), file))
+
+    def _typed(self, label: str, own: Narrowed, texts: list[str]) -> Files:
+        source, destination = self.config.sources[label], self._file("typed", label)
+        typed, zone = typed_columns(self.config, label, texts), self.config.zone_of(source).key
+        write_typed(own.relation, source, zone, typed, own.fields, destination)
+        return Files([destination], own.columns, checks=own.checks, lacking=own.lacking)
+
+    def _may_overlap(self, label: str, columns: Iterable[str], paths: list[Path]) -> bool:
+        source = self.config.sources[label]
+        has_ids = "event_id" in source.columns or "event_id" in map(str.lower, columns)
+        return isinstance(source, Log) and len(paths) > 1 and not has_ids
+
+    def _ignored(self, label: str, paths: list[Path]) -> list[str]:
+        """What may differ between two exports of one event: its arrival, and the folder of a text file."""
+        source, is_parquet = self.config.sources[label], paths[0].suffix.lower() in PARQUET_SUFFIXES
+        return [
+            source.name_of("ingested_at"),
+            *source.choices("ingested_at"),
+            *(() if is_parquet else partitions_of(paths[0])),
+        ]
+
+    def _without_overlaps(self, label: str, files: Files, paths: list[Path]) -> Files:
+        source, needs = self.config.sources[label], needs_of(self.config, label)
+        if not (isinstance(source, Log) and self._may_overlap(label, files.columns, paths)):
+            return files
+        rows = files.query or parquet_rows(
+            files.paths, f", filename = '{FILE}'" if files.types else ""
+        )
+        used = [name for name in [*needs.required, *source.lists] if name not in needs.incidental]
+        facts, once = (
+            [name for name in used if name != source.name_of("ingested_at")],
+            self._file("once", label),
+        )
+        if check := without_overlaps(label, source, rows, facts, once, self._ignored(label, paths)):
+            return replace(
+                files, paths=[once], types=None, checks=[*files.checks, check], query=None
+            )
+        return files
+
+    def _file(self, step: str, label: str) -> Path:
+        return self.scratch / f"{step}-{self.labels.index(label)}.parquet"

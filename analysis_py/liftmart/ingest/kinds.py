@@ -21,6 +21,10 @@ def decimal_mark(source: Source) -> str:
     return source.decimal or ("," if source.thousands == "." else ".")
 
 
+def plain_marks(source: Source) -> Source:
+    return source.model_copy(update={"decimal": None, "thousands": None})
+
+
 def patterns(source: Source) -> dict[str, str]:
     """How each kind is spelt, the narrowest first. Digits with leading zeros are codes."""
     whole, mark = "0|[1-9][0-9]{0,17}", f"[{decimal_mark(source)}]"
@@ -38,14 +42,22 @@ def patterns(source: Source) -> dict[str, str]:
 
 
 def write_typed(
-    rows: str, source: Source, zone: str, columns: Collection[str], destination: Path
+    rows: str,
+    source: Source,
+    zone: str,
+    columns: Collection[str],
+    fields: Collection[str],
+    destination: Path,
 ) -> None:
     """`rows` is a relation of text. Each of `columns` takes the first kind that all its values have.
 
-    Every value is looked at, since a sample would round late decimals, and join 007 to 7.
+    Every value is looked at, since a sample would round late decimals, and join 007 to 7. `fields`
+    came from JSON, whose numbers have a decimal point whatever the file around them has.
     """
     with duckdb.connect(config={"temp_directory": f"{destination}.spill"}) as connection:
-        options = {column: _readings(source, zone, column) for column in columns}
+        options = {
+            c: _readings(plain_marks(source) if c in fields else source, zone, c) for c in columns
+        }
         connection.execute(f"create table first_rows as from {rows} limit {_SAMPLE}")
         for relation in "first_rows", rows:
             options = _fitting(connection, relation, options)
@@ -61,13 +73,31 @@ def write_typed(
         connection.execute(f"copy (select * {replaced} from {rows}) to {literal(destination)}")
 
 
+def lenient_reading(source: Source, zone: str, text: str, kind: str) -> str:
+    """SQL for a text as a number, a boolean or a time, which is NULL where it is not one."""
+    cell, readings = _trimmed(text), _natural_readings(source, zone, _trimmed(text))
+    if kind == "boolean":
+        return f"try_cast({cell} as boolean)"
+    if kind == "number":
+        padded = f"if(regexp_full_match({cell}, '[0-9]+'), try_cast({cell} as double), null)"
+        return f"coalesce({readings['number']}, try_cast({cell} as boolean)::double, {padded})"
+    if not source.time_format:
+        return readings["instant"]
+    stated = f"try_strptime({cell}, {literal(source.time_format)})"
+    has_zone = "%z" in source.time_format.lower()
+    return f"coalesce({stated if has_zone else f'timezone({literal(zone)}, {stated})'}, {readings['instant']})"
+
+
 def _cell(column: str) -> str:
-    return f"nullif(nullif(trim({quoted(column)}, {literal(_UNSEEN)}), ''), 'NA')"
+    return _trimmed(quoted(column))
 
 
-def _readings(source: Source, zone: str, column: str) -> list[str]:
-    """SQL for the column as each kind, which is NULL where a value is not of that kind."""
-    cell = number = _cell(column)
+def _trimmed(text: str) -> str:
+    return f"nullif(nullif(trim({text}, {literal(_UNSEEN)}), ''), 'NA')"
+
+
+def _natural_readings(source: Source, zone: str, cell: str) -> dict[str, str]:
+    number = cell
     if source.thousands:
         number = (
             f"translate({cell}, {literal(_GROUPING.get(source.thousands, source.thousands))}, '')"
@@ -80,10 +110,16 @@ def _readings(source: Source, zone: str, column: str) -> list[str]:
         **{kind: f"try_cast({cell} as {kind})" for kind in ("boolean", "date", "timestamp")},
         "instant": f"if(regexp_full_match({cell}, '{_LOCAL}'), {local}, try_cast({joined} as timestamptz))",
     }
-    natural = [
-        f"case when regexp_full_match({cell}, {literal(pattern)}) then {casts[kind]} end"
+    return {
+        kind: f"case when regexp_full_match({cell}, {literal(pattern)}) then {casts[kind]} end"
         for kind, pattern in patterns(source).items()
-    ]
+    }
+
+
+def _readings(source: Source, zone: str, column: str) -> list[str]:
+    """SQL for the column as each kind, which is NULL where a value is not of that kind."""
+    cell = _cell(column)
+    natural = list(_natural_readings(source, zone, cell).values())
     if not source.time_format:
         return natural
     stated = f"try_strptime({cell}, {literal(source.time_format)})"

@@ -78,20 +78,9 @@ class Labels:
                 )
         return {column: changes for column, changes in found.items() if changes}
 
-    def checks(self, found: Mapping[str, list[Respelling]]) -> Iterator[Check]:
-        for column, changes in found.items():
-            pairs = [(w, c.meant) for c in changes for w in c.written if w.strip() != c.meant]
-            if pairs:
-                shown = ", ".join(f"{written!r} as {meant!r}" for written, meant in pairs[:3])
-                message = (
-                    f"In {column}, {len(pairs):,} spellings were read as another: {shown}. "
-                    "If they differ in meaning, set exact_labels: true on the source."
-                )
-                yield Check("similar_values", self.label, "warn", message, len(pairs))
-
     def _keys_of_ledger(self, whole: Config) -> Iterator[tuple[str, list[Respelling]]]:
-        renames = self.config.sources["ledger"].columns
-        name, variant = (renames.get(key, key).lower() for key in ("experiment_id", "variant"))
+        ledger = self.config.sources["ledger"]
+        name, variant = (ledger.name_of(key).lower() for key in ("experiment_id", "variant"))
         by = [column for column in self.columns if column.lower() == name]
         meant = {}
         for column in self.among([name]):
@@ -127,13 +116,29 @@ class Labels:
         return [c for c, kind in zip(wanted, empty.dtypes, strict=True) if kind == pl.String]
 
     def _counts(self, *columns: str) -> pl.DataFrame:
-        """Of the values that are not numbers or dates."""
-        first, listed = (", ".join(map(self.warehouse.quoted, c)) for c in (columns[:1], columns))
-        return self.warehouse.query(f"""
-            select * from (
-                select {listed}, count(*) as liftmart_n from {self.relation} as labelled
-                group by {listed}
-            ) as counted
-            where translate({first}, '0123456789.,:+-/ ', '') <> ''
-            order by liftmart_n desc, {listed} limit {MAX_LABELS}
-        """)
+        return label_counts(self.warehouse, self.relation, *columns)
+
+
+def label_counts(warehouse: Warehouse, relation: str, *columns: str) -> pl.DataFrame:
+    """Of the first column's values that are not numbers or dates."""
+    first, listed = (", ".join(map(warehouse.quoted, c)) for c in (columns[:1], columns))
+    return warehouse.query(f"""
+        select * from (
+            select {listed}, count(*) as liftmart_n from {relation} as labelled
+            group by {listed}
+        ) as counted
+        where translate({first}, '0123456789.,:+-/ ', '') <> ''
+        order by liftmart_n desc, {listed} limit {MAX_LABELS}
+    """)
+
+
+def similar_values(label: str, found: Mapping[str, list[Respelling]]) -> Iterator[Check]:
+    for column, changes in found.items():
+        pairs = [(w, c.meant) for c in changes for w in c.written if w.strip() != c.meant]
+        if pairs:
+            shown = ", ".join(f"{written!r} as {meant!r}" for written, meant in pairs[:3])
+            message = (
+                f"In {column}, {len(pairs):,} spellings were read as another: {shown}. "
+                "If they differ in meaning, set exact_labels: true on the source."
+            )
+            yield Check("similar_values", label, "warn", message, len(pairs))

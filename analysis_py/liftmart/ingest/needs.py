@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from liftmart.config import Config, Log, Source, place_of
@@ -17,12 +17,20 @@ def column_key(name: str) -> str:
     return re.sub(r"[\s_]+", "_", name.strip().lower())
 
 
+def root_of(path: str, is_column: Callable[[str], bool]) -> str | None:
+    """The column that a dotted path starts in. The longest name wins."""
+    starts = (path[:place] for place in range(len(path) - 2, 0, -1) if path[place] == ".")
+    return next(filter(is_column, starts), None)
+
+
 @dataclass
 class Needs:
     required: dict[str, str]  # each column, with the words that say why
     optional: list[str]
     # By a column's name in lower case, the places in the config that can't do without it.
     places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    # Those of `required` that only the source's `where`, or a list in its `columns`, names.
+    incidental: set[str] = field(default_factory=set)
 
     def add(self, columns: Iterable[str | None], place: str, key: str = "") -> None:
         for column in filter(None, columns):
@@ -31,13 +39,17 @@ class Needs:
 
     @property
     def spellings(self) -> dict[str, str]:
-        return {column_key(name): name for name in [*self.optional, *self.required]}
+        names = [*self.optional, *self.required]
+        roots = (name.split(".")[0] for name in names)
+        return {column_key(name): name for name in [*filter(None, roots), *names]}
 
-    def check(self, shown_as: str, columns: Iterable[str]) -> None:
+    def check(self, shown_as: str, columns: Iterable[str], spared: Collection[str] = ()) -> None:
+        """That each required column is there, or the column that its path starts in."""
         columns = list(columns)
         present = {column.lower() for column in columns}
         for name, reason in self.required.items():
-            if name.lower() not in present:
+            is_there = name.lower() in present or root_of(name.lower(), present.__contains__)
+            if not is_there and name not in spared:
                 message = f"{shown_as} has no column {name!r}, {reason}. {suggest(name, columns)}"
                 raise InputError(message, self.places.get(name.lower(), ()))
 
@@ -49,19 +61,41 @@ def place_of_source(label: str, config: Config) -> str:
 
 
 def needs_of(config: Config, label: str) -> Needs:
+    source, needs = config.sources[label], _needs_of_its_rows(config, label)
+    used, place = (
+        {name.lower() for name in [*needs.required, *needs.optional]},
+        place_of_source(label, config),
+    )
+    try:
+        reasons = dict.fromkeys(
+            condition_columns(source.where, label), f"which {label}.where names"
+        )
+    except InputError as error:
+        raise InputError(str(error), [place]) from None
+    for ours in (key for key in source.columns if source.name_of(key) in source.lists):
+        reasons |= dict.fromkeys(source.choices(ours), f"which columns lists for {ours}")
+    for name, reason in reasons.items():
+        needs.required.setdefault(name, reason)
+        needs.places[name.lower()].append(place)
+    needs.incidental = {name for name in reasons if name.lower() not in used}
+    return needs
+
+
+def _needs_of_its_rows(config: Config, label: str) -> Needs:
     source, needs = config.sources[label], Needs({}, [])
     for study_key, study in config.studies.items():
         for side in (name for name, side in study.sides.items() if side is source):
             needs.add(study.columns_of(side), place_of(study_key))
             return needs
     for ours in [*source.columns, *_required_keys(config, source)]:
-        theirs = source.columns.get(ours, ours)
+        if (theirs := source.name_of(ours)) in source.lists:
+            continue
         hint = f"so give yours as columns: {{{ours}: ...}}"
         needs.required[theirs] = (
             f"which columns gives as {ours}" if ours in source.columns else hint
         )
         needs.places[theirs.lower()].append(label)
-    needs.optional = [source.columns.get(ours, ours) for ours in source.keys]
+    needs.optional = [name for name in map(source.name_of, source.keys) if name not in source.lists]
     if isinstance(source, Identities):
         return needs
     if not isinstance(source, Log):
@@ -93,9 +127,9 @@ def readers_of(config: Config, log: str) -> Iterator[tuple[str, str, str | None,
     for name, experiment in config.experiments.items():
         if experiment.trigger and experiment.trigger.log == log:
             yield f"experiments.{name}", ".trigger", experiment.trigger.where, None
-    for key, study in config.studies.items():
+    for study_key, study in config.studies.items():
         for reader in (reader for reader in study.log_readers if reader["log"] == log):
-            yield place_of(key), "", reader["where"], reader["value"]
+            yield place_of(study_key), "", reader["where"], reader["value"]
 
 
 def attributes_in_use(config: Config) -> Needs:
@@ -116,9 +150,9 @@ def attributes_in_use(config: Config) -> Needs:
     for study_key, study in config.studies.items():
         for key, side in study.sides.items():
             if isinstance(side, Side) and side.experiment:
-                needs.add(
-                    (c for c in study.columns_of(key) if c not in measured), place_of(study_key)
-                )
+                place = place_of(study_key)
+                named = [*study.columns_of(key), *condition_columns(side.where, f"{place}.{key}")]
+                needs.add((c for c in named if c not in measured), place)
     return needs
 
 

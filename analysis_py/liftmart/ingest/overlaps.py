@@ -3,7 +3,7 @@
 Where two files overlap, every row there has its twin. Where they are shards, few rows do.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import duckdb
@@ -18,19 +18,24 @@ _SHARD_SHARE = 0.2
 
 
 def without_overlaps(
-    label: str, log: Log, rows: str, facts: Sequence[str], destination: Path
+    label: str,
+    log: Log,
+    rows: str,
+    facts: Sequence[str],
+    destination: Path,
+    ignored: Collection[str] = (),
 ) -> Check | None:
     """If the files overlap, writes each of their events once to `destination`, and says so.
 
     `rows` is a relation with the column liftmart_file. Rows are twins if their `facts` agree, and
-    copies if all else but the time of arrival does too.
+    copies if all else but the `ignored` columns does too.
     """
     if log.repeated_rows == "count_each":
         return None
-    time = quoted(log.columns.get("occurred_at", "occurred_at"))
+    time = quoted(log.name_of("occurred_at"))
     key = f"hash(({', '.join(map(quoted, facts))}))"
     with duckdb.connect(config={"temp_directory": f"{destination}.spill"}) as connection:
-        unread = "liftmart_file", log.columns.get("ingested_at", "ingested_at").lower()
+        unread = {"liftmart_file", *map(str.lower, ignored)}
         cells = [c for c in connection.sql(f"from {rows}").columns if c.lower() not in unread]
         connection.execute(
             _shared_times(rows, time, key, f"hash(({', '.join(map(quoted, cells))}))")

@@ -2,7 +2,8 @@
 
 import glob
 import itertools
-from collections.abc import Callable, Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,15 +12,19 @@ from liftmart.checks import Check
 from liftmart.config import Config
 from liftmart.errors import InputError, WarehouseError, blaming
 from liftmart.ingest.conditions import condition_columns, requoted
-from liftmart.ingest.files import Files, parquet_rows, read_files
-from liftmart.ingest.labels import Labels
+from liftmart.ingest.fields import RawTable
+from liftmart.ingest.files import Files, SharedFiles, same_files
+from liftmart.ingest.labels import Labels, similar_values
+from liftmart.ingest.narrowing import Narrowed, Narrowing, is_raw
 from liftmart.ingest.needs import attributes_in_use, needs_of, place_of_source
+from liftmart.ingest.relations import narrow_relation
 from liftmart.ingest.stray_words import are_mostly_times, stray_word, value_shapes
 from liftmart.ingest.uses import uses_of
 from liftmart.warehouse import Table, Warehouse
+from liftmart.warehouse.tables import parquet_rows
 
 REHEARSAL_LEDGER = "int_liftmart__rehearsal_ledger"
-CHECK_NAMES = "similar_values", "overlapping_files"
+CHECK_NAMES = "similar_values", "overlapping_files", "unread_values"
 
 
 @dataclass
@@ -37,32 +42,67 @@ class Sources:
         default_factory=dict
     )  # that dbt needs beside the config's
     checks: dict[str, list[Check]] = field(default_factory=dict)
-    loaded: dict[str, Table] = field(default_factory=dict)
+    loaded: dict[str, Table] = field(default_factory=dict)  # the tables that the run must drop
+    narrowed: dict[str, Narrowed] = field(default_factory=dict)  # the sources in raw relations
+    _raw: dict[str, RawTable] = field(default_factory=dict)  # of those that are yet to be narrowed
+    _numbers: Iterator[int] = field(default_factory=itertools.count)
 
     def find(self, config: Config, labels: Collection[str]) -> None:
         """Checks their columns, and turns text files into typed ones."""
+        sharing: dict[Hashable, list[str]] = defaultdict(list)
         for label in labels:
             source = config.sources[label]
             with blaming(place_of_source(label, config)):
                 if source.ref == REHEARSAL_LEDGER:
                     self.columns[label] = ["profile_id", "variant", "assigned_at"]
-                elif not source.path:
+                elif not source.path and label not in self.narrowed:
                     self._find_relation(
                         config, label, source.relation or self.relation_of(source.ref or "")
                     )
-                elif label not in self.files:
-                    scratch = self.scratch / f"source-{len(self.files)}"
-                    files = self.files[label] = read_files(config, label, self.folder, scratch)
-                    self.columns[label] = files.columns
-                    self.relations[label] = parquet_rows(files.paths)
-        if "ledger" in labels:
-            self._check_attributes(config)
-            self._check_times(config)
+                elif source.path and label not in self.files:
+                    sharing[same_files(config, label, self.folder)].append(label)
+        for group in sharing.values():
+            scratch = self.scratch / f"source-{next(self._numbers)}"
+            shared = SharedFiles(config, group, self.folder, scratch, self.warehouse.reads_files)
+            with blaming(place_of_source(group[0], config)):
+                self.files |= shared.read()
+            for label in group:
+                files = self.files[label]
+                self.columns[label] = files.columns
+                self.relations[label] = files.query or parquet_rows(files.paths)
+        if "ledger" in labels and not self._raw.keys() & {"ledger", "profiles"}:
+            self._check_ledger(config)
+
+    def narrow(self, config: Config, labels: Collection[str], beside: Table | None) -> None:
+        """Gives each source in a raw relation its own rows. With no table to put them `beside`, it only checks them."""
+
+        def store(query: str) -> str:
+            assert beside
+            name = f"liftmart_rows_{next(self._numbers)}"
+            self.loaded[name] = beside.named(name)
+            return self.warehouse.store(query, self.loaded[name], self.scratch / f"{name}.parquet")
+
+        sharing: dict[str, list[str]] = defaultdict(list)
+        for label in (label for label in labels if label in self._raw):
+            sharing[self._raw[label].relation].append(label)
+        for group in sharing.values():
+            narrowing = Narrowing(config, group, self._raw[group[0]])
+            with blaming(place_of_source(group[0], config)):
+                self.narrowed |= (
+                    narrow_relation(narrowing, store) if beside else narrowing.in_place()
+                )
+            for label in group:
+                del self._raw[label]
+                self.columns[label] = self.narrowed[label].columns
+                self.relations[label] = self.narrowed[label].relation
+        if any({"ledger", "profiles"} & set(group) for group in sharing.values()):
+            self._check_ledger(config)
 
     def prepare(
         self, config: Config, whole: Config, labels: Collection[str], beside: Table
     ) -> None:
         """Looks at their values. `whole` has the experiments that the run leaves out."""
+        self.narrow(config, labels, beside)
         for label in (label for label in labels if label in self.relations):
             with blaming(place_of_source(label, config)):
                 settings = self._located(config, label, beside)
@@ -74,19 +114,20 @@ class Sources:
                     c: list(map(asdict, found)) for c, found in spellings.items()
                 }
                 settings["time_columns"] = self._check_words(config, label, texts)
-            own = self.files[label].checks if label in self.files else []
-            self.settings[label], self.checks[label] = settings, [*own, *texts.checks(spellings)]
-        for label in labels if not self.warehouse.reads_files else ():
+            read = self.files.get(label) or self.narrowed.get(label)
+            self.settings[label] = settings
+            self.checks[label] = [*(read.checks if read else []), *similar_values(label, spellings)]
+        for label in labels:
             is_ledger = label == "ledger"
             columns = self.columns[label] + (self.columns.get("profiles", []) if is_ledger else [])
             self.settings.setdefault(label, {})["conditions"] = {
                 sql: requoted(sql, columns, self.warehouse)
                 for sql in uses_of(config, label).conditions
+                if not self.warehouse.reads_files or "." in "".join(condition_columns(sql, label))
             }
 
     def has(self, config: Config, label: str, ours: str) -> bool:
-        theirs = config.sources[label].columns.get(ours, ours)
-        return theirs.lower() in map(str.lower, self.columns[label])
+        return config.sources[label].name_of(ours).lower() in map(str.lower, self.columns[label])
 
     def undated_attributes(self, config: Config) -> list[str]:
         """Those in use that only profiles has, where nothing shows that they preceded assignment."""
@@ -106,23 +147,33 @@ class Sources:
     def _find_relation(self, config: Config, label: str, relation: str) -> None:
         shown = f"{label} ({config.sources[label].origin})"
         try:
-            self.columns[label] = self.warehouse.column_names(relation)
+            table = RawTable(self.warehouse, relation, self.warehouse.column_types(relation))
         except WarehouseError as error:
             cause = str(error.__cause__).strip().splitlines()[0]
             raise InputError(f"{shown} can't be read: {cause}") from None
-        self.relations[label] = relation
+        self.relations[label], self.columns[label] = relation, list(table.types)
         needs_of(config, label).check(shown, self.columns[label])
+        self._raw.pop(label, None)
+        if is_raw(config, label, table):
+            self._raw[label] = table
 
     def _located(self, config: Config, label: str, beside: Table) -> dict[str, Any]:
         """Where dbt finds its files. A warehouse that can't read files is given them as a relation."""
-        if not (files := self.files.get(label)):
-            return {}
+        files, origin = self.files.get(label), config.sources[label].origin
+        if label in self.narrowed or (files and files.query):
+            return {"narrowed": self.relations[label], "shown_as": origin, "where": None}
+        return (
+            (self._files_located(files, label, origin, beside) | {"where": None}) if files else {}
+        )
+
+    def _files_located(
+        self, files: Files, label: str, origin: str | None, beside: Table
+    ) -> dict[str, Any]:
         if self.warehouse.reads_files:
             return {
                 "path": [glob.escape(str(p)) for p in files.paths],
                 "is_tidied": not files.types,
             }
-        origin = config.sources[label].origin
         if label not in self.loaded:
             self.loaded[label] = beside.named(f"liftmart_source_{len(self.loaded)}")
             try:
@@ -153,14 +204,23 @@ class Sources:
                 )
         return times
 
+    def _check_ledger(self, config: Config) -> None:
+        self._check_attributes(config)
+        self._check_times(config)
+
     def _check_attributes(self, config: Config) -> None:
-        shown, attributes = [], []
+        shown, attributes, lacking = [], [], dict[str, str]()
         for label in (label for label in ("ledger", "profiles") if label in config.sources):
             source = config.sources[label]
-            keys = [source.columns.get(ours, ours).lower() for ours in source.keys]
+            keys = [source.name_of(ours).lower() for ours in source.keys]
             attributes += [name for name in self.columns[label] if name.lower() not in keys]
             shown.append(f"{label} ({source.origin})")
-        attributes_in_use(config).check(" with ".join(shown), attributes)
+            if read := self.files.get(label) or self.narrowed.get(label):
+                lacking |= read.lacking
+        needs = attributes_in_use(config)
+        for name in sorted(lacking.keys() & needs.places.keys() - set(map(str.lower, attributes))):
+            raise InputError(lacking[name], needs.places[name])
+        needs.check(" with ".join(shown), attributes)
 
         for name, experiment in config.experiments.items():
             parts = [part for metric in experiment.metrics for part in config.metrics[metric].parts]

@@ -1,4 +1,4 @@
-"""Turns CSV and JSON Lines files into Parquet files of text, each row with the name of its file."""
+"""Turns CSV, JSON Lines and workbooks into Parquet files of text, each row with the name of its file."""
 
 import codecs
 import csv
@@ -13,15 +13,18 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TextIO
 
 import duckdb
 
+from liftmart.config import Source
 from liftmart.errors import InputError
 from liftmart.ingest.needs import Needs, column_key
+from liftmart.ingest.workbooks import is_workbook, read_sheet
 from liftmart.warehouse import literal, quoted
+from liftmart.warehouse.tables import partitions_of
 
 _SEPARATORS = ",;\t|"
 _LINES_SEARCHED = 30
@@ -46,12 +49,14 @@ class TextFiles:
     label: str  # of their source, if they have one
     encoding: str
     needs: Needs
+    source: Source | None = None  # for a workbook's sheet, and how its cells are spelt
+    columns: dict[Path, list[str]] = field(default_factory=dict)  # of each file, once it is loaded
 
     def load(self, folder: Path) -> dict[Path, list[str]]:
         """The files that it writes, with their columns. Neighbours with one header are read at once."""
         copies = {folder / "text" / str(n): path for n, path in enumerate(self.files)}
         (folder / "text").mkdir(parents=True, exist_ok=True)
-        wanted, written = frozenset(self.needs.spellings), dict[Path, list[str]]()
+        wanted, written = frozenset(self._spellings), dict[Path, list[str]]()
         headers = {copy: self._copy(path, copy, wanted) for copy, path in copies.items()}
         with duckdb.connect() as connection:
             for header, group in itertools.groupby(headers, headers.get):
@@ -70,11 +75,23 @@ class TextFiles:
         shutil.rmtree(folder / "text")
         return written
 
+    @functools.cached_property
+    def _spellings(self) -> dict[str, str]:
+        return self.needs.spellings
+
     def _shown(self, path: Path) -> str:
         return f"{self.label} ({self.files[path]})" if self.label else self.files[path]
 
     def _copy(self, path: Path, copy: Path, wanted: frozenset[str]) -> _Header | None:
         """Writes it as plain UTF-8, and returns a CSV file's header."""
+        if is_workbook(path):
+            source = self.source or Source(path=str(path))
+            names, *rows = read_sheet(path, self._shown(path), source, self.needs)
+            with copy.open("w", encoding="utf-8", newline="") as table:
+                csv.writer(table, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(
+                    [[""] * len(names), *rows]
+                )
+            return _Header(0, ",", tuple(names))
         with self._open(path) as text, copy.open("w", encoding="utf-8") as plain:
             lines = ("\n" if line.isspace() else line for line in text)
             first = list(itertools.islice(lines, _LINES_SEARCHED))
@@ -115,24 +132,43 @@ class TextFiles:
                 f"delim = {literal(header.separator)}, quote = '\"', escape = '\"', hive_partitioning = false, "
                 f"columns = {_all_text([str(position) for position in range(len(names))])})"
             )
-            self.needs.check(
-                self._shown(first := next(iter(copies.values()))), self._named(names, first)
-            )
+            for path in copies.values():
+                self._check(path, names)
         else:
             names = self._json_keys(connection, paths, list(copies.values()))
             reader = f"read_json({paths}, columns = {_all_text(names)}, hive_partitioning = false)"
         columns = self._named(names, next(iter(copies.values())))
         cells = [f"cell_{position}" for position in range(len(columns))]
         renamed = (f"{cell} as {quoted(name)}" for cell, name in zip(cells, columns, strict=True))
-        shown = ", ".join(literal(self.files[path]) for path in copies.values())
+        of_files = self._partitions(list(copies.values()), columns)
+        added, of_files["liftmart_file"] = list(of_files), [self.files[p] for p in copies.values()]
+        by_file = (
+            f"nullif([{', '.join(map(literal, values))}][file_index::bigint + 1], '') as {quoted(name)}"
+            for name, values in of_files.items()
+        )
         connection.execute(f"""
             copy (
-                select {", ".join(renamed)}, [{shown}][file_index::bigint + 1] as liftmart_file
+                select {", ".join(renamed)}, {", ".join(by_file)}
                 from {reader} as cells({", ".join(cells)})
                 where trim(concat({", ".join(cells)})) <> ''
             ) to {literal(destination)}
         """)
-        return columns
+        return columns + added
+
+    def _check(self, path: Path, headers: list[str]) -> None:
+        columns = self._named(headers, path)
+        self.columns[path] = [*columns, *self._partitions([path], columns)]
+        self.needs.check(self._shown(path), self.columns[path])
+
+    def _partitions(self, paths: list[Path], columns: list[str]) -> dict[str, list[str]]:
+        """Each file's value of each Hive partition, unless the files have such a column themselves."""
+        found: dict[str, list[str]] = {}
+        for number, path in enumerate(paths):
+            own = partitions_of(path)
+            for name, value in zip(self._named(list(own), path), own.values(), strict=True):
+                if name.lower() not in map(str.lower, columns):
+                    found.setdefault(name, [""] * len(paths))[number] = value
+        return found
 
     def _json_keys(
         self, connection: duckdb.DuckDBPyConnection, paths: str, files: list[Path]
@@ -147,11 +183,11 @@ class TextFiles:
         for number, path in enumerate(files):
             if number not in keys:
                 raise InputError(f"{self._shown(path)} is empty.")
-            self.needs.check(self._shown(path), self._named(keys[number], path))
+            self._check(path, keys[number])
         return sorted(set().union(*keys.values()))
 
     def _named(self, headers: list[str], path: Path) -> list[str]:
-        spellings = self.needs.spellings
+        spellings = self._spellings
         names = [
             spellings.get(column_key(header), header.strip()) or f"column_{position}"
             for position, header in enumerate(headers, start=1)

@@ -1,6 +1,7 @@
 """How the config uses a source's columns: as labels, or as measures."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from liftmart.config import Config, Log
@@ -47,8 +48,24 @@ def uses_of(config: Config, label: str) -> Uses:
     elif label != "identities":
         _add_attributes(uses, config)
     for key in source.keys:
-        uses.labels.pop(source.columns.get(key, key).lower(), None)
+        uses.labels.pop(source.name_of(key).lower(), None)
     return uses
+
+
+def typed_columns(config: Config, label: str, columns: Collection[str]) -> list[str]:
+    """Those of these columns of text that take the type of their values. Ids, names and labels stay as written."""
+    source, uses = config.sources[label], uses_of(config, label)
+    keys = {source.name_of(key).lower() for key in source.keys}
+    typed = {name.lower() for name in source.time_columns}
+    if isinstance(source, Log):
+        summed = (m.value for m in config.metrics.values() if m.aggregate != "distinct")
+        typed |= {name.lower() for name in summed if name} - keys - uses.labels.keys()
+        typed |= uses.in_conditions - keys
+    elif keys:
+        typed |= {column.lower() for column in columns} - keys
+    else:
+        typed |= {column for column in uses.uniform if not uses.labels[column]}
+    return [column for column in columns if column.lower() in typed]
 
 
 def _add_attributes(uses: Uses, config: Config) -> None:

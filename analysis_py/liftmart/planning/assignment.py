@@ -39,9 +39,14 @@ def assign(
     if ledger.suffix.lower() != ".csv" or any(mark in ledger.name for mark in "*?["):
         raise InputError("The ledger is not one CSV file. Name one to write with --out.")
 
-    experiment_id, profile_id, variant, assigned_at = (
-        source.columns.get(k, k) for k in source.keys
-    )
+    is_own = not out or ledger.resolve() == (Path(config).parent / (source.path or "")).resolve()
+    if is_own and (source.where or source.lists):
+        raise InputError(
+            "The ledger has a where or a list of columns, so rows that are added to it might not be "
+            "read back. Name a CSV file of their own with --out."
+        )
+
+    experiment_id, profile_id, variant, assigned_at = (source.choices(k)[0] for k in source.keys)
     keys = list(dict.fromkeys([profile_id, *design.strata, *design.attributes["cluster"]]))
     people = _read(Path(profiles), keys).drop(experiment_id, variant, assigned_at, strict=False)
     _check_people(profiles, people, profile_id, design)

@@ -30,7 +30,9 @@ def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) 
             return Dbt(aside, scratch, scratch, graph_var(settings)).relation_of(ref)
 
         settings = RunPlan.of(settings, None).narrowed
-        Sources(path.parent, scratch, warehouse, relation_of).find(settings, settings.sources)
+        sources = Sources(path.parent, scratch, warehouse, relation_of)
+        sources.find(settings, settings.sources)
+        sources.narrow(settings, settings.sources, None)
 
 
 def read_mart(

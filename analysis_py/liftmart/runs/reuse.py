@@ -34,7 +34,10 @@ EXPERIMENT_STATE = "int_liftmart__windows_in_use", "int_liftmart__fingerprints"
 LOG_STATE = "int_liftmart__log_counts", "int_liftmart__log_ids", "int_liftmart__repeated_events"
 _EVERYTHING = "the run"
 _CHECKED_BY = {"timezone", "trust_ids", "predates_assignment"}
-_READING_A_LOG = {"columns", "time_format", "timezone", "decimal", "thousands", "completeness_by"}
+_READING_A_LOG = {
+    *("columns", "where", "exact_labels", "time_format", "timezone"),
+    *("decimal", "thousands", "completeness_by"),
+}
 
 
 @dataclass
@@ -116,15 +119,16 @@ class Reuse:
             [m.aggregate for m in config.metrics.values()],
             [s.aggregate for s in config.impacts.values()],
         ]
+        # A spelling that another source's where names is no longer read as this one's.
+        reading += [[source.where for source in config.sources.values()]]
         reading += [var["unused_metrics"], [log.get("spellings") for log in var["logs"].values()]]
         self.of_logs = {}
         for name, log in var["logs"].items():
             files = sources.files.get(label := f"logs.{name}")
-            is_steady = all(map(is_self_contained, uses_of(config, label).conditions))
             if (
                 files
                 and files.types
-                and is_steady
+                and _is_steady(config, label)
                 and self.warehouse.reads_files
                 and config.experiments
             ):
@@ -186,11 +190,7 @@ class Reuse:
         if config.has_own_project or not all(source.path for source in config.sources.values()):
             return None
         try:
-            if not all(
-                is_self_contained(c)
-                for label in config.sources
-                for c in uses_of(config, label).conditions
-            ):
+            if not all(_is_steady(config, label) for label in config.sources):
                 return None
             files = [
                 f
@@ -254,6 +254,11 @@ class Reuse:
         ]
         is_seen_alike = self._now == last["as_of"] or (hidden > self._now).fill_null(False).all()
         return set(last["digest"].split()) if is_seen_alike else set()
+
+
+def _is_steady(config: Config, label: str) -> bool:
+    conditions = [config.sources[label].where, *uses_of(config, label).conditions]
+    return all(map(is_self_contained, conditions))
 
 
 def _file_state(file: Path) -> list[object]:

@@ -7,6 +7,8 @@ from typing import Any
 
 from liftmart.config import Config
 from liftmart.config.project import STUDY_KINDS
+from liftmart.config.studies import Side
+from liftmart.ingest.conditions import condition_columns, requoted
 from liftmart.ingest.resolve import Sources
 
 Var = dict[str, Any]
@@ -46,6 +48,19 @@ def run_var(config: Config, whole: Config, sources: Sources, as_of: datetime) ->
 
 
 def add_sources(var: Var, config: Config, sources: Sources) -> None:
+    for (kind, name), study in config.studies.items():
+        for key, side in study.sides.items():
+            if side.where and isinstance(side, Side) and side.experiment:
+                columns = condition_columns(side.where, f"{kind}.{name}.{key}")
+                own = [
+                    *sources.columns.get("ledger", []),
+                    *sources.columns.get("profiles", []),
+                    *config.metrics,
+                ]
+                spelt = [*map(str.lower, columns), *own, *config.own_covariates]
+                var[kind][name][key]["requoted_where"] = requoted(
+                    side.where, spelt, sources.warehouse
+                )
     for keys in config.sources_by_keys:
         functools.reduce(operator.getitem, keys, var).update(
             sources.settings.get(".".join(keys), {})

@@ -10,6 +10,7 @@ from typing import ClassVar
 
 import polars as pl
 
+from liftmart.warehouse.macros import field_macros
 from liftmart.warehouse.tables import Column, Table, literal, quoted
 
 _NUMERIC = re.compile(r"int|double|float|real|decimal|numeric", re.IGNORECASE)
@@ -28,7 +29,10 @@ class Warehouse(ABC):
     """One connection. `tables` are as this run builds them, and `published` as readers see them."""
 
     types: ClassVar[Mapping[str, str]]  # the warehouse's own name for each declared type
+    dialect: ClassVar[str]  # as dbt dispatches macros
+    instant_type: ClassVar[str] = "timestamptz"
     reads_files: ClassVar[bool] = False
+    fence: ClassVar[str] = ""  # ends a subquery whose columns are to be worked out only once
 
     def __init__(self, database: str | None, schema: str) -> None:
         self.database, self.schema = database, schema
@@ -60,8 +64,35 @@ class Warehouse(ABC):
         """Makes Parquet files readable as that relation, where dbt can't read them itself."""
         raise NotImplementedError
 
+    @abstractmethod
+    def column_types(self, relation: str) -> dict[str, str]: ...
+
     def column_names(self, relation: str) -> list[str]:
-        return self.query(f"select * from {relation} as described limit 0").columns
+        return list(self.column_types(relation))
+
+    def store(self, query: str, table: Table, file: Path) -> str:
+        """A relation with the query's rows, which are put in that table or else in that file."""
+        self._create_schema(table)
+        self.drop(table)
+        self.execute(f"create table {self.relation(table)} as {query}")
+        return self.relation(table)
+
+    def field_text(self, column: str, kind: str, path: str, is_strict: bool) -> str:
+        """SQL for the text at a dotted path, in a column whose type is `kind`."""
+        return str(
+            field_macros(self.dialect, self.literal).field_text(column, kind, path, is_strict)
+        )
+
+    def json_of(self, value: str) -> str:
+        return f"to_json({value})"
+
+    def number_or_null(self, text: str) -> str:
+        return f"try_cast({text} as double)"
+
+    def local_clock(self, time: str, own_zone: str | None, zone: str) -> str:
+        """A time as the clocks of `zone` show it. With no `own_zone` it is an instant."""
+        instant = f"timezone({self.literal(own_zone)}, {time})" if own_zone else time
+        return f"timezone({self.literal(zone)}, {instant})"
 
     def quoted(self, name: str) -> str:
         return quoted(name)

@@ -1,5 +1,6 @@
 """A DuckDB file."""
 
+import glob
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -22,6 +23,7 @@ class DuckDBFile(Warehouse):
         "text": "VARCHAR",
         **{name: name.upper() for name in ("bigint", "double", "boolean", "date", "timestamp")},
     }
+    dialect = "duckdb"
     reads_files = True
 
     def __init__(self, connection: duckdb.DuckDBPyConnection, path: Path, schema: str) -> None:
@@ -44,10 +46,23 @@ class DuckDBFile(Warehouse):
         """)
         return [Column(*row) for row in found.rows()]
 
-    def column_names(self, relation: str) -> list[str]:
-        """Without a frame, which some of DuckDB's types would not fit."""
+    def column_types(self, relation: str) -> dict[str, str]:
         with _plain_errors():
-            return self._connection.sql(f"select * from {relation}").columns
+            rows = self._connection.sql(f"select * from {relation}")
+        return dict(zip(rows.columns, map(str, rows.types), strict=True))
+
+    def store(self, query: str, table: Table, file: Path) -> str:
+        """A file leaves the memory to the models. Parquet has no type that holds the widest integers."""
+        wide = [
+            quoted(c)
+            for c, kind in self.column_types(f"({query})").items()
+            if kind.endswith("HUGEINT")
+        ]
+        exact = (
+            f"replace ({', '.join(f'{c}::decimal(38, 0) as {c}' for c in wide)})" if wide else ""
+        )
+        self.execute(f"copy (select * {exact} from ({query})) to {literal(file)} (format parquet)")
+        return f"read_parquet({literal(glob.escape(str(file)))}, can_have_nan = true, hive_partitioning = false)"
 
     def descriptions(self, schema: str) -> dict[str, str | None]:
         found = self.query(f"""

@@ -1,6 +1,5 @@
 """A Postgres database. Marts are changed in place, so views and grants on them last."""
 
-import glob
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -13,7 +12,7 @@ import psycopg2
 
 from liftmart.errors import WarehouseError
 from liftmart.warehouse.base import Warehouse
-from liftmart.warehouse.tables import Column, Table
+from liftmart.warehouse.tables import Column, Table, parquet_rows
 
 _BY_OID: dict[int, pl.DataType] = {
     16: pl.Boolean(),
@@ -24,6 +23,14 @@ _BY_OID: dict[int, pl.DataType] = {
     1022: pl.List(pl.Float64()),
     1082: pl.Date(),
     1114: pl.Datetime("us"),
+}
+_NUMBER = "[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1,2})?"
+# Postgres would take these zones for abbreviations of fixed offsets.
+_CITIES = {
+    "CET": "Europe/Brussels",
+    "MET": "Europe/Brussels",
+    "EET": "Europe/Athens",
+    "WET": "Europe/Lisbon",
 }
 _LOADED_AS = {
     "BOOLEAN": "boolean",
@@ -43,6 +50,8 @@ class Postgres(Warehouse):
         "double": "double precision",
         "timestamp": "timestamp without time zone",
     }
+    dialect = "postgres"
+    fence = "offset 0"
 
     def __init__(self, connection: Any, schema: str) -> None:
         super().__init__(None, schema)
@@ -72,6 +81,29 @@ class Postgres(Warehouse):
         """)
         return [Column(*row) for row in found.rows()]
 
+    def column_types(self, relation: str) -> dict[str, str]:
+        with self._cursor() as cursor:
+            cursor.execute(f"select * from {relation} as described limit 0")
+            codes = {column.name: column.type_code for column in cursor.description}
+            cursor.execute("select format_type(unnest(%s::oid[]), null)", [list(codes.values())])
+            return dict(zip(codes, (kind for (kind,) in cursor.fetchall()), strict=True))
+
+    def store(self, query: str, table: Table, file: Path) -> str:
+        relation = super().store(query, table, file)
+        self.execute(f"analyze {relation}")
+        return relation
+
+    def json_of(self, value: str) -> str:
+        return f"cast(to_json({value}) as text)"
+
+    def number_or_null(self, text: str) -> str:
+        return f"(case when {text} ~ '^ *{_NUMBER} *$' then cast({text} as double precision) end)"
+
+    def local_clock(self, time: str, own_zone: str | None, zone: str) -> str:
+        return super().local_clock(
+            time, own_zone and _CITIES.get(own_zone, own_zone), _CITIES.get(zone, zone)
+        )
+
     def descriptions(self, schema: str) -> dict[str, str | None]:
         found = self.query(f"""
             select relname, case when relkind = 'r' then obj_description(oid, 'pg_class') end from pg_class
@@ -98,7 +130,7 @@ class Postgres(Warehouse):
 
     def expose(self, files: list[Path], table: Table) -> None:
         with duckdb.connect() as reader:
-            rows = reader.read_parquet([glob.escape(str(f)) for f in files], union_by_name=True)
+            rows = reader.sql(f"from {parquet_rows(files)}")
             kinds = [_LOADED_AS.get(str(kind).split("(")[0], "text") for kind in rows.types]
             self.drop(table)
             self._create(table, [Column(*pair) for pair in zip(rows.columns, kinds, strict=True)])

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import ClassVar
 
+import duckdb
 import polars as pl
 from py4j.protocol import Py4JError
 from pyspark.errors import PySparkException
@@ -13,7 +14,7 @@ from pyspark.sql import SparkSession
 
 from liftmart.errors import WarehouseError
 from liftmart.warehouse.base import RowsToKeep, Warehouse
-from liftmart.warehouse.tables import Column, Table
+from liftmart.warehouse.tables import Column, Table, parquet_rows, partitions_of
 
 
 class Spark(Warehouse):
@@ -22,6 +23,8 @@ class Spark(Warehouse):
         "text": "string",
         "timestamp": "timestamp_ntz",
     }
+    dialect = "spark"
+    instant_type = "timestamp_ltz"
 
     def __init__(self, settings: Mapping[str, str], schema: str) -> None:
         """dbt finds this session, since it asks for one in the same way."""
@@ -51,6 +54,16 @@ class Spark(Warehouse):
             Column(f.name, f.dataType.simpleString(), f.metadata.get("comment", "")) for f in fields
         ]
 
+    def column_types(self, relation: str) -> dict[str, str]:
+        with _plain_errors():
+            kinds = self._session.sql(f"select * from {relation} as described").dtypes
+        return {name: "timestamptz" if kind == "timestamp" else kind for name, kind in kinds}
+
+    def local_clock(self, time: str, own_zone: str | None, zone: str) -> str:
+        if not own_zone:
+            time = f"timestamp_ntz '1970-01-01' + interval '0.000001' second * unix_micros({time})"
+        return f"convert_timezone({self.literal(own_zone or 'UTC')}, {self.literal(zone)}, {time})"
+
     def descriptions(self, schema: str) -> dict[str, str | None]:
         with _plain_errors():
             if not self._session.catalog.databaseExists(schema):
@@ -75,10 +88,32 @@ class Spark(Warehouse):
         self._session.conf.set("spark.sql.parquet.mergeSchema", "true")
         paths = [re.sub(r"[\\*?\[\]{},]", r"\\\g<0>", str(file)[1:]) for file in files]
         pattern = "file:/" + (paths[0] if len(paths) == 1 else "{" + ",".join(paths) + "}")
+        rows = f"parquet.{self.quoted(pattern)}"
+        partitions = self._partitions(files)
+        own = [self.quoted(name) for name in self.column_names(rows) if name not in partitions]
+        cells = [*own, *(f"{sql} as {self.quoted(name)}" for name, sql in partitions.items())]
         self._create_schema(table)
         self.execute(
-            f"create or replace view {self.relation(table)} as select * from parquet.{self.quoted(pattern)}"
+            f"create or replace view {self.relation(table)} as select {', '.join(cells)} from {rows}"
         )
+
+    def _partitions(self, files: list[Path]) -> dict[str, str]:
+        """SQL for the Hive partitions, as DuckDB types them. Spark finds none in a list of files."""
+        if not (keys := partitions_of(files[0])):
+            return {}
+        with duckdb.connect() as reader:
+            rows = reader.sql(f"from {parquet_rows(files)}")
+            kinds = dict(zip(rows.columns, map(str, rows.types), strict=True))
+        path = "url_decode(replace(_metadata.file_path, '+', '%2B'))"
+        found = {}
+        for key in (key for key in keys if key in kinds):
+            folder = self.literal(f".*/{re.escape(key)}=([^/]*)/")
+            text = f"url_decode(replace(regexp_extract({path}, {folder}), '+', '%2B'))"
+            known = (
+                f"case when {text} not in ('NULL', '__HIVE_DEFAULT_PARTITION__') then {text} end"
+            )
+            found[key] = f"try_cast({known} as {self.types.get(kinds[key].lower(), 'string')})"
+        return found
 
     @contextmanager
     def transaction(self) -> Iterator[None]:

@@ -1,8 +1,11 @@
 """Tables and their columns, and quoting as standard SQL does it."""
 
+import glob
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Self
+from urllib.parse import unquote
 
 import polars as pl
 
@@ -59,3 +62,16 @@ class Table:
             pl.col(name).cast(kind) for name, kind in schema.items()
         )
         return typed.with_columns(pl.when(numbers.is_finite()).then(numbers))
+
+
+def parquet_rows(paths: list[Path], options: str = "") -> str:
+    """DuckDB's SQL for these files, with any Hive partitions as columns."""
+    listed = ", ".join(literal(glob.escape(str(path))) for path in paths)
+    return f"read_parquet([{listed}], union_by_name = true{options})"
+
+
+def partitions_of(file: Path) -> dict[str, str]:
+    """The values in the names of its folders, such as day=2026-01-31. One that stands for none is empty."""
+    pairs = (folder.split("=") for folder in file.parent.parts if folder.count("=") == 1)
+    nulls = "NULL", "__HIVE_DEFAULT_PARTITION__"
+    return {key: "" if value in nulls else unquote(value) for key, value in pairs if key}
