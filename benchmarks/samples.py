@@ -43,13 +43,34 @@ def moments_of(*arms: Array, **kind: Any) -> Moments:
 
 
 def distribution(
-    share: float, values: Array, arm: Labels, stratum: Labels | None = None
+    share: float,
+    values: Array,
+    arm: Labels,
+    stratum: Labels | None = None,
+    unit: Labels | None = None,
 ) -> Distribution:
+    """`arm` and `stratum` are by unit, and `unit` by value. Without it, each value is a unit."""
     stratum = np.zeros(len(arm), dtype=int) if stratum is None else stratum
-    bins = np.unique(values, return_inverse=True)[1]
-    ones = np.ones(len(arm))
+    unit = np.arange(len(arm)) if unit is None else unit
+    order = np.lexsort([values, unit])
+    values, unit, sizes = values[order], unit[order], np.bincount(unit, minlength=len(arm))
+    place = np.arange(len(unit)) - (sizes.cumsum() - sizes)[unit]
+    bins, ones = np.unique(values, return_inverse=True)[1] + 1, np.ones(len(unit))
+
+    def rows(of_values: Array, of_units: Array | int = 0) -> Any:
+        return np.append(of_values, np.broadcast_to(of_units, len(arm)))
+
     return Distribution(
-        share, stratum, arm, bins, values, values, ones, ones[: stratum.max() + 1], 2
+        share,
+        *(
+            rows(stratum[unit], stratum),
+            rows(arm[unit], arm),
+            rows(bins),
+            rows(values),
+            rows(values),
+        ),
+        *(rows(ones), rows(ones), rows(2.0 * place + 1), rows(sizes[unit] * ones)),
+        *(rows(0 * ones, 1), rows(0 * ones, 1), np.ones(stratum.max() + 1), 2),
     )
 
 

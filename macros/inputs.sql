@@ -36,8 +36,10 @@
 {# Each input in use, with the `place` in the config that reads it. A selector's is its log. #}
 {% macro readers() %}
     {% set found, unused = [], liftmart.setting('unused_metrics', []) %}
-    {% for name, metric in liftmart.setting('metrics', {}).items() if metric.get('log') and name not in unused %}
-        {% do found.append(dict(liftmart.input_of(metric), place='metrics.' ~ name)) %}
+    {% for name, metric in liftmart.setting('metrics', {}).items() if name not in unused %}
+        {% for reading in metric.get('steps') or [metric] if reading.get('log') %}
+            {% do found.append(dict(liftmart.input_of(reading), place='metrics.' ~ name)) %}
+        {% endfor %}
     {% endfor %}
     {% for name, experiment in liftmart.setting('experiments', {}).items() if experiment.get('trigger') %}
         {% do found.append(dict(liftmart.input_of(experiment.trigger), place='experiments.' ~ name, is_trigger=true)) %}

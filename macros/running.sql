@@ -12,22 +12,45 @@
 
 
 {#
-    Their outcome columns, each with the `source` that it aggregates. A day needs events to count, and
-    a profile that has none that day must be at 0.
+    What their days are summed from: each a `source` column that aggregates events, with its weight. A day
+    needs events to count, and a profile that has none that day must be at 0.
 #}
 {% macro followed_columns() %}
     {% set names, found, metrics = {}, [], liftmart.setting('metrics', {}) %}
     {% for experiment in liftmart.setting('experiments', {}).values() %}
         {% do names.update(names.fromkeys(liftmart.followed_by(experiment))) %}
     {% endfor %}
-    {% for column in liftmart.numbered_columns('caps') if column.metric in names and not column.is_past %}
-        {% set parts, source = column.parts or [column], column.part or column %}
-        {% set lack = parts | rejectattr('input') | list + parts | rejectattr('at_least', 'none') | selectattr('at_least', 'le', 0) | list %}
-        {% if not (lack or metrics[column.metric].get('quantile')) %}
-            {% do found.append(dict(column, source=source, method=source.aggregate ~ '_of_' ~ source.input.kind)) %}
-        {% endif %}
+    {% for metric, columns in liftmart.metric_columns() | selectattr('is_measured') | rejectattr('is_past') | groupby('metric', case_sensitive=true)
+        if metric in names and not (metrics[metric].get('quantile') or metrics[metric].get('event_quantile')) %}
+        {% set own = [] %}
+        {% for column in columns %}
+            {% do own.extend(liftmart.daily_addends(column.part or column, column, 1)) %}
+        {% endfor %}
+        {% for addend in own if none not in own %}
+            {% do found.append(dict(addend, place=found | length + 1, is_first=loop.first)) %}
+        {% endfor %}
     {% endfor %}
     {{ return(found) }}
+{% endmacro %}
+
+
+{# Those of one column, with none for any that has no days. `capped` is the column whose cap it takes. #}
+{% macro daily_addends(column, capped, weight) %}
+    {% set found = [] %}
+    {% if column.addends and not (column.constant or capped.cap or column.at_least is not none) %}
+        {% for addend in column.addends %}
+            {% for own in liftmart.daily_addends(addend.column, addend.column, weight * addend.weight) %}
+                {% do found.append(own and dict(own, metric=capped.metric, term=capped.term)) %}
+            {% endfor %}
+        {% endfor %}
+    {% elif column.aggregate and (column.at_least is none or column.at_least > 0) and liftmart.aggregate_of(column).if_empty == 0 %}
+        {% set input = column.readings[0].input %}
+        {% do found.append({
+            'metric': capped.metric, 'term': capped.term, 'weight': weight, 'source': dict(column, input=input),
+            'method': column.aggregate ~ '_of_' ~ input.kind, 'cap': capped.cap, 'value': 'caps.' ~ capped.sql,
+        }) %}
+    {% endif %}
+    {{ return(found or [none]) }}
 {% endmacro %}
 
 

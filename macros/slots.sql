@@ -4,7 +4,7 @@
 #}
 {% macro slots() %}
     {% set metrics = liftmart.setting('metrics', {}).values() %}
-    {% set n_parts = 2 if metrics | selectattr('numerator') | list else 1 %}
+    {% set n_parts = 2 if metrics | selectattr('numerator') | list or 'mean' in metrics | map(attribute='aggregate') else 1 %}
     {% set n_pasts = n_parts * (3 if metrics | selectattr('lookback') | list else 1) %}
     {% set covariates, numbers = range(1, n_pasts + liftmart.longest_list('covariates') + 1) | list, ['outcome', 'denominator'] %}
     {% for slot in covariates %}

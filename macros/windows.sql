@@ -1,3 +1,36 @@
+{#
+    A window in seconds from its anchor: the outcome's, or a past of that length. One that lasts as long as
+    its experiment has no `closes`. Metrics share a window where their bounds agree, unless an outage
+    holds for only some of the log's rows: then each input has its own.
+#}
+{% macro window_of(metric, input, past) %}
+    {% set length = metric.get('window', '7d') %}
+    {% set opens = -past if past else liftmart.seconds(metric.get('delay', '0d')) %}
+    {% set closes = 0 if past else none if length == 'experiment' else opens + liftmart.seconds(length) %}
+    {% set is_own = liftmart.setting('logs', {}).get(input.log, {}).get('outages', []) | selectattr('only') | list %}
+    {% set words = [input.log if modules.re.fullmatch('[a-z0-9_]{1,16}', input.log) else local_md5(input.log)[:8]] %}
+    {% for offset in [opens, closes] if offset is not none %}
+        {% set size = (offset | abs) // 86400 ~ 'd' if offset % 86400 == 0 else (offset | abs) ~ 's' %}
+        {% do words.append(('from_' if loop.first else 'to_') ~ ('minus_' if offset < 0 else '') ~ size) %}
+    {% endfor %}
+    {{ return({
+        'name': 'in_' ~ words | join('_') ~ ('_to_the_end' if closes is none else '') ~ ('_' ~ input.name[-6:] if is_own else ''),
+        'opens': opens,
+        'closes': closes,
+        'log': input.log,
+    }) }}
+{% endmacro %}
+
+
+{% macro windows_of(columns) %}
+    {% set readings = [] %}
+    {% for column in columns if column.is_measured %}
+        {% do readings.extend(column.readings) %}
+    {% endfor %}
+    {{ return(readings | map(attribute='window') | unique(attribute='name') | list) }}
+{% endmacro %}
+
+
 {# The zone of a row's log decides what its dates mean. `convert` is a macro of a time and a zone. #}
 {% macro in_log_zone(convert, time) -%}
     {%- set zoned = liftmart.setting('logs', {}).items() | selectattr('1.timezone') | list -%}

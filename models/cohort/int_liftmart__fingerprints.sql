@@ -40,10 +40,9 @@ offsets as (
         coalesce(min(own.opens), 0) as first_opens,
         coalesce(max(own.closes), 0) as last_closes,
         count(own.window_name) > count(own.closes) as lasts_to_the_end,
-        count(case when followed.entry is not null then parts.window_name end) > 0 as is_followed,
-        count(case when own.role = 'primary' and parts.window_name is null then 1 end) > 0 as has_primary_without_window
+        count(case when followed.entry is not null then own.window_name end) > 0 as is_followed,
+        count(case when own.role = 'primary' and own.window_name is null then 1 end) > 0 as has_primary_without_window
     from columns_in_use as own
-    inner join {{ ref('cfg_liftmart__metric_columns') }} as parts on coalesce(own.part, own.column_name) = parts.column_name
     left join {{ ref('cfg_liftmart__experiment_entries') }} as followed
         on own.experiment_id = followed.experiment_id and own.metric = followed.entry and followed.list_name = 'by_day'
     group by own.experiment_id

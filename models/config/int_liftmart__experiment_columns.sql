@@ -1,11 +1,23 @@
 {{ config(liftmart.storage('table')) }}
 
+{% set metrics, parts = liftmart.setting('metrics', {}), [] %}
+{% for name in metrics %}
+    {% for part in liftmart.parts_of(metrics[name]) recursive %}
+        {% do parts.append([name, part]) %}{{ loop(liftmart.parts_of(metrics[part])) }}
+    {% endfor %}
+{% endfor %}
+
 with entries as (
     select * from {{ ref('cfg_liftmart__experiment_entries') }}
 ),
 
 metric_columns as (
     select * from {{ ref('cfg_liftmart__metric_columns') }}
+),
+
+-- All that each formula and ratio is made of.
+parts as (
+    {{ liftmart.select_rows({'metric': 'text', 'part': 'text'}, parts) }}
 ),
 
 named as (
@@ -34,9 +46,9 @@ measured as (
     from (
         select * from named
         union all
-        select named.experiment_id, metric_columns.part as metric, null as role
+        select named.experiment_id, parts.part as metric, null as role
         from named
-        inner join metric_columns on named.metric = metric_columns.metric
+        inner join parts on named.metric = parts.metric
     ) as with_parts
     group by experiment_id, metric
 )

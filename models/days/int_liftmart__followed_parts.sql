@@ -3,11 +3,17 @@
 {% set columns, rows = liftmart.followed_columns(), [] %}
 {% set methods = columns | map(attribute='method') | unique | list %}
 {% for column in columns %}
-    {% do rows.append([column.name, column.place, methods.index(column.method), liftmart.bar_of(column.source)]) %}
+    {% do rows.append([
+        column.metric, column.term == 'denominator', column.is_first, column.place, methods.index(column.method),
+        liftmart.bar_of(column.source), column.weight, column.source.input.name, column.source.input.log,
+    ]) %}
 {% endfor %}
 
 with places as (
-    {{ liftmart.select_rows({'column_name': 'text', 'place': 'integer', 'method_number': 'integer', 'bar': 'number'}, rows) }}
+    {{ liftmart.select_rows({
+        'metric': 'text', 'is_denominator': 'boolean', 'is_first': 'boolean', 'place': 'integer', 'method_number': 'integer',
+        'bar': 'number', 'weight': 'number', 'input_name': 'text', 'log_name': 'text',
+    }, rows) }}
 ),
 
 -- A row for each profile and day is costly, so only the days that bring the first million profiles are followed.
@@ -26,35 +32,26 @@ full_days as (
 
 parts as (
     select
-        own.experiment_id,
-        own.metric,
-        own.part is not null as is_ratio,
-        own.is_denominator is true as is_denominator,
-        places.place,
-        places.method_number,
-        places.bar,
+        followed.experiment_id,
+        places.*,
         {{ liftmart.cast(liftmart.choose('places.place', columns | selectattr('cap') | list), 'number') }} as cap,
-        sources.input_name,
-        spans.log_name,
-        spans.is_date_only,
         spans.complete_from,
         least(
             coalesce(spans.complete_until, spans.complete_from),
             {{ liftmart.earlier('experiments.measured_until', 'experiments.stopped_at') }}
         ) as complete_until
-    from {{ ref('int_liftmart__experiment_columns') }} as own
-    inner join {{ ref('cfg_liftmart__experiment_entries') }} as followed
-        on own.experiment_id = followed.experiment_id and own.metric = followed.entry and followed.list_name = 'by_day'
-    inner join {{ ref('int_liftmart__experiments_to_build') }} as experiments on own.experiment_id = experiments.experiment_id
-    inner join places on own.column_name = places.column_name
-    inner join {{ ref('cfg_liftmart__metric_columns') }} as sources on coalesce(own.part, own.metric) = sources.column_name
-    inner join {{ ref('int_liftmart__log_spans') }} as spans on sources.log_name = spans.log_name
-    left join {{ ref('int_liftmart__caps') }} as caps on own.experiment_id = caps.experiment_id
+    from {{ ref('cfg_liftmart__experiment_entries') }} as followed
+    inner join {{ ref('int_liftmart__experiments_to_build') }} as experiments on followed.experiment_id = experiments.experiment_id
+    inner join places on followed.entry = places.metric
+    inner join {{ ref('int_liftmart__log_spans') }} as spans on places.log_name = spans.log_name
+    left join {{ ref('int_liftmart__caps') }} as caps on followed.experiment_id = caps.experiment_id
+    where followed.list_name = 'by_day'
 )
 
--- A ratio's day is known where both its parts are.
+-- A day is known where all its metric's parts are.
 select
-    experiment_id, metric, is_ratio, is_denominator, place, method_number, bar, cap, input_name, log_name, full_at,
+    experiment_id, metric, is_denominator, is_first, place, method_number, bar, cap, weight, input_name, log_name, full_at,
+    count(case when is_denominator then 1 end) over (partition by experiment_id, metric) > 0 as is_ratio,
     {{ liftmart.hash_of(['experiment_id', 'place']) }} as part_id,
     max(complete_from) over (partition by experiment_id, metric) as known_from,
     min(complete_until) over (partition by experiment_id, metric) as known_until,

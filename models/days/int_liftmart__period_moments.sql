@@ -5,7 +5,7 @@
 with sums as (
     select *
     from {{ ref('int_liftmart__period_sums') }}
-    inner join (select experiment_id, metric, is_ratio from {{ ref('int_liftmart__followed_parts') }} where not is_denominator) as parts
+    inner join (select experiment_id, metric, is_ratio from {{ ref('int_liftmart__followed_parts') }} where is_first) as parts
         using (experiment_id, metric)
     inner join (select experiment_id, sums_clusters from {{ ref('cfg_liftmart__experiments') }}) as designs using (experiment_id)
 ),

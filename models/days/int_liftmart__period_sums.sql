@@ -29,7 +29,7 @@ followed as (
     select
         {{ cell }},
         {{ liftmart.hash_of(cell.split(', ')) }} as cell_id,
-        liftmart_row, profile_id, log_number, input_name, part_id, place, method_number, is_denominator, outcome_anchor,
+        liftmart_row, profile_id, log_number, input_name, part_id, place, method_number, is_first, outcome_anchor,
         {{ liftmart.origin_of('outcome_anchor') }} as origin,
         {{ liftmart.cast(
             'least(floor((' ~ liftmart.seconds_between('anchor', 'known_until')
@@ -54,6 +54,7 @@ readings as (
     select
         followed.cell_id, followed.liftmart_row, followed.part_id, followed.method_number, followed.n_known_days, events.occurred_at,
         {{ liftmart.quotient('(' ~ liftmart.to_epoch('events.occurred_at') ~ ' - followed.origin)', 86400000000) }} as on_day,
+        {{ liftmart.seconds_between('followed.outcome_anchor', 'events.occurred_at') }} / 86400 as days_in,
         {% for kind, own in values.items() %}
             {{ liftmart.cast(liftmart.choose('followed.place', own), kind) }} as {{ kind }}_value{{ ',' if not loop.last }}
         {% endfor %}
@@ -75,8 +76,8 @@ aggregated as (
                 when {{ loop.index0 }} then coalesce({{ liftmart.cast(liftmart.aggregate(
                     column.source.aggregate,
                     'case when method_number = ' ~ loop.index0 ~ ' then ' ~ column.source.input.kind ~ '_value end',
-                    {'occurred_at': 'occurred_at', 'day': '(on_day - first_day)', 'last_day': 7}
-                ), 'number') }}, 0)
+                    {'occurred_at': 'occurred_at', 'day': '(on_day - first_day)', 'last_day': 7, 'days_in': '(days_in - first_day)'}
+                ).sql, 'number') }}, 0)
             {% endfor %}
             when -1 then 0
         end as amount
@@ -93,7 +94,7 @@ aggregated as (
 measured as (
     select
         aggregated.cell_id, aggregated.liftmart_row, aggregated.n_days, aggregated.first_day, parts.is_denominator,
-        case when bar is null then {{ liftmart.capped('amount', 'cap') }} when amount >= bar then 1 else 0 end as amount
+        weight * case when bar is null then {{ liftmart.capped('amount', 'cap') }} when amount >= bar then 1 else 0 end as amount
     from aggregated
     inner join parts using (part_id)
     left join lost
@@ -105,7 +106,7 @@ measured as (
 
 -- y is a profile's outcome in a period, and d any denominator.
 outcomes as (
-    {% if columns | selectattr('part') | list %}
+    {% if columns | rejectattr('is_first') | list %}
         select
             cell_id, n_days, first_day,
             sum(case when is_denominator then 0 else amount end) as y,
@@ -133,7 +134,7 @@ sums as (
 followed_for as (
     select {{ cell }}, cell_id, n_known_days, count(*) as n
     from followed
-    where not is_denominator
+    where is_first
     group by {{ cell }}, cell_id, n_known_days
 ),
 

@@ -4,21 +4,16 @@
 {% set attributes, kept = liftmart.attributes_of(cohort), liftmart.keepable_columns(columns) | map(attribute='name') | list %}
 {% set shown = liftmart.mart_attributes(cohort, columns) %}
 
+-- No events is zero where a window is complete. Any other window is unknown.
 with measured as (
     select
-        {% for column in columns if not column.part %}
+        {% for column in columns if not column.leaves %}
             {% if column.is_attribute %}
                 {{ liftmart.attribute_of(column, attributes) }}
             {% elif not column.is_measured %}
                 {{ liftmart.cast('null', column.kind) }}
-            {% elif column.window %}
-                -- No events is zero where the window is complete. Any other window is unknown.
-                case
-                    when uses.{{ column.metric_sql }} and unknown_windows.{{ column.window.name }} is null
-                        then {{ liftmart.threshold(column, 'coalesce(activity.' ~ column.sql ~ ', 0)') }}
-                end
             {% else %}
-                case when uses.{{ column.metric_sql }} then {{ liftmart.threshold(column, liftmart.attribute_of(column, attributes)) }} end
+                {{ liftmart.measured_value(column, attributes) }}
             {% endif %}
                 as {{ column.sql }},
         {% endfor %}
@@ -44,7 +39,7 @@ with measured as (
     where {{ liftmart.is_in_batch('cohort.liftmart_bucket') }}
 )
 
--- Caps and ratios come last. Where the log has expired, the value that was published stands.
+-- Caps, formulas and ratios come last. Where the log has expired, the value that was published stands.
 select
     measured.experiment_id,
     measured.profile_id,

@@ -2,24 +2,19 @@
 
 {% set columns = liftmart.metric_columns() | selectattr('is_measured') | selectattr('cap') | list %}
 {% set attributes, kept = liftmart.attributes_of(ref('int_liftmart__cohort')), liftmart.keepable_columns(columns) %}
-{% set quantiles, early = {}, {} %}
+{% set quantiles, early, leaves = {}, {}, [] %}
+{% for column in columns %}
+    {% do quantiles.update({column.sql: (column.sql, column.cap | float)}) %}
+    {% do leaves.extend(column.leaves or [column]) %}
+{% endfor %}
 {% for column in liftmart.columns_so_far() if column.cap %}
-    {% do early.update({column.sql: ('abs(nullif(' ~ (column.part or column).sql ~ ', 0))', column.cap | float)}) %}
+    {% do early.update({column.sql: ('abs(nullif(' ~ liftmart.uncapped_value(column) ~ ', 0))', column.cap | float)}) %}
 {% endfor %}
 
--- Zeros are left out, or a rare outcome's cap would be 0.
-with sizes as (
+with measured as (
     select
-        {% for column in columns %}
-            {% do quantiles.update({column.sql: (column.sql, column.cap | float)}) %}
-            case
-                when uses.{{ column.metric_sql }}
-                {% for part in column.parts or [column] %}
-                    and {{ 'unknown_windows.' ~ part.window.name ~ ' is null' if part.window else liftmart.attribute_of(part, attributes) ~ ' is not null' }}
-                {% endfor %}
-                {% set part = column.part or column %}
-                    then abs(nullif({{ 'activity.' ~ part.sql if part.window else liftmart.attribute_of(part, attributes) }}, 0))
-            end as {{ column.sql }},
+        {% for column in leaves | unique(case_sensitive=true, attribute='name') %}
+            {{ liftmart.measured_value(column, attributes) }} as {{ column.sql }},
         {% endfor %}
         cohort.experiment_id
     from {{ ref('int_liftmart__cohort') }} as cohort
@@ -30,13 +25,24 @@ with sizes as (
     where {{ 'true' if columns else 'false' }}
 ),
 
+-- Zeros are left out, or a rare outcome's cap would be 0.
+sizes as (
+    select
+        {% for column in columns %}
+            case when uses.{{ column.metric_sql }} then abs(nullif({{ liftmart.uncapped_value(column) }}, 0)) end as {{ column.sql }},
+        {% endfor %}
+        measured.experiment_id
+    from measured
+    inner join {{ ref('int_liftmart__metrics_in_use') }} as uses on measured.experiment_id = uses.experiment_id
+),
+
 quantiles as (
     {{ liftmart.quantiles_by_experiment('sizes', quantiles) }}
 ),
 
 -- Until some window has closed, early results take a cap from the windows that are open.
 early as (
-    {{ liftmart.quantiles_by_experiment(ref('int_liftmart__open_values'), early) }}
+    {{ liftmart.quantiles_by_experiment(ref('int_liftmart__open_values') ~ ' as measured', early) }}
 )
 
 -- Kept values were capped once, and the rest must share that cap.

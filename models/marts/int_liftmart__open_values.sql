@@ -1,20 +1,12 @@
 {{ config(liftmart.storage('table', batched_by='profile')) }}
 
-{% set cohort, columns = ref('int_liftmart__cohort'), liftmart.columns_so_far() | rejectattr('part') | list %}
+{% set cohort, columns = ref('int_liftmart__cohort'), liftmart.columns_so_far() | rejectattr('leaves') | list %}
 {% set attributes, windows = liftmart.attributes_of(cohort), liftmart.windows_of(columns) %}
 
 -- depends_on: {{ ref('int_liftmart__activity') }}
 select
     {% for column in columns %}
-        {% if column.window %}
-            case
-                when uses.{{ column.metric_sql }} and coalesce(unknown_windows.{{ column.window.name }}, 'open') = 'open'
-                    then {{ liftmart.threshold(column, 'coalesce(activity.' ~ column.sql ~ ', 0)') }}
-            end
-        {% else %}
-            {{ liftmart.threshold(column, liftmart.attribute_of(column, attributes)) }}
-        {% endif %}
-            as {{ column.sql }},
+        {{ liftmart.measured_value(column, attributes, is_early=true) }} as {{ column.sql }},
     {% endfor %}
     cohort.experiment_id,
     cohort.profile_id

@@ -56,6 +56,7 @@ matched as (
         anchors.liftmart_row,
         anchors.may_be_open,
         anchors.finish,
+        anchors.is_date_only,
         unmasked.microsecond - anchors.outcome_origin as since_anchor,
         unmasked.microsecond - anchors.past_origin as since_exposure
     from unmasked

@@ -85,6 +85,22 @@ models:
       - {name: exposed_mean, description: The outcome's mean among the exposed.}
       - {name: unexposed_mean, description: The outcome's mean among the rest.}
 
+  - name: funnel_steps
+    data_tests: [unique_key: {arguments: {columns: [experiment_id, metric, variant, step]}}]
+    description: >-
+      How far profiles came in each metric that has steps. One row per experiment, metric, variant and step, over profiles
+      whose windows are complete. A drop-off describes: those who reach a step may differ between variants, so it is no effect.
+    columns:
+      - *experiment_id
+      - {name: metric, description: The funnel.}
+      - *variant
+      - {name: step, description: "Its number, from 1."}
+      - *log_name
+      - {name: row_filter, description: The step's where. NULL if any event of the log takes it.}
+      - {name: n_profiles, description: "Profiles that took this step, and in order all before it."}
+      - {name: n_before, description: "Profiles that took the step before or, for the first, all whose outcome is known."}
+      - {name: drop_off, description: The share of n_before that did not take this step.}
+
   - name: experiment_moments
     data_tests: [unique_key: {arguments: {columns: [experiment_id, record, metric, variant, stratum, phase, slice_by, slice]}}]
     description: >-
@@ -145,7 +161,9 @@ models:
   - name: int_liftmart__window_events
     description: Each event beside each profile that it may count for, with the windows that it falls in.
   - name: int_liftmart__activity
-    description: Each metric's aggregate of the events in each profile's windows. A profile with no events has no row.
+    description: Each metric's aggregate of the events in each profile's windows. A profile with no events may have no row.
+  - name: int_liftmart__funnels
+    description: How far each profile came in each funnel. A profile that took no first step may have no row.
   - name: int_liftmart__open_values
     description: One row per experiment and profile that has an open window, with each metric's value so far.
   - name: int_liftmart__profiles_so_far

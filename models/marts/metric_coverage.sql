@@ -3,16 +3,11 @@
 {% set cohort, columns = ref('int_liftmart__cohort'), liftmart.metric_columns() %}
 {% set attributes = liftmart.attributes_of(cohort) %}
 
--- An outcome rests on a window or on an attribute. A ratio's may rest on two.
+-- An outcome rests on windows and attributes. Metrics that rest on the same ones are counted together.
 with bases as (
-    select
-        own.experiment_id,
-        own.metric,
-        min(coalesce(parts.window_name, 'metrics.' || parts.metric)) as one_basis,
-        max(coalesce(parts.window_name, 'metrics.' || parts.metric)) as other_basis
-    from {{ ref('int_liftmart__experiment_columns') }} as own
-    inner join {{ ref('cfg_liftmart__metric_columns') }} as parts on coalesce(own.part, own.metric) = parts.column_name
-    group by own.experiment_id, own.metric
+    select distinct experiment_id, metric, footing, basis
+    from {{ ref('int_liftmart__experiment_columns') }}
+    where not is_past
 ),
 
 -- The profiles for which a basis is anything but plainly complete.
@@ -33,24 +28,21 @@ statuses as (
     select
         experiment_id,
         variant,
-        one_basis,
-        other_basis,
+        footing,
         -- immature comes before log_gap, and that before missing.
         coalesce(min(nullif(status, 'complete')), 'complete') as status,
         count(case when is_cut_short then 1 end) > 0 as is_cut_short,
         count(case when is_masked then 1 end) > 0 as is_masked
     from exceptions
-    inner join (select distinct experiment_id, one_basis, other_basis from bases) as pairs using (experiment_id)
-    where basis in (one_basis, other_basis)
-    group by experiment_id, variant, one_basis, other_basis, profile_id
+    inner join (select distinct experiment_id, footing, basis from bases) as footings using (experiment_id, basis)
+    group by experiment_id, variant, footing, profile_id
 ),
 
 counts as (
     select
         experiment_id,
         variant,
-        one_basis,
-        other_basis,
+        footing,
         count(case when status <> 'complete' then 1 end) as n_unknown,
         count(case when status = 'immature' then 1 end) as n_immature,
         count(case when status = 'log_gap' then 1 end) as n_log_gap,
@@ -59,7 +51,7 @@ counts as (
         count(case when status = 'immature' and not is_cut_short then 1 end) as n_waiting,
         count(case when status = 'complete' and is_masked then 1 end) as n_masked
     from statuses
-    group by experiment_id, variant, one_basis, other_basis
+    group by experiment_id, variant, footing
 ),
 
 kept as (
@@ -98,7 +90,7 @@ select
     coalesce(n_waiting, 0) as n_waiting,
     coalesce(n_masked, 0) as n_masked,
     coalesce(n_kept, 0) as n_kept
-from bases
+from (select distinct experiment_id, metric, footing from bases) as metrics
 inner join sizes using (experiment_id)
-left join counts using (experiment_id, variant, one_basis, other_basis)
+left join counts using (experiment_id, variant, footing)
 left join kept using (experiment_id, variant, metric)

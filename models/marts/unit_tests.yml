@@ -107,8 +107,9 @@ unit_tests:
     model: int_liftmart__activity
     config: *example_only
     given:
-      - input: ref('int_liftmart__anchors')
-        rows: []
+      - {input: ref('int_liftmart__anchors'), rows: []}
+      - {input: ref('int_liftmart__log_spans'), rows: []}
+      - {input: ref('int_liftmart__funnels'), rows: []}
       - input: ref('int_liftmart__window_events')
         format: csv
         rows: |

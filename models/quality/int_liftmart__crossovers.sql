@@ -17,13 +17,12 @@ with reassigned as (
 
 lengths as (
     select
-        deciding.experiment_id,
-        max(parts.closes) as measured_seconds,
-        count(parts.window_name) > count(parts.closes) as lasts_to_the_end
-    from {{ ref('int_liftmart__experiment_columns') }} as deciding
-    inner join {{ ref('cfg_liftmart__metric_columns') }} as parts on coalesce(deciding.part, deciding.metric) = parts.column_name
-    where deciding.role in ('primary', 'guardrails')
-    group by deciding.experiment_id
+        experiment_id,
+        max(closes) as measured_seconds,
+        count(window_name) > count(closes) as lasts_to_the_end
+    from {{ ref('int_liftmart__experiment_columns') }}
+    where role in ('primary', 'guardrails') and not is_past
+    group by experiment_id
 )
 
 select

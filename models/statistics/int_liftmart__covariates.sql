@@ -84,12 +84,12 @@ pasts as (
     select
         own.experiment_id,
         own.metric,
-        min(case when own.is_denominator then 2 else 1 end + {{ slots.n_parts }} * (past.stretch - 1)) as slot,
+        min(case when own.term = 'denominator' then 2 else 1 end + {{ slots.n_parts }} * (past.stretch - 1)) as slot,
         past.column_name,
-        past.is_undated
+        count(case when past.is_undated then 1 end) > 0 as is_undated
     from listed_metrics as own
-    inner join {{ ref('cfg_liftmart__metric_columns') }} as past on coalesce(own.part, own.metric) = past.metric and past.is_past
-    group by own.experiment_id, own.metric, past.column_name, past.is_undated
+    inner join {{ ref('cfg_liftmart__metric_columns') }} as past on own.pasts_of = past.pasts_of and past.is_past
+    group by own.experiment_id, own.metric, past.column_name
 )
 
 select

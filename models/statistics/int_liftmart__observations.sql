@@ -16,10 +16,9 @@ with outcomes as (
             {{ liftmart.cast(liftmart.choose('analyses.place_' ~ slot, columns | selectattr('is_past') | list), 'number') }}
                 as past_{{ slot }},
         {% endfor %}
-        {% for term, known, open in [
-            ('outcome', columns | rejectattr('is_past') | list, early),
-            ('denominator', columns | selectattr('part') | list, early | selectattr('part') | list),
-        ] %}
+        {% for term in ['outcome', 'denominator'] %}
+            {% set known = columns | selectattr('term', 'eq', term) | rejectattr('is_past') | list %}
+            {% set open = early | selectattr('term', 'eq', term) | list %}
             {% set place = 'analyses.' ~ term ~ '_place' %}
             {{ liftmart.cast(liftmart.choose(place, known), 'number') }} as known_{{ term }},
             case when so_far.profile_id is not null then {{ liftmart.cast(liftmart.choose(place, open), 'number') }} end
@@ -93,7 +92,7 @@ select
     denominator,
     outcome_value = floor_value as is_at_floor,
     outcome_value = ceiling_value as is_at_ceiling,
-    is_quantile,
+    quantile_over,
     is_windowed,
     is_date_only,
     coalesce(cut_at, {{ liftmart.add_seconds('anchor', 'closes') }}) as closes_at

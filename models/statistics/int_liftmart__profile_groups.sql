@@ -4,7 +4,8 @@
 {% set keys %}
     {%- for slot in slots.covariates %}level_{{ slot }}, {% endfor %}
     {%- for slot in slots.segments %}segment_{{ slot }}, {% endfor -%}
-    analysis_id, variant, stratum, phase, cluster_id, exposure, is_known, is_early, quantile_value, other_experiment, other_variant, closes_on
+    analysis_id, variant, stratum, phase, cluster_id, exposure, is_known, is_early, quantile_value, quantile_profile,
+    other_experiment, other_variant, closes_on
 {%- endset %}
 
 -- Each profile's first variant in every experiment, whether or not this run builds it.
@@ -58,7 +59,11 @@ grouped as (
         count(case when is_at_floor then 1 end) as n_at_floor,
         count(case when is_at_ceiling then 1 end) as n_at_ceiling
     from (
-        select *, outcome is not null and not is_known as is_early, case when is_quantile then outcome_value end as quantile_value
+        select
+            *,
+            outcome is not null and not is_known as is_early,
+            case when quantile_over = 'profiles' then outcome_value end as quantile_value,
+            case when quantile_over = 'events' and outcome_value > 0 then profile_id end as quantile_profile
         from observations
     ) as keyed
     group by {{ keys }}

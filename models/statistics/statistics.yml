@@ -15,7 +15,11 @@ models:
     description: The randomised units behind each row of experiment_moments, with their weights.
   - name: int_liftmart__level_moments
     description: The sums that give each level of a category its mean and its covariances.
+  - name: int_liftmart__event_values
+    description: One row per event that counts towards a quantile of events, and per experiment and metric that it counts in.
+  - name: int_liftmart__unit_bins
+    description: For quantile metrics, what each randomised unit has in each of up to 10,000 bins of values.
   - name: int_liftmart__distributions
-    description: For quantile metrics, the profiles in each of up to 10,000 bins of values.
+    description: The same summed over units, which gives a quantile and its error.
   - name: int_liftmart__units
     description: Each randomised unit's outcome, for the exact tests of small experiments.

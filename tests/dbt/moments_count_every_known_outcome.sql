@@ -9,7 +9,7 @@ with sides as (
     from {{ ref('metric_coverage') }}
     inner join (
         select distinct experiment_id, metric from {{ ref('int_liftmart__experiment_columns') }}
-        where role is not null and not is_quantile
+        where role is not null and quantile_over is null
     ) as listed using (experiment_id, metric)
 )
 

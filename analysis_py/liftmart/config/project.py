@@ -1,6 +1,7 @@
 """The whole config, and the rules that tie its sections together."""
 
 import hashlib
+import itertools
 import json
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -9,6 +10,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
+from liftmart.config.catalogue import Catalogue
 from liftmart.config.defaults import Defaults, with_defaults
 from liftmart.config.experiments import Experiment
 from liftmart.config.impacts import Impact
@@ -75,13 +77,9 @@ class Config(Section):
     @model_validator(mode="after")
     def _names_resolve(self) -> Self:
         for name, metric in self.metrics.items():
-            _must_exist(f"metrics.{name}", "log", [metric.log], self.logs)
+            _must_exist(f"metrics.{name}", "log", sorted(metric.logs), self.logs)
             _must_exist(f"metrics.{name}", "metric", metric.parts, self.metrics)
-            for part in metric.parts:
-                if self.metrics[part].parts or self.metrics[part].quantile:
-                    raise ValueError(
-                        f"metrics.{name}: {part} is a ratio or a quantile, so it has no sum"
-                    )
+        self.catalogue.check()
         for name, experiment in self.experiments.items():
             place = f"experiments.{name}"
             _must_exist(place, "metric", experiment.metrics + experiment.also_measure, self.metrics)
@@ -89,33 +87,26 @@ class Config(Section):
                 place, "log", [experiment.trigger.log] if experiment.trigger else [], self.logs
             )
             exposure = self.metrics.get(experiment.exposure or "")
-            if exposure and (exposure.parts or exposure.quantile):
+            if exposure and (exposure.is_ratio or exposure.quantile_share):
                 raise ValueError(
                     f"{place}: exposure must be a 0/1 metric, not a ratio or a quantile"
                 )
-            for listed in experiment.roles:
-                if experiment.cluster and self.metrics[listed].quantile:
-                    raise ValueError(
-                        f"{place}: the quantile {listed} can't be combined with cluster. "
-                        "Compare the share above a threshold, with at_least"
-                    )
         # The user's own dbt project may add aggregates.
         for name, metric in () if self.has_own_project else self.metrics.items():
             _must_exist(f"metrics.{name}.aggregate", "aggregate", [metric.aggregate], AGGREGATES)
-        parts = [
-            f"{name}_{part}"
-            for name, metric in self.metrics.items()
-            for part in ("numerator", "denominator")
-            if metric.parts
-        ]
         times = "triggered_at", "first_exposed_at"
-        columns = [*Ledger.keys, *times, *self.metrics, *self.own_covariates, *parts]
+        own = ({name, *self.catalogue.columns(name)} for name in self.metrics)
+        columns = [*Ledger.keys, *times, *itertools.chain(*map(sorted, own))]
         # Both become parts of column names, which ignore letter case.
         for names in columns, list(self.logs):
             for lowered, count in Counter(name.lower() for name in names).items():
                 if count > 1 or lowered.startswith("liftmart_"):
                     raise ValueError(f"the name {lowered!r} is taken. Rename that metric or log")
         return self
+
+    @property
+    def catalogue(self) -> Catalogue:
+        return Catalogue(self.metrics)
 
     @property
     def zone(self) -> ZoneInfo:
@@ -140,7 +131,7 @@ class Config(Section):
 
     @property
     def own_covariates(self) -> list[str]:
-        return [past for name, metric in self.metrics.items() for past in metric.past_columns(name)]
+        return [past for name in self.metrics for past in self.catalogue.past_columns(name)]
 
     @property
     def logs_in_use(self) -> dict[str, Log]:
@@ -182,13 +173,15 @@ class Config(Section):
     def metrics_of(self, experiment_id: str) -> dict[str, Metric]:
         """Every metric that bears on an experiment's estimates."""
         experiment = self.experiments[experiment_id]
-        return self._with_parts(experiment.metrics + self._with_pasts(experiment.covariates))
+        return self.catalogue.with_parts(
+            experiment.metrics + self._with_pasts(experiment.covariates)
+        )
 
     def measured_in(self, experiment_id: str) -> dict[str, Metric]:
         """Those, and the others that its rows of experiment_profiles have values of."""
         experiment = self.experiments[experiment_id]
         others = experiment.also_measure + self._with_pasts(experiment.segments)
-        return self.metrics_of(experiment_id) | self._with_parts(others)
+        return self.metrics_of(experiment_id) | self.catalogue.with_parts(others)
 
     def metrics_read_by(self, study: StudyConfig) -> list[str]:
         """Those whose columns it names, in an experiment's profiles or a relation that may be made of them."""
@@ -198,38 +191,32 @@ class Config(Section):
             if side.relation or getattr(side, "experiment", None)
             for column in study.columns_of(key)
         }
-        forms = "{}", "{}_numerator", "{}_denominator"
+        catalogue = self.catalogue
         names = (
-            n
-            for n, metric in self.metrics.items()
-            if any(
-                c.lower() in columns
-                for c in [*(f.format(n) for f in forms), *metric.past_columns(n)]
-            )
+            n for n in self.metrics if columns & {c.lower() for c in (n, *catalogue.columns(n))}
         )
-        return list(self._with_parts(list(names)))
+        return list(catalogue.with_parts(names))
 
     def _with_pasts(self, columns: list[str]) -> list[str]:
         pasts = [column for column in columns if column.startswith("pre_")]
         return [
             name
             for column in pasts
-            for name, metric in self.metrics.items()
-            if column in (f"pre_{name}", *metric.past_columns(name))
+            for name in self.metrics
+            if column in (f"pre_{name}", *self.catalogue.past_columns(name))
         ]
 
-    def _with_parts(self, names: list[str]) -> dict[str, Metric]:
-        parts = [part for name in names for part in self.metrics[name].parts]
-        return {name: self.metrics[name] for name in names + parts}
-
     def log_metrics_in(self, names: Iterable[str]) -> list[Metric]:
-        """Those of these metrics, or of their parts, that are measured on a log."""
-        parts = (part for name in names for part in self.metrics[name].parts or [name])
-        return [self.metrics[part] for part in parts if self.metrics[part].log]
+        """Those of these metrics, or of their parts, that are measured on a log. A funnel is there for each of its logs."""
+        return [
+            metric if metric.log else metric.model_copy(update={"log": log})
+            for metric in self.catalogue.with_parts(names).values()
+            for log in sorted(metric.logs)
+        ]
 
     def logs_of(self, experiment_id: str) -> set[str]:
         trigger = self.experiments[experiment_id].trigger
-        logs = {metric.log for metric in self.measured_in(experiment_id).values() if metric.log}
+        logs = {log for metric in self.measured_in(experiment_id).values() for log in metric.logs}
         return logs | ({trigger.log} if trigger else set())
 
     def definition(self, experiment_id: str) -> dict[str, Any]:

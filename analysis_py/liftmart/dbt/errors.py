@@ -63,7 +63,11 @@ def _conditions(config: Config, on_ledger: bool) -> Iterator[tuple[str, str, str
             yield f"experiments.{name}", ".trigger.where", experiment.trigger.where
     if on_ledger:
         return
-    yield from ((f"metrics.{name}", ".where", m.where) for name, m in config.metrics.items())
+    yield from (
+        (f"metrics.{name}", f"{key}.where", reading.where)
+        for name, metric in config.metrics.items()
+        for key, reading in metric.readings.items()
+    )
     yield from ((f"impacts.{name}", ".where", s.where) for name, s in config.impacts.items())
     for name, log in config.logs_in_use.items():
         yield f"logs.{name}", ".where", log.where

@@ -17,9 +17,11 @@ def check_fit(config: Config, ledger: pl.DataFrame, spans: pl.DataFrame) -> None
             problems[f"experiments.{name}"] = f"the ledger ({origin}) {problem}"
     date_only, day = spans.filter("is_date_only")["log_name"].to_list(), timedelta(days=1)
     for name, metric in config.metrics.items():
-        if metric.log in date_only and (metric.past % day or metric.delay % day):
+        for log in (
+            metric.logs.intersection(date_only) if metric.past % day or metric.delay % day else ()
+        ):
             problems[f"metrics.{name}"] = (
-                f"the log {metric.log} has dates only, so window and delay must be whole days."
+                f"the log {log} has dates only, so window and delay must be whole days."
             )
     if problems:
         raise InputError(

@@ -146,7 +146,10 @@ def attributes_in_use(config: Config) -> Needs:
         for key, columns in experiment.attributes.items():
             may_be_pasts = key in ("covariates", "segments")
             needs.add((c for c in columns if not (may_be_pasts and c in pasts)), place, f".{key}")
-    measured = {*Ledger.keys, *config.metrics, *pasts}
+    measured = {
+        *Ledger.keys,
+        *(c for name in config.metrics for c in config.catalogue.columns(name)),
+    }
     for study_key, study in config.studies.items():
         for key, side in study.sides.items():
             if isinstance(side, Side) and side.experiment:

@@ -223,10 +223,8 @@ class Sources:
         needs.check(" with ".join(shown), attributes)
 
         for name, experiment in config.experiments.items():
-            parts = [part for metric in experiment.metrics for part in config.metrics[metric].parts]
-            outcomes = {
-                (config.metrics[m].column or "").lower() for m in experiment.metrics + parts
-            }
+            listed = config.catalogue.with_parts(experiment.metrics).values()
+            outcomes = {(metric.column or "").lower() for metric in listed}
             conditions = condition_columns(experiment.where, place := f"experiments.{name}")
             for column in itertools.chain(conditions, *experiment.attributes.values()):
                 if column.lower() in outcomes:

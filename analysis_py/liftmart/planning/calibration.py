@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,7 +15,7 @@ from liftmart.errors import InputError
 from liftmart.planning.rehearsal import rehearse
 from liftmart.runs.build import Progress, silent
 from liftmart.stats.moments import Array
-from liftmart.stats.quantiles import Distribution
+from liftmart.stats.quantiles import SUMS, Distribution
 from liftmart.stats.units import Labels, Units
 from liftmart.studies.experiment.data import ExperimentData
 from liftmart.studies.experiment.estimates import Estimate
@@ -67,12 +68,16 @@ def _null_estimates(
         raise InputError(
             f"No profile has a known {metric} yet. Try --cohort with the name of a log."
         )
-    rows, terms = _units(data, metric, record)
-    stratum = rows["place"].to_numpy()
+    if isinstance(whole, Distribution):
+        bins = _unit_bins(data, metric)
+        units = bins.unique("unit", maintain_order=True)
+    else:
+        units, terms = _units(data, metric, record)
+    stratum = units["place"].to_numpy()
 
     # The real arms' sizes are kept. A cohort from a log has none, so it takes the planned ones.
     has_arms = (whole.n.sum(axis=0) > 0).sum() > 1
-    labels = rows["arm"].to_numpy() if has_arms else _planned_labels(design, stratum)
+    labels = units["arm"].to_numpy() if has_arms else _planned_labels(design, stratum)
     n_arms = int(labels.max()) + 1
     chunk = max(_CELLS_AT_ONCE // len(labels), 1)
     for done in range(0, draws, chunk):
@@ -82,15 +87,13 @@ def _null_estimates(
             rng.permuted(inside, axis=1, out=inside)
         samples: Iterator[Reduced]
         if isinstance(whole, Distribution):
-            samples = _distributions(
-                replace(whole, n_arms=n_arms), rows["outcome_value"].to_numpy(), stratum, arms
-            )
+            samples = _distributions(replace(whole, n_arms=n_arms), bins, arms)
         else:
             shuffled = Units(
                 terms,
                 stratum,
-                rows["n_profiles"].to_numpy().astype(float),
-                rows.select("is_zero", "is_at_floor", "is_at_ceiling").to_numpy().astype(float),
+                units["n_profiles"].to_numpy().astype(float),
+                units.select("is_zero", "is_at_floor", "is_at_ceiling").to_numpy().astype(float),
                 whole.unit_weights,
                 whole.centre,
                 whole.has_denominator,
@@ -144,24 +147,51 @@ def _planned_labels(design: Experiment, stratum: Labels) -> Labels:
     return np.searchsorted(np.cumsum(weights) / sum(weights), golden, side="right")
 
 
-def _distributions(
-    whole: Distribution, values: Array, stratum: Labels, arms: Labels
-) -> Iterator[Distribution]:
-    distinct, rank = np.unique(values, return_inverse=True)
-    bin_of = np.arange(len(distinct)) * min(_QUANTILE_BINS, len(distinct)) // len(distinct)
-    groups, group = np.unique(np.column_stack([stratum, bin_of[rank]]), axis=0, return_inverse=True)
-    places, bins = np.repeat(groups, whole.n_arms, axis=0).T
-    template = replace(
-        whole,
-        stratum=places,
-        bin=bins,
-        arm=np.tile(np.arange(whole.n_arms), len(groups)),
-        lowest=distinct[np.searchsorted(bin_of, bins)],
-        highest=distinct[np.searchsorted(bin_of, bins, side="right") - 1],
+def _unit_bins(data: ExperimentData, metric: str) -> pl.DataFrame:
+    """A row for each randomised unit and bin. Units are numbered from 0, in the order of their strata."""
+    warehouse = data.built.warehouse
+    analysis = data.read("int_liftmart__analyses").filter(metric=metric)["analysis_id"].item()
+    rows = warehouse.read(
+        "int_liftmart__unit_bins", f"analysis_id = {analysis} and record = 'outcome'"
     )
+    rows = (
+        data.layout.placed(rows)
+        .with_columns(copy=pl.int_ranges(pl.col("copies").cast(pl.Int64)), profiles="n_profiles")
+        .explode("copy")
+    )
+    # A group's key differs from run to run, so units are put in order by what they hold.
+    unit = "place", "arm", "slice", "unit_key", "copy"
+    held = (pl.col("bin") * pl.col("mass")).sort().sum().over(unit)
+    rows = rows.sort("place", "arm", held, *unit[2:])
+    return rows.with_columns(unit=pl.struct(unit).rle_id())
+
+
+def _distributions(whole: Distribution, bins: pl.DataFrame, arms: Labels) -> Iterator[Distribution]:
+    coarse = (pl.col("bin").rank("dense") * _QUANTILE_BINS / pl.col("bin").n_unique()).ceil()
+    bins = bins.with_columns(bin=coarse.cast(pl.Int64)).with_columns(
+        group=pl.struct("place", "bin").rank("dense") - 1
+    )
+    groups = (
+        bins.group_by("group")
+        .agg(pl.min("place", "bin", "lowest"), pl.max("highest"))
+        .sort("group")
+    )
+    shared: dict[str, Any] = {
+        name: groups[column].to_numpy().repeat(whole.n_arms)
+        for name, column in {
+            "stratum": "place",
+            **{c: c for c in ("bin", "lowest", "highest")},
+        }.items()
+    }
+    template = replace(whole, **shared, arm=np.tile(np.arange(whole.n_arms), groups.height))
+    unit, group = (bins[name].to_numpy().astype(np.int64) for name in ("unit", "group"))
+    sums = {name: bins[name].to_numpy().astype(float) for name in SUMS}
     for drawn in arms:
-        counts = np.bincount(group * whole.n_arms + drawn, minlength=len(bins))
-        yield replace(template, count=counts.astype(float))
+        cell = group * whole.n_arms + drawn[unit]
+        totals: dict[str, Any] = {
+            k: np.bincount(cell, v, len(template.arm)) for k, v in sums.items()
+        }
+        yield replace(template, **totals)
 
 
 def _summary(estimates: list[Estimate], alpha: float) -> Row:

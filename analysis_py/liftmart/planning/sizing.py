@@ -1,7 +1,7 @@
 """Power, with the baseline, variance, gains and traffic measured on a past cohort."""
 
 import math
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -63,14 +63,13 @@ def power_from_warehouse(
         )
     if mde is None and profiles is None:
         raise InputError("Give mde, profiles or both.")
-    parts = [settings.metrics[part] for part in settings.metrics[metric].parts or [metric]]
-    cohort = cohort or parts[0].log or "ledger"
+    cohort = cohort or next((m.log for m in settings.log_metrics_in([metric])), None) or "ledger"
     with rehearse(
         Path(config), settings, name, cohort, [metric], days, as_of, target, progress
     ) as data:
         measured, daily = _measure(data, metric), _daily_traffic(data)
         wait = _wait(data, [metric, *design.deciding])
-        is_rate = data.record("outcome", metric).is_binary and len(parts) == 1
+        is_rate = data.record("outcome", metric).is_binary and not settings.metrics[metric].is_ratio
 
     control, *treatments = design.planned_weights
     family = [listed for listed, role in design.roles.items() if role == design.roles[metric]]
@@ -109,18 +108,17 @@ def _measure(data: ExperimentData, metric: str) -> Measured:
     def variance(comparison: Comparison) -> float:
         return float(comparison.se**2 * n_profiles / 2)
 
-    if isinstance(whole, Moments):
-        by_profile = data.by_profile(metric).whole
-        assert isinstance(by_profile, Moments)
-        twins = whole.pair(0, 0)
+    by_profile = data.by_profile(metric).whole
+    assert by_profile
+    twins, plain_twins = whole.pair(0, 0), by_profile.unstratified().pair(0, 0)
+    if isinstance(twins, Moments) and isinstance(plain_twins, Moments):
         headline = effects.adjusted(data.analysis.allowed(twins))
-        plain = effects.compare(by_profile.unstratified().pair(0, 0))
-        clustered = effects.compare(twins) if data.experiment.cluster else plain
+        plain, designed = effects.compare(plain_twins), effects.compare(twins)
     else:
-        control = replace(whole, count=whole.count * (whole.arm == 0), arm=0 * whole.arm, n_arms=2)
-        plain = clustered = headline = quantiles.compare(
-            control.merge(replace(control, arm=control.arm + 1)).pair(0, 1)
-        )
+        assert not isinstance(twins, Moments) and not isinstance(plain_twins, Moments)
+        plain = quantiles.compare(plain_twins)
+        headline = designed = quantiles.compare(twins)
+    clustered = designed if data.experiment.cluster else plain
     if not variance(headline) > 0:
         raise InputError(f"{metric} does not vary in the cohort, so there is nothing to plan for.")
 

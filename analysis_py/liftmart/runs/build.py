@@ -132,9 +132,14 @@ class Builder:
         var["settled_metrics"] = metrics_beyond(config, running)
         var["n_batches"] = batch_counts(config, names, warehouse)
         later = [tag for tag in _STUDIES.values() if waiting or tag not in studies]
-        self.checks += self._run_dbt(
-            config, var, ["package:liftmart"], _GUARDED + later + [_DAYS] * (not has_days)
-        )
+        metrics = config.metrics.values()
+        needs = {
+            _DAYS: has_days,
+            "tag:liftmart_funnels": any(metric.steps for metric in metrics),
+            "tag:liftmart_quantiles": any(metric.quantile_share for metric in metrics),
+        }
+        unneeded = [tag for tag, is_needed in needs.items() if not is_needed]
+        self.checks += self._run_dbt(config, var, ["package:liftmart"], _GUARDED + later + unneeded)
         if waiting:
             assert isinstance(warehouse, DuckDBFile)
             others = warehouse.among("experiment_id", self._whole.experiments.keys() - to_build)

@@ -46,6 +46,11 @@ def input_digests(config: Config, name: str) -> dict[str, str]:
         digests["trigger"] = digest(shared)
     for key, metric in config.measured_in(name).items():
         parts = [metric, *(config.metrics[part] for part in metric.parts)]
+        parts += [
+            inner
+            for own, inner in config.catalogue.with_parts(metric.parts).items()
+            if own not in metric.parts
+        ]
         unread = {"better", "margin", "theta", "quantile", "lookback"}
         stated = [part.model_dump(exclude=unread, exclude_defaults=True) for part in parts]
         if any(part.window == "experiment" for part in parts):

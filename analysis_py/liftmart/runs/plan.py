@@ -130,8 +130,8 @@ class RunPlan:
         broken = {
             name: causes[place]
             for name in self.metrics
-            for part in [name, *self.config.metrics[name].parts]
-            for place in (f"metrics.{part}", f"logs.{self.config.metrics[part].log}")
+            for part, metric in self.config.catalogue.with_parts([name]).items()
+            for place in (f"metrics.{part}", *(f"logs.{log}" for log in sorted(metric.logs)))
             if place in causes
         }
         causes = {f"metrics.{name}": cause for name, cause in broken.items()} | causes

@@ -27,7 +27,7 @@ from liftmart.warehouse import Row, Warehouse
 
 EXPERIMENT_MARTS = (
     *("experiment_profiles", "profile_windows", "metric_coverage"),
-    *("experiment_enrolment", "experiment_funnel", "experiment_moments"),
+    *("experiment_enrolment", "experiment_funnel", "funnel_steps", "experiment_moments"),
 )
 # The fingerprints come last, so that they never stand for rows that are not yet in place.
 EXPERIMENT_STATE = "int_liftmart__windows_in_use", "int_liftmart__fingerprints"

@@ -1,21 +1,29 @@
-"""Differences in a quantile, from counts by value."""
+"""Differences in a quantile, from sums by bin of values. Errors are by the randomised unit.
+
+A unit may hold one value or many: a cluster's profiles, or a profile's events. With c for its mass up
+to some bin and m for all its mass, an arm's share below that bin is Σc / Σm. That is a ratio of sums
+over units, so the delta method gives its error, which Woodruff (1952) reads back through the values.
+"""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from liftmart.stats.adequacy import MIN_UNITS
 from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Array
 from liftmart.stats.units import Labels
 
-MIN_UNITS_IN_TAIL = 20
-_BY_ROW = "stratum", "arm", "bin", "lowest", "highest", "count"
+MIN_VALUES_IN_TAIL = 20
+SUMS = "n_values", "mass", "squares", "products", "n_units", "profiles"
+_BY_ROW = "stratum", "arm", "bin", "lowest", "highest", *SUMS
 
 
 @dataclass(frozen=True)
 class Distribution:
-    """A row for each stratum, arm and bin of values. Bins are in the order of their values."""
+    """A row for each stratum, arm and bin. Bins are in the order of their values, and rows of distinct units add up."""
 
     share: float  # which quantile
     stratum: Labels
@@ -23,19 +31,22 @@ class Distribution:
     bin: Labels
     lowest: Array
     highest: Array
-    count: Array
+    n_values: Array
+    mass: Array  # what the bin adds to Σc
+    squares: Array  # to Σc²
+    products: Array  # to Σcm
+    n_units: Array  # each unit is counted in one bin, and so are its profiles
+    profiles: Array
     unit_weights: Array
     n_arms: int
 
-    @property
+    @cached_property
     def n(self) -> Array:
-        cells = len(self.unit_weights) * self.n_arms
-        counts = np.bincount(self.stratum * self.n_arms + self.arm, self.count, cells)
-        return counts.reshape(-1, self.n_arms).astype(float)
+        return self._by_cell(self.n_units)
 
-    @property
+    @cached_property
     def n_profiles(self) -> Array:
-        return self.n
+        return self._by_cell(self.profiles)
 
     @property
     def shares(self) -> Array:
@@ -46,57 +57,101 @@ class Distribution:
         """These two arms first, in the strata that have both."""
         order = [control, treatment, *sorted(set(range(self.n_arms)) - {control, treatment})]
         kept = self.n[:, order[:2]].min(axis=1) > 0
-        rows = {name: getattr(self, name)[kept[self.stratum]] for name in _BY_ROW}
-        rows["arm"] = np.argsort(order)[rows["arm"]]
+        own = [np.flatnonzero((self.arm == arm) & kept[self.stratum]) for arm in order]
+        rows: dict[str, Any] = {name: getattr(self, name)[np.concatenate(own)] for name in _BY_ROW}
+        rows["arm"] = np.repeat(np.arange(len(order)), list(map(len, own)))
         rows["stratum"] = (np.cumsum(kept) - 1)[rows["stratum"]]
-        return replace(self, **rows, unit_weights=self.unit_weights[kept])
+        return replace(self, **rows, unit_weights=self.unit_weights[kept], n_arms=len(order))
 
-    def merge(self, other: Self) -> Self:
-        rows: dict[str, Any] = {
-            name: np.append(getattr(self, name), getattr(other, name)) for name in _BY_ROW
-        }
-        return replace(self, **rows)
+    def unstratified(self) -> Self:
+        return replace(self, stratum=np.zeros_like(self.stratum), unit_weights=np.ones(1))
+
+    @cached_property
+    def arms(self) -> list["_Arm"]:
+        """Of a pair."""
+        return [_of_arm(self, arm) for arm in (0, 1)]
+
+    def _by_cell(self, values: Array) -> Array:
+        cells = len(self.unit_weights) * self.n_arms
+        sums = np.bincount(self.stratum * self.n_arms + self.arm, values, cells)
+        return sums.reshape(-1, self.n_arms).astype(float)
+
+
+class _Arm(NamedTuple):
+    value: float = np.nan
+    variance: float = np.nan
+    df: float = 0
+    size: float = 0  # so many independent values would be as precise
 
 
 def compare(pair: Distribution) -> Comparison:
-    """Woodruff (1952): the error of the share below the quantile, read back through the values."""
-    values, variances = zip(*(_arm_quantile(pair, arm) for arm in (0, 1)), strict=True)
-    return Comparison(
-        np.array(values), np.diag(variances), float(pair.n[:, :2].sum(axis=0).min() - 1)
-    )
+    values, variances, dfs, _ = np.array(pair.arms).T
+    return Comparison(values, np.diag(variances), float(dfs.min()))
 
 
 def shortfall(pair: Distribution) -> str | None:
-    effective = 1 / (pair.shares[:, None] ** 2 / pair.n[:, :2]).sum(axis=0).max()
-    if effective * min(pair.share, 1 - pair.share) < MIN_UNITS_IN_TAIL:
-        return f"A quantile needs {MIN_UNITS_IN_TAIL} outcomes on each side of it, in each arm."
+    if (smallest := pair.n[:, :2].sum(axis=0).min()) < MIN_UNITS:
+        return f"An arm has {smallest:.0f} known units, and a quantile needs {MIN_UNITS}."
+    if min(arm.size for arm in pair.arms) * min(pair.share, 1 - pair.share) < MIN_VALUES_IN_TAIL:
+        return f"A quantile needs {MIN_VALUES_IN_TAIL} independent outcomes on each side of it, in each arm."
     return None
 
 
-def _arm_quantile(pair: Distribution, arm: int) -> tuple[float, float]:
-    rows = np.flatnonzero((pair.arm == arm) & (pair.count > 0))
-    stratum, count, n, shares = pair.stratum[rows], pair.count[rows], pair.n[:, arm], pair.shares
+def _of_arm(pair: Distribution, arm: int) -> _Arm:
+    rows = np.flatnonzero((pair.arm == arm) & (pair.n_values > 0))
+    if not rows.size:
+        return _Arm()
+    stratum, n = pair.stratum[rows], pair.n[:, arm]
+    weights = pair.shares / n
+    weights /= weights[stratum] @ pair.mass[rows]
     bins, place = np.unique(pair.bin[rows], return_inverse=True)
-    mass = np.bincount(place, count * (shares / n)[stratum])
+    mass = np.bincount(place, pair.mass[rows] * weights[stratum])
     lowest, highest = np.full(len(bins), np.inf), np.full(len(bins), -np.inf)
     np.minimum.at(lowest, place, pair.lowest[rows])
     np.maximum.at(highest, place, pair.highest[rows])
 
-    # Each bin's first and last unit sit at the middle of their own weight. With equal weights,
+    # Each bin's first and last value sit at the middle of their own weight. With equal weights,
     # that is linear interpolation between order statistics.
-    half_unit, above = mass / np.bincount(place, count) / 2, np.cumsum(mass)
-    positions = np.column_stack([above - mass + half_unit, above - half_unit]).ravel()
+    half_value, above = mass / np.bincount(place, pair.n_values[rows]) / 2, np.cumsum(mass)
+    positions = np.column_stack([above - mass + half_value, above - half_value]).ravel()
     positions = (positions - positions[0]) / max(positions[-1] - positions[0], 1e-300)
     values = np.column_stack([lowest, highest]).ravel()
     value = float(np.interp(pair.share, positions, values))
 
-    below = np.bincount(stratum, count * (pair.highest[rows] <= value), len(n)) / n
-    spread = max(
-        (shares**2 * below * (1 - below) / n).sum(),
-        pair.share * (1 - pair.share) * (shares**2 / n).sum(),
-    )
+    # The dependence within units is measured at the edge between bins that is nearest the quantile.
+    edge = int(np.abs(above[:-1] - pair.share).argmin()) if len(bins) > 1 else 0
+    sums = [getattr(pair, name)[rows] for name in ("mass", "squares", "products")]
+    below = np.array([np.bincount(stratum, own * (place <= edge), len(n)) for own in sums])
+    total = np.array([np.bincount(stratum, own, len(n)) for own in sums])
+    variance, df = _variance_of_share(above[edge], below, total, n, weights)
+    independent = float(np.sum((pair.mass[rows] * weights[stratum]) ** 2 / pair.n_values[rows]))
+    size = above[edge] * (1 - above[edge]) / variance if variance > 1e-12 * independent else 0
+    size = size or 1 / independent
+
+    tied = mass[highest <= value].sum()
+    spread = max(tied * (1 - tied), pair.share * (1 - pair.share)) / size
     low, high = np.interp(pair.share + 2 * np.sqrt(spread) * np.array([-1, 1]), positions, values)
     # Among tied values a quantile moves in steps, and one step is no evidence.
     after = min(int(np.searchsorted(highest, value)), len(bins) - 1)
     step = (lowest[1:] - highest[:-1])[max(after - 1, 0) : after + 1].max(initial=0)
-    return value, float(((high - low) / 4) ** 2 + (step / 2) ** 2)
+    return _Arm(
+        value, float(((high - low) / 4) ** 2 + (step / 2) ** 2), df, min(size, 1 / independent)
+    )
+
+
+def _variance_of_share(
+    share: float, below: Array, total: Array, n: Array, weights: Array
+) -> tuple[float, float]:
+    """With its degrees of freedom. `below` has each stratum's Σc, Σc² and Σcm, and `total` the same for c = m."""
+    (c, cc, cm), (m, mm, _) = below, total
+    squares = cc - 2 * share * cm + share**2 * mm
+    # A large unit pulls the share towards itself, so there are in effect only so many units (Kish, 1965).
+    n_effective = m**2 / np.where(mm > 0, mm, 1)
+    # One unit shows no variance of its own, so it is measured from the whole. That errs wide.
+    is_thin = n_effective < 1.5
+    within = (
+        (squares - (c - share * m) ** 2 / n) * n_effective / np.where(is_thin, 1, n_effective - 1)
+    )
+    variance = weights**2 @ np.where(is_thin, squares, within)
+    n_units = (weights @ m) ** 2 / (weights**2 @ mm)
+    return float(variance), float(max(n_units - max((~is_thin).sum(), 1), 0))

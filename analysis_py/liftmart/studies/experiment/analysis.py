@@ -126,7 +126,7 @@ def _results(
             "stopping": data.analysis.stopping,
             "exact_p_value": finding.exact_p_value,
             "chance_to_win": math.nan if main.caveat or finding.distrust else chance,
-            "is_rate": data.record("outcome", metric).is_binary and not finding.metric.parts,
+            "is_rate": data.record("outcome", metric).is_binary and not finding.metric.is_ratio,
             "note": " ".join(notes) or None,
         }
 

@@ -29,9 +29,8 @@ def covariate_checks(
     data: ExperimentData, metric: str, whole: Reduced | None, methods: Mapping[int, str]
 ) -> Iterator[Check]:
     """`methods` are those of its headlines, by arm."""
-    metrics = data.config.metrics
-    parts = metrics[metric].parts or [metric]
-    pasts = [past for part in parts for past in metrics[part].past_columns(part)]
+    # A quantile's own past is there for other metrics and for analysts, so it is not missed.
+    pasts = data.config.catalogue.covariates(metric) if isinstance(whole, Moments) else []
     wanted = list(dict.fromkeys([*pasts, *data.experiment.covariates]))
     if whole is None or not wanted:
         return

@@ -148,7 +148,7 @@ class ExperimentData:
         metrics = self.config.metrics
         check_defined(self.name, moments := self.read("experiment_moments"))
         records = read_moments(self.layout, moments, self.read("int_liftmart__level_moments"))
-        if quantiles := {n: q for n in self.experiment.roles if (q := metrics[n].quantile)}:
+        if quantiles := {n: q for n in self.experiment.roles if (q := metrics[n].quantile_share)}:
             check_defined(self.name, counts := self.read("int_liftmart__distributions"))
             records |= read_distributions(self.layout, counts, quantiles)
         for (kind, metric, by), record in records.items():
@@ -157,7 +157,7 @@ class ExperimentData:
                 raise InputError(
                     f"experiments.{self.name}: its covariates make {n_terms} terms. The limit is {MAX_TERMS}."
                 )
-            pasts = {f"pre_{part}" for part in metrics[metric].parts or [metric]}
+            pasts = self.config.catalogue.cuped_columns(metric)
             records[kind, metric, by] = replace(record, pasts=pasts)
         return records
 

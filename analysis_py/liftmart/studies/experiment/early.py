@@ -9,7 +9,7 @@ from liftmart.studies.experiment.data import ExperimentData
 from liftmart.studies.experiment.estimates import Estimate
 from liftmart.studies.experiment.findings import Contrast
 from liftmart.studies.experiment.headline import as_batch, headlines
-from liftmart.studies.experiment.verdicts import Finding
+from liftmart.studies.experiment.verdicts import Finding, gains_against_margin
 from liftmart.warehouse import Row
 
 
@@ -43,7 +43,7 @@ def rows_so_far(data: ExperimentData, findings: Mapping[Contrast, Finding]) -> I
                 "is_harm": finding.role != "secondary"
                 and is_harm(estimate, finding.metric, level / n_watched),
                 "is_early": metric in records,
-                "is_rate": record.is_binary and not finding.metric.parts,
+                "is_rate": record.is_binary and not finding.metric.is_ratio,
                 "is_trusted": not finding.distrust,
             }
         )
@@ -54,5 +54,7 @@ def is_harm(estimate: Estimate, metric: Metric, level: float) -> bool:
     # The bounds allow for skew, and a small arm that has stopped buying can't wait for 20 purchases.
     if estimate.caveat not in (None, TOO_SKEWED) or not metric.gain(estimate.effect) < 0:
         return False
-    least, most = sorted(map(metric.gain, estimate.bounds(level)))
-    return most < 0 and least <= -(metric.margin or 0)
+    most = max(map(metric.gain, estimate.bounds(level)))
+    return most < 0 and not (
+        gains_against_margin(metric, estimate.interval(level))[0] > -metric.allowed_loss
+    )

@@ -82,16 +82,17 @@ class Estimate:
         t = skew.guarded(self.effect / self.se, Shape(self.inflation, self.skew))
         return math.nan if self.caveat else float(inference.p_value(t, self.df))
 
-    def bounds(self, level: float, is_guarded: bool = True) -> tuple[float, float]:
+    def bounds(self, level: float) -> tuple[float, float]:
         """Of the effects that a single look would not reject at this level."""
-        below, above = self._reaches(level, is_guarded)
+        below, above = self._reaches(level)
         return float(self.effect - below * self.se), float(self.effect + above * self.se)
 
-    def interval(self, level: float) -> Interval:
+    def interval(self, level: float, is_guarded: bool = True) -> Interval:
         of_treatment = self.se**2 - self.control_variance + 2 * self.covariance
         covariance = [[self.control_variance, self.covariance], [self.covariance, of_treatment]]
         means = np.array([self.control_mean, self.treatment_mean])
-        return _interval(Comparison(means, np.array(covariance), self.df), *self._reaches(level))
+        comparison = Comparison(means, np.array(covariance), self.df)
+        return _interval(comparison, *self._reaches(level, is_guarded))
 
     def _reaches(self, level: float, is_guarded: bool = True) -> tuple[Numbers, Numbers]:
         critical = inference.critical_value(self.df, level)

@@ -88,7 +88,7 @@ def _with_exact_tests(
         key: found
         for key, found in findings.items()
         if found.estimate.caveat and found.estimate.n_units and data.analysis.stopping == "fixed"
-        if not (found.awaiting or found.distrust or found.evidence or found.metric.quantile)
+        if not (found.awaiting or found.distrust or found.evidence or found.metric.quantile_share)
     }
     counts = value_counts(data, {metric for metric, *_ in doubtful}) if doubtful else None
     for (metric, baseline, arm), found in doubtful.items():

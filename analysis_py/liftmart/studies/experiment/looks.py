@@ -12,7 +12,7 @@ from liftmart.stats import sequential, spending
 from liftmart.studies.experiment.estimates import Estimate, Interval
 from liftmart.studies.experiment.verdicts import Evidence
 
-NO_LOOK = Evidence(math.nan, math.nan, Interval(), (math.nan, math.nan))
+NO_LOOK = Evidence(math.nan, math.nan, Interval(), Interval())
 
 
 def while_growing(estimate: Estimate, day_number: int, alpha: float) -> Evidence:

@@ -58,7 +58,7 @@ def other_methods(data: ExperimentData, arm: int) -> Iterator[tuple[str, Estimat
                     "regression", effects.adjusted(pair), pair, analysis, adequacy.shortfall(pair)
                 ),
             )
-        if data.experiment.trigger and not metrics[metric].parts:
+        if data.experiment.trigger and not metrics[metric].is_ratio:
             yield metric, _diluted(data, analysis.allowed(pair), adequacy.shortfall(pair))
     for metric, pair in _pairs({m: data.record("complier", m).whole for m in pairs}, arm).items():
         yield metric, _complier(data, analysis.allowed(pair))

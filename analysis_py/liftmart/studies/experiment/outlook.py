@@ -90,8 +90,9 @@ def is_futile(z: float, share: float, level: float) -> bool:
 
 def _distance(finding: Finding) -> float:
     """Standard errors on the good side of no effect or, with a margin, of the loss that it allows."""
-    gain = finding.metric.gain(finding.estimate.effect)
-    return (gain + (finding.metric.margin or 0)) / finding.estimate.se
+    metric, estimate = finding.metric, finding.estimate
+    scale = abs(estimate.control_mean) if metric.is_margin_relative else 1
+    return (metric.gain(estimate.effect) + scale * metric.allowed_loss) / estimate.se
 
 
 def _bars(

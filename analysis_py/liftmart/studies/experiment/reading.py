@@ -10,6 +10,7 @@ import polars as pl
 
 from liftmart.errors import InputError
 from liftmart.stats.moments import Array
+from liftmart.stats.quantiles import SUMS
 from liftmart.studies.experiment.layout import Layout
 from liftmart.studies.experiment.levels import CONSTANT, SIZE, level_moments
 from liftmart.studies.experiment.records import Label, QuantileRecord, Record, Term
@@ -58,10 +59,9 @@ def read_moments(
 def read_distributions(
     layout: Layout, counts: pl.DataFrame, quantiles: dict[str, float]
 ) -> dict[tuple[str, ...], Record]:
-    rows = layout.placed(counts).sort(_CELL).cast({"n": pl.Float64})
-    columns = {
-        name: rows[name].to_numpy() for name in ("place", "arm", "bin", "lowest", "highest", "n")
-    }
+    rows = layout.placed(counts).sort(_CELL).rename({"n_profiles": "profiles"})
+    columns = {name: rows[name].to_numpy() for name in ("arm", "bin", "lowest", "highest", *SUMS)}
+    columns["stratum"] = rows["place"].to_numpy()
     return {
         key: QuantileRecord(
             layout,

@@ -120,16 +120,28 @@ class Record:
 class QuantileRecord(Record):
     quantile: float = 0.5
 
+    @cached_property
+    def whole(self) -> Distribution:
+        return self._distribution(slice(None), None)
+
+    @cached_property
+    def _plain_means(self) -> list[float]:
+        plain = self.whole.unstratified()
+        return [
+            plain.pair(arm, arm).arms[0].value if plain.n[0, arm] else math.nan
+            for arm in range(plain.n_arms)
+        ]
+
     def slices(
         self, running: bool = False, weights: Array | None = None
     ) -> Iterator[tuple[list[Label], Moments | list[Distribution]]]:
         bounds = np.searchsorted(self.cells["slice"], range(len(self.labels) + 1))
         for label, (start, stop) in zip(self.labels, itertools.pairwise(bounds), strict=True):
-            rows = slice(0 if running else start, stop)
-            place, arm, bins, lowest, highest, n = (
-                self.cells[name][rows] for name in ("place", "arm", "bin", "lowest", "highest", "n")
-            )
-            ones, n_arms = np.ones(self.layout.strata.height), len(self.layout.variants)
-            counts = Distribution(self.quantile, place, arm, bins, lowest, highest, n, ones, n_arms)
-            own = self.layout.unit_weights(counts.n) if weights is None else weights
-            yield [label], [replace(counts, unit_weights=own)]
+            yield [label], [self._distribution(slice(0 if running else start, stop), weights)]
+
+    def _distribution(self, rows: slice, weights: Array | None) -> Distribution:
+        columns = {name: values[rows] for name, values in self.cells.items() if name != "slice"}
+        ones, n_arms = np.ones(self.layout.strata.height), len(self.layout.variants)
+        found = Distribution(self.quantile, **columns, unit_weights=ones, n_arms=n_arms)
+        own = self.layout.unit_weights(found.n) if weights is None else weights
+        return replace(found, unit_weights=own)

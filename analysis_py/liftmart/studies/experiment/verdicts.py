@@ -17,13 +17,13 @@ class Evidence:
     effect: float
     p_value: float
     interval: Interval
-    bounds: tuple[float, float]  # that a margin is held against
+    bounds: Interval  # that a margin is held against
     remark: str = ""
 
     @classmethod
     def at_level(cls, estimate: Estimate, p_value: float, level: float, remark: str = "") -> Self:
         interval = estimate.interval(level)
-        return cls(estimate.effect, p_value, interval, interval[:2], remark)
+        return cls(estimate.effect, p_value, interval, interval, remark)
 
 
 @dataclass(frozen=True)
@@ -60,21 +60,24 @@ def judge(findings: Sequence[Finding], analysis: Analysis) -> list[Verdict]:
     ]
 
 
+def gains_against_margin(metric: Metric, bounds: Interval) -> list[float]:
+    """The least and the most, in the margin's terms. A lift's bounds allow for the error of the control's value."""
+    return sorted(map(metric.gain, bounds[2:] if metric.is_margin_relative else bounds[:2]))
+
+
 def _evidence(finding: Finding, analysis: Analysis) -> Evidence:
     e = finding.estimate
     any_looks = Interval(
         e.anytime_ci_low, e.anytime_ci_high, e.anytime_lift_ci_low, e.anytime_lift_ci_high
     )
     if analysis.stopping == "anytime" or (finding.awaiting and finding.role == "guardrail"):
-        return Evidence(e.effect, e.anytime_p_value, any_looks, any_looks[:2])
+        return Evidence(e.effect, e.anytime_p_value, any_looks, any_looks)
     p = e.p_value if math.isnan(finding.exact_p_value) else finding.exact_p_value
     if finding.awaiting:
         # Whoever reads it now is peeking. A slow secondary can't help the rest of its family.
-        return Evidence(e.effect, 1 if finding.role == "secondary" else p, any_looks, any_looks[:2])
+        return Evidence(e.effect, 1 if finding.role == "secondary" else p, any_looks, any_looks)
     # These are the one-sided bounds of Schuirmann's two one-sided tests.
-    bounds = (
-        e.bounds(2 * analysis.alpha, e.is_corrected) if finding.metric.margin else any_looks[:2]
-    )
+    bounds = e.interval(2 * analysis.alpha, e.is_corrected) if finding.metric.margin else any_looks
     return Evidence(
         e.effect, p, Interval(e.ci_low, e.ci_high, e.lift_ci_low, e.lift_ci_high), bounds
     )
@@ -86,8 +89,9 @@ def _decide(
     if finding.distrust:
         return "untrusted", finding.distrust
     caveat, is_exact = finding.estimate.caveat, not math.isnan(finding.exact_p_value)
-    gain, margin = finding.metric.gain(evidence.effect), finding.metric.margin or math.nan
-    least, most = sorted(map(finding.metric.gain, evidence.bounds))
+    metric = finding.metric
+    gain, margin = metric.gain(evidence.effect), metric.allowed_loss or math.nan
+    least, most = gains_against_margin(metric, evidence.bounds)
     is_clear = (is_exact or not caveat) and p_adjusted < analysis.alpha
     is_tolerable = not caveat and least > -margin
 
@@ -107,10 +111,11 @@ def _decide(
         )
     if caveat:
         return "insufficient_data", caveat + " A randomisation test shows no difference." * is_exact
+    stated = metric.margin if metric.is_margin_relative else f"{margin:g}"
     if is_tolerable and most < margin:
-        return "equivalent", f"Any difference is shown to be within the margin of {margin:g}."
+        return "equivalent", f"Any difference is shown to be within the margin of {stated}."
     if is_tolerable:
-        return "non_inferior", f"A loss as large as {margin:g} is ruled out."
+        return "non_inferior", f"A loss as large as {stated} is ruled out."
     return "inconclusive", _why_inconclusive(finding.estimate, evidence, p_adjusted)
 
 

@@ -134,10 +134,12 @@ def arms_by_design(
 
 
 def _refuse_later_covariates(config: Config, study: Observational, place: str) -> None:
+    catalogue = config.catalogue
     metrics = {
         spelling.lower(): key
         for key, metric in config.metrics.items()
-        for spelling in (metric.column or key, key)
+        for spelling in (metric.column or key, key, *catalogue.columns(key))
+        if spelling not in catalogue.past_columns(key)
     }
     for name in (name for name in study.covariates if name.lower() in metrics):
         past = f"pre_{metrics[name.lower()]}"

@@ -28,7 +28,7 @@ def nobody_missing(
     """Why those who did not answer can't be told from those who did, if that is so."""
     arm, frame = study.sample, study.population
     is_own_frame = frame and (frame.experiment, frame.variant) == (arm.experiment, arm.variant)
-    on_logs = {name.lower() for name, metric in config.metrics.items() if metric.log}
+    on_logs = {name.lower() for name in config.metrics if config.log_metrics_in([name])}
     if arm.experiment and is_own_frame and outcome.lower() in on_logs:
         return (
             f"{outcome} is a metric on a log, which counts no answer as 0. Give the answers as a "
