@@ -16,7 +16,7 @@ with groups_of_profiles as (
         end as exposure
     from {{ ref('int_liftmart__profile_groups') }}
     inner join {{ ref('int_liftmart__analyses') }} using (analysis_id)
-    where exposure_name is not null and not is_ratio and other_experiment is null
+    where exposure_name is not null and not is_ratio and coalesce(quantile_over, '') <> 'events' and other_experiment is null
 )
 
 select

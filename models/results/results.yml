@@ -41,6 +41,7 @@ sources:
           - &definition_hash {name: definition_hash, data_type: text, description: Changes with any setting that bears on the experiment.}
           - &is_stale {name: is_stale, data_type: boolean, description: "True if a later run failed to rebuild the row, and kept it."}
           - &row_order {name: row_order, data_type: bigint, description: "The row's place among those of its experiment or study, as the report lists them."}
+          - &percentile {name: percentile, data_type: text, description: "For a quantile, which one and of what, such as p95 over profiles or p95 over events."}
 
       - name: experiment_results
         data_tests:
@@ -87,8 +88,8 @@ sources:
           - *anytime_lift_ci_high
           - *anytime_p_value
           - *mde
-          - {name: observed_control_mean, data_type: double, description: The control's plain average in experiment_profiles.}
-          - {name: observed_treatment_mean, data_type: double, description: The variant's plain average in experiment_profiles.}
+          - {name: observed_control_mean, data_type: double, description: "The control's plain average, ratio or quantile, with no adjustment."}
+          - {name: observed_treatment_mean, data_type: double, description: The same for the variant.}
           - &is_rate {name: is_rate, data_type: boolean, description: Whether the metric's values are all 0 or 1.}
           - *run_id
           - *as_of
@@ -103,6 +104,7 @@ sources:
             data_type: double
             description: That the variant is truly better, if lifts are normal about 0 with a standard deviation of 10%. It decides nothing.
           - {name: days_left, data_type: bigint, description: "About how long until it is decided. 0 once it is, or no more data can come. NULL if that is not in sight."}
+          - *percentile
 
       - name: experiment_checks
         description: What was checked of the SQL, the data and the design. One row per experiment, check and subject.
@@ -181,6 +183,7 @@ sources:
           - *is_stale
           - *row_order
           - {name: heterogeneity_one_look_p_value, data_type: double, description: The same test for a single look.}
+          - *percentile
 
       - name: results_over_time
         description: The headline as it grew. One row per experiment, metric, non-control variant and day.
@@ -218,6 +221,7 @@ sources:
           - *definition_hash
           - *is_stale
           - *row_order
+          - *percentile
 
       - name: results_so_far
         data_tests:
@@ -252,6 +256,7 @@ sources:
           - *definition_hash
           - *is_stale
           - *row_order
+          - *percentile
 
       - name: variant_comparisons
         data_tests:
@@ -275,6 +280,7 @@ sources:
           - *definition_hash
           - *is_stale
           - *row_order
+          - *percentile
 
       - name: experiment_links
         data_tests:

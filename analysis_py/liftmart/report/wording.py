@@ -36,10 +36,15 @@ def interval_prefix(result: Row) -> str:
     return "anytime_" if result["stopping"] != "fixed" or result["verdict"] == "pending" else ""
 
 
+def metric_name(row: Row) -> str:
+    """A quantile says what it is over, since one over profiles is easily taken for one over events."""
+    return f"{row['metric']} ({row['percentile']})" if row.get("percentile") else str(row["metric"])
+
+
 def estimate_cells(row: Row, low: float | None, high: float | None) -> dict[str, str]:
     is_rate = row["is_rate"]
     return {
-        "metric": row["metric"],
+        "metric": metric_name(row),
         "profiles": f"{row['n_control'] + row['n_treatment']:,}",
         "control": level(row["control_mean"], is_rate),
         "effect": effect(row["effect"], is_rate),

@@ -147,6 +147,9 @@ class Finality:
                     f"logs.{log}",
                     f"{gone}, so {changed[0]} can't be measured as it is now defined",
                 )
+            of_events = [k for k, m in config.metrics_of(name).items() if m.event_quantile and m.log == log]
+            if of_events and self._is_finished(name, now):
+                return f"logs.{log}", f"{gone}, and {of_events[0]} needs the events themselves"
             if now < self._statuses["experiment", name]["as_of"]:
                 return f"logs.{log}", f"{gone}, so it can't be worked out as of an earlier time"
         return None
@@ -194,6 +197,12 @@ class Finality:
         return isinstance(last, datetime) and last.replace(tzinfo=UTC) > as_of - timedelta(
             IDLE_DAYS
         )
+
+    def _is_finished(self, name: str, now: datetime) -> bool:
+        """Whether its published results wait for nothing."""
+        waiting = f"{self.warehouse.among('experiment_id', [name])} and n_waiting > 0"
+        is_maturing = self.warehouse.read_published("metric_coverage", waiting).height
+        return not (is_maturing or self._is_running(name, now.replace(tzinfo=UTC)))
 
     def _final_studies(
         self, config: Config, expired: dict[str, Row], as_of: datetime

@@ -45,6 +45,7 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
 
     keys = {
         metric: {"metric": metric, "role": role, "is_trusted": not distrust(concerns, metric)}
+        | {"percentile": data.config.metrics[metric].percentile}
         for metric, role in roles.items()
     }
     return {
@@ -61,7 +62,7 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
         "segment_results": [keys[m] | row for m in roles for row in slices.segment_rows(data, m)],
         "results_over_time": [keys[row["metric"]] | row for row in slices.daily_rows(data)],
         "results_so_far": so_far,
-        "variant_comparisons": comparisons,
+        "variant_comparisons": [keys[row["metric"]] | row for row in comparisons],
         "effect_by_day": [row | keys[row["metric"]] for row in by_day],
         "experiment_links": links.link_rows(data),
     }
@@ -123,6 +124,7 @@ def _results(
             **dict(zip(_DECISION, map(float, verdict.interval), strict=True)),
             **vars(outlook_of(data, metric, finding, verdict.verdict)),
             **data.by_profile(metric).observed_means(arm),
+            "percentile": finding.metric.percentile,
             "stopping": data.analysis.stopping,
             "exact_p_value": finding.exact_p_value,
             "chance_to_win": math.nan if main.caveat or finding.distrust else chance,

@@ -38,6 +38,7 @@ def rows_so_far(data: ExperimentData, findings: Mapping[Contrast, Finding]) -> I
                 "metric": metric,
                 "variant": data.layout.variants[arm],
                 "role": finding.role,
+                "percentile": finding.metric.percentile,
                 "ci_low": low,
                 "ci_high": high,
                 "is_harm": finding.role != "secondary"

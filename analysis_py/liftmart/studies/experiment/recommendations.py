@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from liftmart.checks import Check
 from liftmart.config import Metric
+from liftmart.report.wording import metric_name
 from liftmart.studies.experiment.outlook import FUTILE_BELOW
 from liftmart.studies.experiment.testing import is_suspect
 from liftmart.warehouse import Row
@@ -105,12 +106,12 @@ def _open_questions(
 
 
 def _said(rows: Sequence[Row]) -> str:
-    return ", ".join(f"{row['metric']} is {row['verdict'].replace('_', ' ')}" for row in rows)
+    return ", ".join(f"{metric_name(row)} is {row['verdict'].replace('_', ' ')}" for row in rows)
 
 
 def _alarm(row: Row) -> str:
     size = "" if math.isnan(row["lift"]) else f" by {abs(row['lift']):.0%}"
-    return f"Alarm: {row['metric']} is worse{size} so far, over {row['n_control'] + row['n_treatment']:,} profiles."
+    return f"Alarm: {metric_name(row)} is worse{size} so far, over {row['n_control'] + row['n_treatment']:,} profiles."
 
 
 def _p_value_of_harm(row: Row, metric: Metric) -> float:

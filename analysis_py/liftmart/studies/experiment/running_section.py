@@ -56,7 +56,7 @@ def rivals(marts: Marts, control: str, is_rate: dict[str, bool]) -> list[Row]:
     """The primaries' comparisons among the variants other than the control."""
     return [
         {
-            "metric": row["metric"],
+            "metric": wording.metric_name(row),
             "variant": row["variant"],
             "against": row["baseline"],
             "verdict": row["verdict"].replace("_", " "),

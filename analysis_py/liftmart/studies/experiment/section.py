@@ -26,6 +26,7 @@ READS = (
         "metric_coverage",
         "experiment_enrolment",
         "experiment_funnel",
+        "funnel_steps",
     ),
     *(
         "results_so_far",
@@ -127,6 +128,7 @@ def view(marts: Marts, status: Row) -> Row:
         "coverage": _coverage(marts["metric_coverage"], marts["experiment_results"]["metric"]),
         "links": _links(marts["experiment_links"]),
         "funnel": _funnel(marts["experiment_funnel"]),
+        "steps": _steps(running_section.rows_of(marts, "funnel_steps"), status["control"]),
         "balance": charts.forest(
             [r | {"low": 0, "high": r["value"]} for r in balance],
             "largest difference, in standard deviations",
@@ -195,7 +197,7 @@ def _variants(own: dict[str, pl.DataFrame], status: Row) -> Iterator[Row]:
             "so_far": running_section.so_far(own, advice["variant"], status["control"]),
             "by_day": list(running_section.by_day(own, trusted)),
             "over_time": [
-                (r["metric"], _unit(r), chart)
+                (wording.metric_name(r), _unit(r), chart)
                 for r in trusted
                 if r["role"] != "secondary" and (chart := _over_time(r, of_variant))
             ],
@@ -221,7 +223,7 @@ def _lift(row: Row, tone: str) -> Row:
     low, high = row["decision_lift_low"], row["decision_lift_high"]
     text = f"{row['lift']:+.1%} [{low:+.1%}, {high:+.1%}]"
     return {
-        "label": row["metric"],
+        "label": wording.metric_name(row),
         "value": row["lift"],
         "low": low,
         "high": high,
@@ -278,7 +280,7 @@ def _segments(result: Row, marts: dict[str, pl.DataFrame]) -> Iterator[Row]:
             for p in points
         ]
         yield {
-            "title": f"{result['metric']} by {part['segment_by'][0]}",
+            "title": f"{wording.metric_name(result)} by {part['segment_by'][0]}",
             "p": wording.p_value(part["heterogeneity_p_value"][0]),
             "n_hidden": part.height - len(sound),
             "chart": charts.forest(points, _unit(result), "+,~f"),
@@ -346,3 +348,14 @@ def _funnel(funnel: pl.DataFrame) -> list[Row]:
         | {label: f"{row[c]:,}" for label, c in steps.items()}
         for row in funnel.to_dicts()
     ]
+
+
+def _steps(rows: list[Row], control: str) -> dict[str, list[Row]]:
+    """For each funnel, a row for each step and two columns for each variant."""
+    funnels: dict[str, dict[int, Row]] = {}
+    for row in sorted(rows, key=lambda r: (r["metric"], r["step"], r["variant"] != control, r["variant"])):
+        label = f"{row['step']}. {row['row_filter'] or row['log_name']}"
+        cells = funnels.setdefault(row["metric"], {}).setdefault(row["step"], {"step": label})
+        cells[f"{row['variant']} profiles"] = f"{row['n_profiles']:,}"
+        cells[f"{row['variant']} drop-off"] = wording.level(row["drop_off"], is_rate=True)
+    return {metric: list(steps.values()) for metric, steps in funnels.items()}
