@@ -18,6 +18,7 @@ from dbt_common.tests import enable_test_caching  # noqa: E402
 from liftmart.dbt.project import OWN_PROJECT  # noqa: E402
 from liftmart.dbt.runner import Dbt  # noqa: E402
 from tests.project import Project  # noqa: E402
+from tests.servers import postgres, spark  # noqa: E402, F401
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -28,7 +29,7 @@ gc.set_threshold(200_000)
 
 def pytest_collection_modifyitems(items):
     """Files that run dbt go first, so that the quick ones fill the gaps at the end."""
-    slow = "runs/", "marts/", "guard/", "test_cli", "report/", "planning/"
+    slow = "runs/", "marts/", "metrics/", "guard/", "test_cli", "report/", "planning/"
     items.sort(
         key=lambda item: [*(part in item.nodeid.split("::")[0] for part in slow), True].index(True)
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from benchmarks import designs
+from benchmarks import designs, metrics
 from benchmarks.samples import distribution
 from liftmart.stats import quantiles
 
@@ -31,4 +31,38 @@ def test_a_thin_tail_gets_no_verdict():
 
 
 def test_strata_with_unequal_allocation_cover():
-    assert 0.935 <= designs.coverage("95th percentile, strata", "skewed", draws=500)[1] <= 0.985
+    assert 0.935 <= designs.coverage("95th percentile, strata", "skewed", draws=500)[1] <= 0.975
+
+
+def test_copies_of_a_value_within_its_unit_add_no_precision():
+    values, arm = np.random.default_rng(0).normal(size=4000), np.arange(4000) % 2
+    once = quantiles.compare(distribution(0.9, values, arm))
+    copied = quantiles.compare(
+        distribution(0.9, values.repeat(9), arm, unit=np.arange(4000).repeat(9))
+    )
+    assert copied.se == pytest.approx(once.se, rel=0.03)
+
+
+def test_an_arm_with_no_events_or_few_units_gets_no_verdict():
+    values = np.random.default_rng(0).normal(size=9000)
+    one_arm = distribution(0.5, values, np.arange(100) // 50, unit=np.arange(9000) % 50)
+    assert quantiles.shortfall(one_arm) and np.isnan(quantiles.compare(one_arm).effect)
+    few = distribution(0.5, values, np.arange(18) % 2, unit=np.arange(9000) % 18)
+    assert "9 known units" in quantiles.shortfall(few)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("metric", "design"),
+    [
+        ("funnel", "clusters"),
+        ("formula", "strata"),
+        ("mean", "covariate"),
+        ("time_to_first", "plain"),
+        ("p95 of events", "clusters in strata"),
+        ("median of profiles", "matched pairs of clusters"),
+    ],
+)
+def test_each_kind_of_metric_covers(metric, design):
+    judged, covered = metrics.coverage(metric, design, draws=1500, seed=2, times=200)
+    assert judged == 1 and 0.935 <= covered <= 0.965

@@ -145,8 +145,10 @@ def report(
 def validate(config: ConfigFile = DEFAULT_CONFIG, target: Target = None) -> None:
     """Check the config and its sources' columns, and build nothing."""
     with plain_errors():
-        liftmart.validate(config, target=target)
+        remarks = liftmart.validate(config, target=target)
     typer.echo(f"{config} is valid, and its sources have the columns that it names.")
+    for remark in remarks:
+        typer.echo(f"- {remark}")
 
 
 @app.command()

@@ -20,7 +20,7 @@ _COLOURS = {
     **dict.fromkeys(["pending", "insufficient_data", "cannot_bound", "warn", "stale"], "yellow"),
 }
 _MAX_WITH_TABLES = 30  # beyond so many studies, the tables are left to the report
-_NUMBERS = "profiles", "control", "effect", "lift", "p", "chance to win", "true effect"
+_NUMBERS = "profiles", "control", "effect", "lift", "p", "true effect"
 
 
 def show_run(run: Run) -> None:

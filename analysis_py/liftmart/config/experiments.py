@@ -11,6 +11,7 @@ from liftmart.config.values import Duration, Name, Names, Section, Time, Words
 from liftmart.errors import suggest
 
 MAX_VARIANTS = 50
+DEFAULT_PROFILES = 5000
 IDLE_DAYS = 7  # with no assignment for so long, an experiment has finished
 
 Role = Literal["primary", "secondary", "guardrail"]
@@ -59,7 +60,7 @@ class Experiment(Section):
     exposure: Name | None = None
     trigger: Trigger | None = None
     stopping: Literal["fixed", "sequential", "anytime"] | None = None
-    planned_profiles: int = Field(5000, ge=20)
+    planned_profiles: int = Field(DEFAULT_PROFILES, ge=20)
     by_day: Names | None = None
     owner: Words = None
     hypothesis: Words = None

@@ -34,10 +34,10 @@ _KINDS = {
     "formula": ("a formula", {"cap", *_PER_PROFILE}),
     "numerator": ("a ratio metric", {"denominator", "cap"}),
 }
-_UNADJUSTED = "A quantile is not adjusted by covariates, since it is no sum over profiles"
+UNADJUSTED = "A quantile is not adjusted by covariates, since it is no sum over profiles"
 _WHY_NOT = {
     ("event_quantile", "aggregate"): "It takes each event's value as it is",
-    **{("event_quantile", key): _UNADJUSTED for key in ("lookback", "theta")},
+    **{("event_quantile", key): UNADJUSTED for key in ("lookback", "theta")},
     **{("formula", key): "Give it to the formula's parts" for key in (*_TIMING, "where")},
     ("steps", "where"): "Give it to a step",
 }
@@ -158,7 +158,7 @@ class Metric(Section):
         if len(given := sorted({"at_least", "cap", "quantile"} & self.model_fields_set)) > 1:
             raise ValueError(f"{given[0]} can't be combined with {given[1]}")
         for key in self.model_fields_set & {"theta", "lookback"} if self.quantile else ():
-            raise ValueError(f"quantile can't be combined with {key}. {_UNADJUSTED}")
+            raise ValueError(f"quantile can't be combined with {key}. {UNADJUSTED}")
         if self.theta is not None and self.column and not self.pre_column:
             raise ValueError("theta is the slope on the metric's past, so it needs pre_column")
         if self.column and self.column.lower() == (self.pre_column or "").lower():

@@ -4,7 +4,7 @@ import hashlib
 import itertools
 import json
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Self
 from zoneinfo import ZoneInfo
 
@@ -14,7 +14,7 @@ from liftmart.config.catalogue import Catalogue
 from liftmart.config.defaults import Defaults, with_defaults
 from liftmart.config.experiments import Experiment
 from liftmart.config.impacts import Impact
-from liftmart.config.metrics import AGGREGATES, Metric
+from liftmart.config.metrics import AGGREGATES, UNADJUSTED, Metric
 from liftmart.config.notify import Channel
 from liftmart.config.observational import Observational
 from liftmart.config.selection import SelectionBias
@@ -160,6 +160,13 @@ class Config(Section):
     def sources(self) -> dict[str, Source]:
         """The same, by their place as messages give it."""
         return {".".join(keys): source for keys, source in self.sources_by_keys.items()}
+
+    def unmet(self) -> Iterator[str]:
+        """What an experiment asks of all its metrics, and one of them can't give."""
+        for name, experiment in self.experiments.items():
+            for metric in experiment.roles if experiment.covariates and experiment.adjust else ():
+                if self.metrics[metric].quantile_share:
+                    yield f"experiments.{name}: its covariates leave {metric} as it is. {UNADJUSTED}."
 
     def pick_experiment(self, name: str | None) -> str:
         if not self.experiments:

@@ -37,8 +37,12 @@ class Decisions:
         self._raised = sorted(raised) if known.width or not earlier else []
 
     def news(self) -> Iterator[str]:
-        """A line for each variant whose advice has changed, or that has a new alarm."""
-        for row in self._advice:
+        """A line for each variant whose advice has changed, or that has a new alarm.
+
+        A long message keeps its last lines, so alarms come last.
+        """
+        alarmed = {tuple(own) for *own, _ in self._raised}
+        for row in sorted(self._advice, key=lambda row: _key(row) in alarmed):
             change, key = self._changes.get(_key(row)), _key(row)
             harmed = [metric for *own, metric in self._raised if tuple(own) == key]
             # That a new experiment must be waited for is no news.

@@ -147,7 +147,9 @@ class Finality:
                     f"logs.{log}",
                     f"{gone}, so {changed[0]} can't be measured as it is now defined",
                 )
-            of_events = [k for k, m in config.metrics_of(name).items() if m.event_quantile and m.log == log]
+            of_events = [
+                k for k, m in config.metrics_of(name).items() if m.event_quantile and m.log == log
+            ]
             if of_events and self._is_finished(name, now):
                 return f"logs.{log}", f"{gone}, and {of_events[0]} needs the events themselves"
             if now < self._statuses["experiment", name]["as_of"]:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from liftmart.checks import Check
 from liftmart.config import Config
+from liftmart.config.experiments import DEFAULT_PROFILES
 from liftmart.errors import InputError
 from liftmart.warehouse.files import swap_in
 
@@ -34,6 +35,8 @@ def plan_of(config: Config, name: str) -> dict[str, Any]:
     for metric, settings in definition["metrics"].items():
         plan |= {f"metrics.{metric}.{key}": value for key, value in settings.items()}
     experiment = definition["experiments"][name]
+    # Stating the default size turns the tuning off, so it is a choice too.
+    plan["planned_profiles"] = config.experiments[name].stated_profiles
     # Segments and days are exploratory, and a stop or a next phase is an event, not a choice of analysis.
     return plan | {
         k: v
@@ -96,7 +99,14 @@ class Locks:
 
 def differences(old: dict[str, Any], new: dict[str, Any]) -> list[str]:
     def shown(settings: dict[str, Any], key: str) -> str:
-        return json.dumps(settings[key], ensure_ascii=False) if key in settings else "unset"
+        return (
+            json.dumps(settings[key], ensure_ascii=False)
+            if settings.get(key) is not None
+            else "unset"
+        )
 
+    # A lock that lacks this key could not tell a stated default from none.
+    if "planned_profiles" not in old and new.get("planned_profiles") == DEFAULT_PROFILES:
+        old = old | {"planned_profiles": DEFAULT_PROFILES}
     changed = sorted(key for key in old.keys() | new.keys() if old.get(key) != new.get(key))
     return [f"{key} was {shown(old, key)} and is {shown(new, key)}" for key in changed]

@@ -10,10 +10,11 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from liftmart.stats.adequacy import MIN_UNITS
 from liftmart.stats.comparison import Comparison
-from liftmart.stats.moments import Array
+from liftmart.stats.moments import Array, Numbers
 from liftmart.stats.units import Labels
 
 MIN_VALUES_IN_TAIL = 20
@@ -82,11 +83,17 @@ class _Arm(NamedTuple):
     variance: float = np.nan
     df: float = 0
     size: float = 0  # so many independent values would be as precise
+    apart: Numbers = 0.0  # what each stratum that has too few units adds to the value's error
 
 
 def compare(pair: Distribution) -> Comparison:
-    values, variances, dfs, _ = np.array(pair.arms).T
-    return Comparison(values, np.diag(variances), float(dfs.min()))
+    control, treated = pair.arms
+    between = np.sum(control.apart * treated.apart)
+    return Comparison(
+        np.array([control.value, treated.value]),
+        np.array([[control.variance, between], [between, treated.variance]]),
+        min(control.df, treated.df),
+    )
 
 
 def shortfall(pair: Distribution) -> str | None:
@@ -123,10 +130,11 @@ def _of_arm(pair: Distribution, arm: int) -> _Arm:
     sums = [getattr(pair, name)[rows] for name in ("mass", "squares", "products")]
     below = np.array([np.bincount(stratum, own * (place <= edge), len(n)) for own in sums])
     total = np.array([np.bincount(stratum, own, len(n)) for own in sums])
-    variance, df = _variance_of_share(above[edge], below, total, n, weights)
-    independent = float(np.sum((pair.mass[rows] * weights[stratum]) ** 2 / pair.n_values[rows]))
-    size = above[edge] * (1 - above[edge]) / variance if variance > 1e-12 * independent else 0
-    size = size or 1 / independent
+    is_thin = pair.n[:, :2].min(axis=1) < 2
+    variance, df, apart = _variance_of_share(above[edge], below, total, n, weights, is_thin)
+    n_independent = 1 / np.sum((pair.mass[rows] * weights[stratum]) ** 2 / pair.n_values[rows])
+    varies = variance * n_independent > 1e-12
+    size = above[edge] * (1 - above[edge]) / variance if varies else n_independent
 
     tied = mass[highest <= value].sum()
     spread = max(tied * (1 - tied), pair.share * (1 - pair.share)) / size
@@ -134,24 +142,25 @@ def _of_arm(pair: Distribution, arm: int) -> _Arm:
     # Among tied values a quantile moves in steps, and one step is no evidence.
     after = min(int(np.searchsorted(highest, value)), len(bins) - 1)
     step = (lowest[1:] - highest[:-1])[max(after - 1, 0) : after + 1].max(initial=0)
-    return _Arm(
-        value, float(((high - low) / 4) ** 2 + (step / 2) ** 2), df, min(size, 1 / independent)
-    )
+    error = (high - low) / 4
+    apart = apart * error / np.sqrt(variance) if varies else 0
+    return _Arm(value, error**2 + (step / 2) ** 2, df, min(size, n_independent), apart)
 
 
 def _variance_of_share(
-    share: float, below: Array, total: Array, n: Array, weights: Array
-) -> tuple[float, float]:
-    """With its degrees of freedom. `below` has each stratum's Σc, Σc² and Σcm, and `total` the same for c = m."""
+    share: float, below: Array, total: Array, n: Array, weights: Array, is_thin: NDArray[np.bool]
+) -> tuple[float, float, Array]:
+    """With its degrees of freedom, and the residuals of the strata that are thin.
+
+    `below` has each stratum's Σc, Σc² and Σcm, and `total` the same for c = m. A cell of one unit shows
+    no variance, so such strata, as in matched pairs, are measured by how far they fall from the whole.
+    """
     (c, cc, cm), (m, mm, _) = below, total
-    squares = cc - 2 * share * cm + share**2 * mm
+    residual, squares = c - share * m, cc - 2 * share * cm + share**2 * mm
     # A large unit pulls the share towards itself, so there are in effect only so many units (Kish, 1965).
-    n_effective = m**2 / np.where(mm > 0, mm, 1)
-    # One unit shows no variance of its own, so it is measured from the whole. That errs wide.
-    is_thin = n_effective < 1.5
-    within = (
-        (squares - (c - share * m) ** 2 / n) * n_effective / np.where(is_thin, 1, n_effective - 1)
-    )
-    variance = weights**2 @ np.where(is_thin, squares, within)
+    n_effective = np.maximum(m**2 / np.where(mm > 0, mm, 1), 2)
+    within = (squares - residual**2 / n) * n_effective / (n_effective - 1)
     n_units = (weights @ m) ** 2 / (weights**2 @ mm)
-    return float(variance), float(max(n_units - max((~is_thin).sum(), 1), 0))
+    apart = is_thin * weights * residual * np.sqrt(n_units / max(n_units - 1, 1))
+    variance = (~is_thin * weights**2) @ within + apart @ apart
+    return float(variance), float(max(n_units - max((~is_thin).sum(), 1), n_units / 2 - 0.5)), apart

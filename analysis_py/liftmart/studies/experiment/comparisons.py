@@ -75,26 +75,24 @@ def with_one_ship(
         )
 
     changes: dict[str, Row] = {}
+    standing = [f"It leads on {metric}."]
     for rival in (rival for rival in rivals if rival != leader):
         behind, ahead = wins(leader, rival), wins(rival, leader)
         if ahead:
             why = f"It is better than {leader} on {ahead}, and trails it on {metric}, so choose between them."
+            standing.append(f"But {rival} is better than it on {ahead}.")
         elif behind:
             why = f"{leader} is better than it on {behind}."
+            standing.append(f"It is better than {rival} too.")
         else:
             why = f"It can't be told apart from {leader}, which leads on {metric}, so either would do."
+            standing.append(f"It can't be told apart from {rival} as the best.")
         is_beaten = behind and not ahead
         changes[rival] = {
             "recommendation": "do_not_ship" if is_beaten else "undecided",
             "reason": why,
         }
-    level = [rival for rival, change in changes.items() if change["recommendation"] == "undecided"]
-    standing = (
-        f"It leads on {metric}, but can't be told apart from {', '.join(level)} as the best."
-        if level
-        else f"It is better than {', '.join(changes)} too."
-    )
-    changes[leader] = {"recommendation": "ship", "reason": standing}
+    changes[leader] = {"recommendation": "ship", "reason": " ".join(standing)}
     return [
         row | change | {"reason": f"{row['reason']} {change['reason']}"}
         if (change := changes.get(row["variant"]))

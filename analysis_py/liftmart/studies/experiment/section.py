@@ -353,7 +353,9 @@ def _funnel(funnel: pl.DataFrame) -> list[Row]:
 def _steps(rows: list[Row], control: str) -> dict[str, list[Row]]:
     """For each funnel, a row for each step and two columns for each variant."""
     funnels: dict[str, dict[int, Row]] = {}
-    for row in sorted(rows, key=lambda r: (r["metric"], r["step"], r["variant"] != control, r["variant"])):
+    for row in sorted(
+        rows, key=lambda r: (r["metric"], r["step"], r["variant"] != control, r["variant"])
+    ):
         label = f"{row['step']}. {row['row_filter'] or row['log_name']}"
         cells = funnels.setdefault(row["metric"], {}).setdefault(row["step"], {"step": label})
         cells[f"{row['variant']} profiles"] = f"{row['n_profiles']:,}"
