@@ -34,6 +34,10 @@ def test_the_shop_feeds_extends_and_reads_liftmart(tmp_path):
         ), 0)) from analytics.experiment_profiles
     """) == [(4000, 0)]
 
+    assert shop.rows("""
+        select count_if((first_day = 7) <> (revenue = 0)), count_if(first_day = 7) > 100 from analytics.experiment_profiles
+    """) == [(0, True)]
+
     # Plain dbt has only the example var here, and must not build it over the results.
     with pytest.raises(AssertionError, match="would replace the marts"):
         dbt(shop.folder, "build", "--select", "+log_outages")

@@ -14,6 +14,9 @@
     {# dbt's parser accepts only constant names in a direct call of adapter.dispatch. #}
     {% set dispatch = adapter.dispatch %}
     {% set found = dispatch('aggregate_' ~ name, 'liftmart')(value, event) %}
+    {% if found is not string and (not found.sql or found.if_empty | default(none) | lower in ['none', 'null']) %}
+        {% do liftmart.refuse('', 'aggregate_' ~ name ~ ' must return SQL, or a dict of its sql and its if_empty, which is a number.') %}
+    {% endif %}
     {{ return({'sql': found, 'if_empty': 0} if found is string else found) }}
 {% endmacro %}
 

@@ -2,11 +2,11 @@
 
 import polars as pl
 import pytest
+from tests.warehouse.conftest import postgres, spark  # noqa: F401
 
 import liftmart
 from liftmart.runs import build
 from tests.identities.world import CONFIG, DAY, START, Link, Oracle, World
-from tests.warehouse.conftest import postgres, spark  # noqa: F401
 
 MIDWAY, AFTERWARDS = START + 31 * DAY, START + 80 * DAY
 

@@ -49,7 +49,8 @@ defaults:
   guardrails: [slow, lost]
   secondary: [came_back, profit, big_net, capped_net, net_per_order, order_size, days_to_buy, days_to_cart, typical]
 experiments:
-  running: {covariates: [age], segments: [device], ends: 2026-02-10, stopping: sequential, by_day: [net, order_size, checkout]}
+  running:
+    {covariates: [age], segments: [device], ends: 2026-02-10, stopping: sequential, by_day: [net, order_size, checkout]}
   triggered: {trigger: {log: site, where: "event = 'cart'"}, stopped: 2026-01-30 12:00}
   homes: {cluster: home, strata: [region], ends: 2026-01-26}
 """

@@ -43,6 +43,14 @@ def test_a_plan_may_be_amended_with_a_reason_until_there_are_results(project):
     assert "It looked close." in check(project)[1]
 
 
+def test_stating_the_default_size_changes_a_plan_that_could_tell(project):
+    sized = {"test": SIMPLE["experiments"]["test"] | {"planned_profiles": 5000}}
+    liftmart.lock(project.configure(SIMPLE).config)
+    project.configure(SIMPLE | {"experiments": sized})
+    assert "planned_profiles was unset and is 5000" in check(project)[1]
+    assert check(project.write("liftmart.lock", FORMAT_1))[0] == "pass"
+
+
 def test_an_unreadable_lock_is_never_passed_over(project):
     project.configure(SIMPLE).write("liftmart.lock", FORMAT_1.replace('"format": 1', '"format": 2'))
     with pytest.raises(InputError, match="liftmart.lock"):

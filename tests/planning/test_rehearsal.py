@@ -1,6 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
+from scipy import stats
 
 import liftmart
 from tests.project import Project
@@ -14,10 +15,11 @@ metrics:
   spend: {log: orders, aggregate: sum, value: amount}
   basket: {numerator: spend, denominator: orders}
   top_spend: {log: orders, aggregate: sum, value: amount, quantile: 0.9}
+  top_order: {log: orders, value: amount, event_quantile: 0.9}
   slow: {log: orders, aggregate: count, window: 90d}
 experiments:
   by_profile: {control: a, primary: [orders], secondary: [basket, top_spend], allocation: {a: 2, b: 1}}
-  by_account: {control: a, primary: [orders], cluster: account}
+  by_account: {control: a, primary: [orders], guardrails: [top_order], cluster: account}
 """
 
 
@@ -48,6 +50,16 @@ def test_power_measures_the_baseline_variance_gain_and_traffic(shop):
     # Two in three profiles order on any day. A week's window and a day's lateness follow.
     assert (2500 < plan.n_total < 3000, plan.days_to_enrol, plan.days_to_run) == (True, 2, 10)
     assert not shop.database.exists()
+
+
+@pytest.mark.slow
+def test_power_for_a_quantile_of_events_has_the_textbook_error(shop):
+    plan = liftmart.power_from_warehouse(
+        "top_order", shop.config, experiment="by_account", profiles=4000
+    )
+    value = stats.gamma.ppf(0.9, 2, scale=5)
+    sd = np.sqrt(0.9 * 0.1 / 8) / stats.gamma.pdf(value, 2, scale=5)
+    assert (plan.baseline, plan.sd) == pytest.approx((value, sd), rel=0.12)
 
 
 def test_power_measures_the_icc_and_does_not_wait_for_a_slow_secondary(shop):

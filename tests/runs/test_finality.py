@@ -166,3 +166,24 @@ def test_a_full_refresh_leaves_no_bytes_of_a_deleted_profile(released):
     assert (
         released.rows("from duckdb_tables() where schema_name = 'main' and comment is null") == []
     )
+
+
+@pytest.mark.slow
+def test_funnels_and_formulas_outlive_their_events_and_a_quantile_of_events_stands(project):
+    config = yaml.safe_load(CONFIG)
+    config["metrics"] |= {
+        "grew": {"steps": [{"log": "orders", "where": f"amount {sign} 15"} for sign in "<>"]},
+        "net": {"formula": "spend - 2 * orders"},
+        "large": {"log": "orders", "value": "amount", "event_quantile": 0.7},
+    }
+    config["experiments"]["shelf"]["secondary"] = ["grew", "net"]
+    config["experiments"]["reached"]["secondary"] = ["large"]
+    project.configure(config).derive("ledger.parquet", LEDGER).derive(
+        "orders.parquet", ORDERS
+    ).run()
+    steps = "from funnel_steps order by all"
+    before, funnel = project.rows(NUMBERS), project.rows(steps)
+
+    run = expire(project, "2026-01-15 10:20").run()
+    assert (project.rows(NUMBERS), project.rows(steps)) == (same(before), funnel)
+    assert "large needs the events themselves" in run.status.filter(name="reached")["note"].item()

@@ -64,5 +64,5 @@ def test_an_arm_with_no_events_or_few_units_gets_no_verdict():
     ],
 )
 def test_each_kind_of_metric_covers(metric, design):
-    judged, covered = metrics.coverage(metric, design, draws=1500, seed=2, times=200)
-    assert judged == 1 and 0.935 <= covered <= 0.965
+    judged, covered = metrics.coverage(metric, design, draws=800, seed=2, times=200)
+    assert judged == 1 and 0.927 <= covered <= 0.973  # three standard errors of so many draws

@@ -95,6 +95,7 @@ def test_an_alarm_overrules_any_verdict(primary, advice):
     [
         ("worse", "do_not_ship", "better than c too"),
         ("inconclusive", "undecided", "can't be told apart from c"),
+        ("better", "undecided", "c is better than it on primary"),
     ],
 )
 def test_only_the_leader_ships(verdict, advice, words):

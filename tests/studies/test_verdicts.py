@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from statsmodels.stats.weightstats import ttost_ind
+from statsmodels.stats.weightstats import ttest_ind, ttost_ind
 
 from benchmarks import calibration
 from benchmarks.samples import moments_of
@@ -51,6 +51,9 @@ def judged(*cases, stopping):
         (0, {"margin": 3}, "equivalent"),
         (-1.5, {"margin": 3, "better": "lower"}, "non_inferior"),
         (-1.5, {"margin": 3}, "inconclusive"),
+        (0, {"margin": "30%"}, "equivalent"),
+        (-1.5, {"margin": "25%", "better": "lower"}, "non_inferior"),
+        (0, {"margin": "3%"}, "inconclusive"),
     ],
 )
 def test_a_single_verdict(t, options, verdict):
@@ -93,3 +96,17 @@ def test_equivalence_agrees_with_statsmodels():
         assert (found.verdict == "equivalent") == wanted
         agreed.append(wanted)
     assert 50 < sum(agreed) < 150
+
+
+def test_a_margin_in_percent_is_statsmodels_test_of_the_ratio():
+    """A lift above -5% is a treated mean above 0.95 of the control's, whose error then counts 0.95 times."""
+    rng, shown = np.random.default_rng(0), []
+    for _ in range(300):
+        control, treatment = rng.normal(10, 3, (2, 400))
+        estimate = headline(moments_of(control, treatment), 1, "welch", calibration.FIXED)
+        finding = Finding(Metric(column="y", margin="5%"), "guardrail", estimate)
+        [found] = judge([finding], calibration.FIXED)
+        wanted = ttest_ind(treatment, 0.95 * control, "larger", "unequal")[1] < 0.05
+        assert (found.verdict in ("equivalent", "non_inferior", "better")) == wanted
+        shown.append(wanted)
+    assert 150 < sum(shown) < 280

@@ -3,6 +3,7 @@
 import hashlib
 import itertools
 import json
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from typing import Any, Self
@@ -93,6 +94,11 @@ class Config(Section):
                 )
         # The user's own dbt project may add aggregates.
         for name, metric in () if self.has_own_project else self.metrics.items():
+            if re.fullmatch(r"median|p\d\d|percentile|quantile", metric.aggregate or ""):
+                raise ValueError(
+                    f"metrics.{name}: {metric.aggregate} is no aggregate. For a quantile of all events, give "
+                    "event_quantile in its place. For one over profiles, add quantile to another aggregate"
+                )
             _must_exist(f"metrics.{name}.aggregate", "aggregate", [metric.aggregate], AGGREGATES)
         times = "triggered_at", "first_exposed_at"
         own = ({name, *self.catalogue.columns(name)} for name in self.metrics)

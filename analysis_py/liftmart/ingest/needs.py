@@ -121,9 +121,9 @@ def _needs_of_its_rows(config: Config, label: str) -> Needs:
 def readers_of(config: Config, log: str) -> Iterator[tuple[str, str, str | None, str | None]]:
     """What takes events from a log: its place, any key within that, its `where` and its `value`."""
     for name, metric in config.metrics.items():
-        for key, reading in metric.readings.items():
+        for within, reading in metric.readings.items():
             if reading.log == log:
-                yield f"metrics.{name}", key, reading.where, metric.value
+                yield f"metrics.{name}", within, reading.where, metric.value
     for name, experiment in config.experiments.items():
         if experiment.trigger and experiment.trigger.log == log:
             yield f"experiments.{name}", ".trigger", experiment.trigger.where, None

@@ -143,7 +143,7 @@ def _of_arm(pair: Distribution, arm: int) -> _Arm:
     after = min(int(np.searchsorted(highest, value)), len(bins) - 1)
     step = (lowest[1:] - highest[:-1])[max(after - 1, 0) : after + 1].max(initial=0)
     error = (high - low) / 4
-    apart = apart * error / np.sqrt(variance) if varies else 0
+    apart = apart * error / np.sqrt(variance) if varies else 0 * apart
     return _Arm(value, error**2 + (step / 2) ** 2, df, min(size, n_independent), apart)
 
 
