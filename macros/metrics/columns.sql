@@ -32,7 +32,7 @@
         'at_least': metric.get('at_least'), 'cap': metric.get('cap'), 'readings': [], 'leaves': none, 'ending': none,
     } %}
     {% set make = liftmart.ratio_columns if metric.get('numerator') else liftmart.formula_columns if metric.get('formula')
-        else liftmart.attribute_columns if metric.get('column') else liftmart.log_columns %}
+        else liftmart.given_columns if metric.get('column') else liftmart.log_columns %}
     {% do by_metric.update({name: []}) %}
     {% for own in make(name, metric, by_metric) %}
         {% set column = dict(shared, **own) %}
@@ -50,7 +50,7 @@
 {% endmacro %}
 
 
-{% macro attribute_columns(name, metric, by_metric) %}
+{% macro given_columns(name, metric, by_metric) %}
     {% set columns, is_as_given = [], metric.get('at_least') is none and not metric.get('cap') %}
     {% for attribute, ending, column in [(metric.column, none, name), (metric.get('pre_column'), '', 'pre_' ~ name)] if attribute %}
         {% do columns.append({
