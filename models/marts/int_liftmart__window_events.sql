@@ -26,7 +26,7 @@ anchors as (
     {% if liftmart.has_links() %}
         -- A linked id may bring a profile its past, what came after, or both.
         select
-            liftmart_row, log_number, may_be_open, finish, outcome_origin, past_origin, logged_id,
+            liftmart_row, log_number, is_date_only, may_be_open, finish, outcome_origin, past_origin, logged_id,
             case when has_past then read_from else greatest(read_from, past_origin) end as read_from,
             case when has_outcomes then read_until else least(read_until, past_origin) end as read_until
         from reaches
