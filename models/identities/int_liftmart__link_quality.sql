@@ -2,12 +2,7 @@
 
 {% set links, source_ids = ref('stg_liftmart__identities'), ref('int_liftmart__source_ids') %}
 
-with elsewhere as (
-    select profile_id as known_id from {{ source_ids }}
-    where case when source_name = 'identities' then is_in_ledger else is_known end = 1
-),
-
-sides as (
+with sides as (
     {% for side in ['profile_id', 'alias_id'] %}
         {{ 'union all' if not loop.first }}
         select
@@ -23,8 +18,8 @@ found as (
     {% for side in ['profile_id', 'alias_id'] %}
         {{ 'union all' if not loop.first }}
         select '{{ side }}' as side, count(*) as n_found
-        from {{ links }}
-        where {{ side }} in (select elsewhere.known_id from elsewhere)
+        from {{ source_ids }}
+        where is_{{ side }} and (source_name <> 'identities' or is_in_ledger = 1)
     {% endfor %}
 ),
 

@@ -2,28 +2,38 @@
 
 {% set identities = liftmart.open_source(liftmart.setting('identities', {}), 'identities') %}
 {% set zone, microsecond = identities.get('timezone'), liftmart.to_epoch('linked_at') %}
+{% set one, other = liftmart.key_column(identities, 'profile_id', required=true), liftmart.key_column(identities, 'alias_id', required=true) %}
 
-with typed as (
+with link_rows as (
     select
-        {{ liftmart.read_text(liftmart.key_column(identities, 'profile_id', required=true)) }} as profile_id,
-        {{ liftmart.read_text(liftmart.key_column(identities, 'alias_id', required=true)) }} as alias_id,
+        {{ one.sql }} as one_id,
+        {{ other.sql }} as other_id,
         {{ liftmart.read_time(identities, liftmart.key_column(identities, 'linked_at')) }} as written_at
     from {{ identities.relation }} as raw
+    where {{ one.sql }} is not null and {{ other.sql }} is not null
 ),
 
+-- A table of events repeats each link many times, so its ids are cleaned once the repeats are gone.
 -- A clock that was never set would put its link before every exposure, so that link has no time.
+spellings as (
+    select
+        {{ liftmart.read_text(one and dict(one, sql='one_id')) }} as profile_id,
+        {{ liftmart.read_text(other and dict(other, sql='other_id')) }} as alias_id,
+        min(case when {{ liftmart.is_plausible('written_at') }} then written_at end) as first_at,
+        count(*) - count(case when {{ liftmart.is_plausible('written_at') }} then 1 end) as n_undated
+    from link_rows
+    group by one_id, other_id
+),
+
 pairs as (
     select
         profile_id,
         alias_id,
-        min(case when made_at <= {{ liftmart.as_of() }} then made_at end) as linked_at,
-        count(made_at) < count(*) as has_undated_row,
-        coalesce(min(made_at) > {{ liftmart.as_of() }}, false) as is_yet_to_come
-    from (
-        select profile_id, alias_id, case when {{ liftmart.is_plausible('written_at') }} then written_at end as made_at
-        from typed
-        where profile_id <> alias_id
-    ) as links
+        min(case when first_at <= {{ liftmart.as_of() }} then first_at end) as linked_at,
+        sum(n_undated) > 0 as has_undated_row,
+        coalesce(min(first_at) > {{ liftmart.as_of() }}, false) as is_yet_to_come
+    from spellings
+    where profile_id <> alias_id
     group by profile_id, alias_id
 ),
 

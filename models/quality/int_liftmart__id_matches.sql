@@ -7,30 +7,24 @@ with totals as (
         source_name,
         min(profile_id) as first_by_text,
         max(profile_id) as last_by_text,
-        -- An export may also have sorted ids as numbers.
-        min(lpad(profile_id, 40, '0')) as first_by_number,
-        max(lpad(profile_id, 40, '0')) as last_by_number,
+        min(padded_id) as first_by_number,
+        max(padded_id) as last_by_number,
         count(*) as n_ids,
         sum(is_in_ledger) as n_ids_in_ledger,
         sum(is_known) as n_ids_known,
         sum({{ liftmart.is_rounded('profile_id') }}) as n_ids_rounded
-    from {{ source_ids }}
+    -- An export of a log may also have sorted ids as numbers.
+    from (select *, case when source_name like 'logs.%' then lpad(profile_id, 40, '0') end as padded_id from {{ source_ids }}) as padded
     group by source_name
 ),
 
 spellings as (
-    select
-        source_name,
-        loose_id,
-        count(*) as n_spellings,
-        min(profile_id) as one_spelling,
-        max(profile_id) as other_spelling
-    from {{ source_ids }}
-    group by source_name, loose_id
+    select loose_key, count(*) as n_spellings from {{ source_ids }} group by loose_key
 ),
 
 assigned as (
-    select *, {{ liftmart.loose_id('profile_id') }} as loose_id from {{ ref('int_liftmart__expected_ids') }}
+    select *, {{ liftmart.hash_of(['source_name', liftmart.loose_id('profile_id')]) }} as loose_key
+    from {{ ref('int_liftmart__expected_ids') }}
 ),
 
 judged as (
@@ -39,15 +33,25 @@ judged as (
         same.n_rows,
         spellings.n_spellings,
         case when same.profile_id is null then 0 else 1 end as is_matched,
-        -- The source has this id in another spelling.
-        case
-            when spellings.one_spelling <> assigned.profile_id then spellings.one_spelling
-            when spellings.n_spellings > 1 then spellings.other_spelling
-        end as respelling,
-        {{ liftmart.id_shape('assigned.profile_id') }} as shape
+        case when assigned.source_name <> 'identities' then {{ liftmart.id_shape('assigned.profile_id') }} end as shape
     from assigned
-    left join {{ source_ids }} as same on assigned.source_name = same.source_name and assigned.profile_id = same.profile_id
-    left join spellings on assigned.source_name = spellings.source_name and assigned.loose_id = spellings.loose_id
+    left join {{ source_ids }} as same on assigned.loose_key = same.loose_key and assigned.profile_id = same.profile_id
+    left join spellings on assigned.loose_key = spellings.loose_key
+),
+
+-- The ids that the source has in another spelling.
+respelt as (
+    select
+        judged.experiment_id,
+        judged.source_name,
+        judged.loose_key,
+        judged.is_matched,
+        judged.n_spellings,
+        judged.profile_id || chr(10) || min(other.profile_id) as example
+    from judged
+    inner join {{ source_ids }} as other on judged.loose_key = other.loose_key and judged.profile_id <> other.profile_id
+    where judged.n_spellings > judged.is_matched
+    group by judged.experiment_id, judged.source_name, judged.loose_key, judged.profile_id, judged.is_matched, judged.n_spellings
 ),
 
 -- Where the experiment has every spelling that the source has, they are different people.
@@ -64,10 +68,9 @@ near_misses as (
             source_name,
             count(*) as n_assigned,
             case when sum(is_matched) = min(n_spellings) then sum(is_matched) else 0 end as n_namesakes,
-            min(profile_id || chr(10) || respelling) as example
-        from judged
-        where respelling is not null
-        group by experiment_id, source_name, loose_id
+            min(example) as example
+        from respelt
+        group by experiment_id, source_name, loose_key
     ) as alike
     group by experiment_id, source_name
 ),

@@ -2,11 +2,15 @@
 
 with link_ids as (
     {% if liftmart.has_links() %}
-        select profile_id from {{ ref('stg_liftmart__identities') }}
-        union distinct
-        select alias_id from {{ ref('stg_liftmart__identities') }}
+        select profile_id, max(is_alias) = 1 as is_alias_id, min(is_alias) = 0 as is_profile_id
+        from (
+            select profile_id, 0 as is_alias from {{ ref('stg_liftmart__identities') }}
+            union all
+            select alias_id, 1 from {{ ref('stg_liftmart__identities') }}
+        ) as either_column
+        group by profile_id
     {% else %}
-        {{ liftmart.select_rows({'profile_id': 'text'}) }}
+        {{ liftmart.select_rows({'profile_id': 'text', 'is_alias_id': 'boolean', 'is_profile_id': 'boolean'}) }}
     {% endif %}
 ),
 
@@ -32,7 +36,9 @@ ledger_ids as (
 
 select
     source_ids.*,
-    {{ liftmart.loose_id('source_ids.profile_id') }} as loose_id,
+    link_ids.is_profile_id,
+    link_ids.is_alias_id,
+    {{ liftmart.hash_of(['source_name', liftmart.loose_id('source_ids.profile_id')]) }} as loose_key,
     case when ledger_ids.profile_id is null then 0 else 1 end as is_in_ledger,
     case when coalesce(ledger_ids.profile_id, link_ids.profile_id) is null then 0 else 1 end as is_known
 from source_ids

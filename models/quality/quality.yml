@@ -38,7 +38,7 @@ models:
   - name: int_liftmart__log_ids
     description: One row per log and profile id.
   - name: int_liftmart__source_ids
-    description: The ids of each log, of profiles and of identities, in a loose spelling too, and whether the ledger or a link has them.
+    description: The ids of each log, of profiles and of identities, with a hash of their loose spelling, and whether the ledger or a link has them.
   - name: int_liftmart__expected_ids
     description: For each experiment and source, the ids of its profiles, and those linked to them, that the source could have.
   - name: int_liftmart__id_matches
