@@ -21,7 +21,7 @@ def link_counts(config: Config, warehouse: Warehouse) -> list[Row]:
         rarer
         | {
             "subject": "identities",
-            "idle_column": source.columns.get(rarer["side"], rarer["side"]),
+            "idle_column": source.name_of(rarer["side"]),
             "idle_example": rarer["example"],
             "stranger_example": other["unlike_stranger"],
             "is_idle": int(bool(is_idle)),
