@@ -9,6 +9,9 @@ with sides as (
             '{{ side }}' as side,
             count(*) as n_rows,
             count(case when is_visible and linked_at is null then 1 end) as n_undated,
+            count(linked_at) as n_dated,
+            min(linked_at) as first_linked_at,
+            max(linked_at) as last_linked_at,
             min({{ side }}) as example
         from {{ links }}
     {% endfor %}
@@ -31,7 +34,7 @@ strangers as (
 )
 
 select
-    side, n_rows, n_undated, n_found, example, n_strangers,
+    side, n_rows, n_undated, n_dated, first_linked_at, last_linked_at, n_found, example, n_strangers,
     case
         when {{ liftmart.id_shape('first_stranger') }} <> {{ liftmart.id_shape('example') }} then first_stranger
         when {{ liftmart.id_shape('last_stranger') }} <> {{ liftmart.id_shape('example') }} then last_stranger

@@ -2,7 +2,6 @@
 
 import polars as pl
 import pytest
-from tests.warehouse.conftest import postgres, spark  # noqa: F401
 
 import liftmart
 from liftmart.runs import build

@@ -37,7 +37,7 @@ def id_counts(config: Config, matches: pl.DataFrame) -> Iterator[Row]:
         if has_links:
             kinds = shapes.sort("is_link").partition_by("is_link")
             likeliest = max(map(_totals, kinds), key=lambda kind: kind["ledger_rate"])
-            row |= {rate: likeliest[rate] for rate in ("ledger_rate", "source_rate")}
+            row |= {rate: likeliest[rate] for rate in ("ledger_rate", "source_rate", "is_link")}
             mismatch = _linked_mismatch(likeliest, kinds)
         else:
             mismatch = _foreign(row, shapes) or _accidental(row) or _cut(row)
@@ -65,7 +65,7 @@ def id_counts(config: Config, matches: pl.DataFrame) -> Iterator[Row]:
 def _totals(shapes: pl.DataFrame) -> Row:
     row = shapes.select(
         pl.col("^n_.*$").exclude(_SAME_FOR_EACH_SHAPE).sum(),
-        pl.col(*_SAME_FOR_EACH_SHAPE, "^.*_example$").min(),
+        pl.col(*_SAME_FOR_EACH_SHAPE, "^.*_example$", "is_link").min(),
     ).row(0, named=True)
     return row | {
         "ledger_rate": row["n_matched"] / row["n_judged"],

@@ -77,8 +77,9 @@ STRAY_TIMES = [
 
 
 def _match_rates(row: Row) -> str:
+    judged = "linked ids" if row["is_link"] else "profiles"
     return (
-        f"It has {row['ledger_rate']:.1%} of the experiment's profiles, and they are "
+        f"It has {row['ledger_rate']:.1%} of the experiment's {judged}, and they are "
         f"{row['source_rate']:.1%} of the ids that it had at the time."
     )
 
@@ -207,6 +208,16 @@ IDENTITIES = [
             "columns: {linked_at: ...}."
         ),
         "Every link has a time.",
+    ),
+    Rule(
+        "stale_links",
+        "has_stalled",
+        "warn",
+        lambda row: (
+            f"Its last link is from {row['last_link']}, and profiles were assigned for days after "
+            "that. Whoever logged in since has lost their linked events. Check the export."
+        ),
+        "Its links do not stop short of the ledger.",
     ),
 ]
 

@@ -55,7 +55,7 @@ def guard(
                 rules.PROFILES,
                 [row | {"subject": "profiles"} for row in profiles if config.profiles],
             ),
-            (rules.IDENTITIES, link_counts(config, warehouse)),
+            (rules.IDENTITIES, link_counts(config, warehouse, ledger, as_of)),
             (rules.ID_MATCH, list(id_counts(config, warehouse.read("int_liftmart__id_matches")))),
             (rules.CLOCK, list(clock_counts(config, warehouse.read("int_liftmart__event_lags")))),
             *suites,
