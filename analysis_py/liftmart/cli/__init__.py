@@ -5,7 +5,7 @@ import gc
 
 import typer
 
-from liftmart.cli import analysis_commands, planning_commands
+from liftmart.cli import analysis_commands, init_command, planning_commands
 
 main = typer.Typer(
     help="Experiment analysis that lives in the warehouse.",
@@ -13,6 +13,7 @@ main = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+main.add_typer(init_command.app)
 main.add_typer(analysis_commands.app)
 main.add_typer(planning_commands.app)
 

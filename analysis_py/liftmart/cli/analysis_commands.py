@@ -18,20 +18,6 @@ _FILES = {"json": "results.json", "csv": "results.csv", "markdown": "results.md"
 
 
 @app.command()
-def init(
-    files: Annotated[list[str], Argument(help="A ledger, and any logs or profiles. Quote a glob.")],
-    encoding: Annotated[str, Option(help="Of the text files, such as shift_jis.")] = "utf-8",
-    config: ConfigFile = DEFAULT_CONFIG,
-) -> None:
-    """Write a commented config from the files' own columns."""
-    with plain_errors():
-        guesses = liftmart.init(files, config, encoding=encoding)
-    typer.echo(f"Wrote {config}. Check these guesses, then call `liftmart run`:")
-    for guess in guesses:
-        typer.echo(f"- {guess}")
-
-
-@app.command()
 def run(
     config: ConfigFile = DEFAULT_CONFIG,
     as_of: AsOf = None,

@@ -1,180 +1,148 @@
-"""Looks at a file's columns, and guesses what each is for."""
+"""Loads a file as a table of text, with a column for each of its own and for each field inside them."""
 
 import re
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import duckdb
 
-from liftmart.config.experiments import MAX_VARIANTS
 from liftmart.errors import InputError
-from liftmart.ingest.files import PARQUET_SUFFIXES, find_files
-from liftmart.ingest.needs import Needs, column_key
-from liftmart.ingest.text_files import TextFiles
+from liftmart.ingest.files import PARQUET_SUFFIXES, find_files, parquet_rows
+from liftmart.ingest.needs import Needs
+from liftmart.ingest.text_files import TextFiles, is_json
+from liftmart.starter.columns import Column
+from liftmart.starter.fields import fields_in
+from liftmart.starter.options import Options
+from liftmart.starter.words import plain
 from liftmart.warehouse import literal, quoted
 
-# Headers that say what a column is, the likeliest first.
-NAMES = {
-    "experiment_id": [
-        "experiment_id",
+# The header is the line that has the most of these.
+_HEADERS = (
+    *("variant", "variation", "arm", "group", "test_group", "ab_group", "treatment", "treated"),
+    *(
+        "treat",
+        "bucket",
+        "version",
+        "segment",
+        "群",
+        "グループ",
         "experiment",
-        "experiment_name",
-        "test_id",
-        "test_name",
+        "experiment_id",
         "実験",
-    ],
-    "variant": [
-        *(
-            "variant",
-            "variation",
-            "variant_id",
-            "variation_id",
-            "arm",
-            "test_group",
-            "group",
-            "treatment",
-        ),
-        *("treated", "treat", "bucket", "version", "segment", "群", "グループ"),
-    ],
-    "profile_id": [
-        *("profile_id", "user_id", "userid", "customer_id", "client_id", "member_id", "visitor_id"),
-        *("user", "uid", "会員id", "ユーザーid", "id"),
-    ],
-    "event_id": ["event_id"],
-    "ingested_at": ["ingested_at", "received_at", "loaded_at"],
-    "time": [
-        "assigned_at",
-        "occurred_at",
-        "valid_from",
-        "timestamp",
-        "event_time",
-        "time",
-        "date",
-        "日時",
-        "日付",
-    ],
-}
-_YEAR_LAST = r"(\d\d?)[-/.](\d\d?)[-/.]\d{4}.*"
-_YEAR_FIRST = r"\d{4}[-/]\d\d?[-/]\d\d?"
-_LOOKS_LIKE_TIME = f"{_YEAR_FIRST}.*|{_YEAR_LAST}"
-_LOOKS_LIKE_NUMBER = r"[^\w\s]{0,2}\d[\d., ]*%?"
-_ID = r"(.*[\W_])?(uu|gu|u)?id|.*[a-z]{4}id|column_\d+"
-_NO_ID = r".*(paid|valid|android|liquid|hybrid|void|bid)"
+    ),
+    *("profile_id", "user_id", "customer_id", "client_id", "member_id", "visitor_id"),
+    *("user", "uid", "id", "会員id", "ユーザーid", "event", "event_name", "event_type"),
+    *("assigned_at", "occurred_at", "timestamp", "event_time", "time", "date", "日時", "日付"),
+)
 
 
-@dataclass(frozen=True)
-class Column:
-    name: str
-    values: list[str]  # the first few distinct ones, in order
-    n_distinct: int
-    is_unique: bool  # enough so to name a row
-    is_number: bool
-    is_time: bool
-    misfit: str | None  # a cell that keeps a column of mostly numbers from being read as them
-    day_first: bool | None  # of dates that end with the year, if any of them tells
-    earliest: datetime | None  # of those that begin with the year
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Sheet:
     path: str
-    encoding: str
     columns: list[Column]
-    arms: dict[str | None, list[str]]  # each experiment's variants, if it is a ledger
+    n_rows: int
+    table: str
+    connection: duckdb.DuckDBPyConnection
 
-    def named(self, role: str) -> Column | None:
-        return next(self._all_named(role), None)
+    def named(self, names: Iterable[str]) -> Column | None:
+        return next(self.all_named(names), None)
 
-    def _all_named(self, role: str) -> Iterator[Column]:
-        by_key = {column_key(column.name): column for column in self.columns}
-        return (by_key[name] for name in NAMES[role] if name in by_key)
+    def all_named(self, names: Iterable[str]) -> Iterator[Column]:
+        """In the order of the names. A header with just that spelling beats one that is like it."""
+        for name in names:
+            alike = [c for c in self.columns if _letters(c.name) == _letters(name)]
+            yield from sorted(alike, key=lambda column: column.name != name)[:1]
 
-    @property
-    def variant(self) -> Column | None:
-        return next((c for c in self._all_named("variant") if c.n_distinct <= MAX_VARIANTS), None)
+    def fields(self, names: Iterable[str]) -> list[Column]:
+        """Those whose names end with one of these, however the file nests or flattens them."""
+        ends = ["_" + plain(name) for name in names]
+        return [
+            column
+            for end in ends
+            for column in sorted(self.columns, key=lambda c: "_" + plain(c.leaf) != end)
+            if ("_" + plain(column.name)).endswith(end)
+        ]
 
-    @property
-    def time(self) -> Column | None:
-        dated = (c for c in self.columns if c.is_time and c is not self.named("ingested_at"))
-        return self.named("time") or next(dated, None)
+    def rows(self, select: str, where: str = "true", rest: str = "") -> list[tuple[Any, ...]]:
+        query = f"select {select} from {self.table} where {where} {rest}"
+        return self.connection.sql(query).fetchall()
 
-
-def survey(pattern: str, encoding: str) -> Sheet:
-    """Of a glob, the first file speaks for all."""
-    file = find_files(pattern, pattern, Path())[0]
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect() as connection:
-        if file.suffix.lower() not in PARQUET_SUFFIXES:
-            needs = Needs({}, [name for names in NAMES.values() for name in names])
-            try:
-                [file] = TextFiles({file: pattern}, "", encoding, needs).load(Path(folder))
-            except InputError as error:  # there is no config yet to state it in
-                raise InputError(
-                    str(error).replace("as in encoding:", "as in --encoding")
-                ) from None
-        try:
-            connection.execute(
-                f"create view cells as select trim(columns(*)::text) as '\\0' from read_parquet({literal(file)})"
-            )
-            names = [
-                name for name in connection.sql("from cells").columns if name != "liftmart_file"
-            ]
-            sheet = Sheet(pattern, encoding, [_column(connection, name) for name in names], {})
-        except duckdb.Error as error:
-            raise InputError(f"{pattern} can't be read: {str(error).splitlines()[0]}") from None
-        if variant := sheet.variant:
-            experiment = sheet.named("experiment_id")
-            arms = connection.sql(f"""
-                select {quoted(experiment.name) if experiment else "null"}, list_sort(list(distinct {quoted(variant.name)}))
-                from cells where {quoted(variant.name)} not in ('', 'NA') group by 1 order by 1 limit 500
-            """)
-            sheet.arms.update(arms.fetchall())
-    return sheet
-
-
-def _column(connection: duckdb.DuckDBPyConnection, name: str) -> Column:
-    def fits(pattern: str) -> str:
-        return f"regexp_full_match(cell, {literal(pattern)})"
-
-    def passes_twelve(part: int) -> str:
-        found = f"regexp_extract(cell, {literal('^' + _YEAR_LAST)}, {part})"
-        return f"bool_or(try_cast({found} as integer) > 12)"
-
-    [(values, n_distinct, n_rows, misfit, share, is_time, day_first, month_first, earliest)] = (
-        connection.sql(f"""
-        select
-            min(cell, 5),
-            count(*),
-            sum(n),
-            min(cell) filter (not is_number),
-            sum(n * (is_number or {fits(_LOOKS_LIKE_NUMBER)})::integer) / sum(n),
-            bool_and({fits(_LOOKS_LIKE_TIME)}),
-            {passes_twelve(1)},
-            {passes_twelve(2)},
-            min(try_cast(regexp_extract(cell, {literal("^" + _YEAR_FIRST)}) as timestamp)) filter (cell >= '1971')
-        from (
-            select
-                *,
-                lower(cell) in ('true', 'false')
-                    or isfinite(try_cast(cell as double)) is true and not {fits("0[0-9].*")} as is_number
-            from (select {quoted(name)} as cell, count(*) as n from cells group by 1)
-            where cell not in ('', 'NA') and lower(cell) <> 'nan'
+    def count(self, columns: list[Column], where: str = "true") -> dict[Column, int]:
+        """How many of these rows have a value in each."""
+        [(_, *counts)] = self.rows(
+            ", ".join(["count(*)", *(f"count({c.sql})" for c in columns)]), where
         )
-    """).fetchall()
+        return dict(zip(columns, counts, strict=True))
+
+    @property
+    def contents(self) -> str:
+        names = [column.name for column in self.columns]
+        more = f" and {len(names) - 40} more" if len(names) > 40 else ""
+        return f"{self.path} has {', '.join(names[:40])}{more}."
+
+
+def survey(
+    pattern: str, options: Options, connection: duckdb.DuckDBPyConnection, scratch: Path
+) -> Sheet:
+    """`scratch` is a new folder, whose name the table takes."""
+    scratch.mkdir()
+    table, flat = quoted(scratch.name), scratch / "flat.parquet"
+    try:
+        paths, query = _flattened(connection, _as_parquet(pattern, options, scratch))
+        connection.execute(f"copy ({query}) to {literal(flat)}")
+    except duckdb.Error as error:
+        raise InputError(f"{pattern} can't be read: {str(error).splitlines()[0]}") from None
+    connection.execute(
+        f"create view {table} as select *, file_row_number from read_parquet({literal(flat)})"
     )
-    key = column_key(name)
-    is_id = bool(re.fullmatch(_ID, key)) and not re.fullmatch(_NO_ID, key)
-    is_amount = bool(n_distinct) and not is_id and not is_time and share > 0.5
-    return Column(
-        name,
-        values or [],
-        n_distinct,
-        n_distinct > 0.5 * (n_rows or 0),
-        is_amount and misfit is None,
-        bool(is_time),
-        misfit if is_amount else None,
-        True if day_first else False if month_first else None,
-        earliest,
+    [(n_rows,)] = connection.sql(f"select count(*) from {table}").fetchall()
+    if not n_rows:
+        raise InputError(f"{pattern} has no rows.")
+    columns = [Column(path, f"c{n}", table, connection) for n, path in enumerate(paths)]
+    return Sheet(pattern, columns, n_rows, table, connection)
+
+
+def _as_parquet(pattern: str, options: Options, scratch: Path) -> str:
+    files = find_files(pattern, pattern, Path())
+    if files[0].suffix.lower() in PARQUET_SUFFIXES:
+        return parquet_rows(files)
+    names = {file: pattern if len(files) == 1 else str(file) for file in files}
+    stated = filter(None, [options.variant, options.event, *options.ids, *options.times])
+    needs = Needs({}, [] if is_json(files[0]) else [*_HEADERS, *stated])
+    try:
+        return parquet_rows(list(TextFiles(names, "", options.encoding, needs).load(scratch)))
+    except InputError as error:  # there is no config yet to state it in
+        raise InputError(str(error).replace("as in encoding:", "as in --encoding")) from None
+
+
+def _flattened(
+    connection: duckdb.DuckDBPyConnection, rows: str
+) -> tuple[list[tuple[str, ...]], str]:
+    """The path of each column and field, and a query that gives them as c0, c1 and so on."""
+    source = connection.sql(f"from {rows}")
+    texts = {
+        name: f"to_json({quoted(name)})::text"
+        if re.match(r"STRUCT|MAP|.*\]$", str(kind))
+        else f"trim({quoted(name)}::text)"
+        for name, kind in zip(source.columns, source.types, strict=True)
+        if name != "liftmart_file"
+    }
+    tests = (
+        f"""bool_or(left({text}, 2) in ('{{"', '[{{', '{{ ', e'{{\\n'))"""
+        for text in texts.values()
     )
+    [is_nested] = connection.sql(f"select {', '.join(tests)} from {rows}").fetchall()
+    parts, cells = [], dict[tuple[str, ...], str]()
+    for n, (name, text) in enumerate(texts.items()):
+        inner, values = fields_in(connection, rows, text) if is_nested[n] else ([], "")
+        parts.append(f"{values if inner else text} as part_{n}")
+        own = {(name, *path): f"part_{n}[{place}]" for place, path in enumerate(inner, start=1)}
+        cells |= own or {(name,): f"part_{n}"}
+    listed = (f"nullif(nullif({cell}, ''), 'NA') as c{n}" for n, cell in enumerate(cells.values()))
+    return list(cells), f"select {', '.join(listed)} from (select {', '.join(parts)} from {rows})"
+
+
+def _letters(name: str) -> str:
+    return plain(name).replace("_", "")

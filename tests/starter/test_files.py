@@ -5,12 +5,8 @@ import pytest
 import liftmart
 from liftmart import InputError
 from liftmart.config import read_config
+from tests.starter.drafts import drafted
 from tests.test_cli import call
-
-
-@pytest.fixture(autouse=True)
-def inside(project, monkeypatch):
-    monkeypatch.chdir(project.folder)
 
 
 def test_two_exports_lead_to_a_report(project):
@@ -27,10 +23,10 @@ def test_two_exports_lead_to_a_report(project):
     )
     assert "off is the control" in call("init", "app events.csv", "A-B list.csv").stdout
     assert call("run").exit_code == 0
+    # Everyone has an event in their week, so whether they have one is no metric.
     assert project.rows(
         "select metric, variant, n_control, effect > 4 from experiment_results"
     ) == [
-        ("any_app_events", "on", 100, False),
         ("n_app_events", "on", 100, False),
         ("app_events_price_(usd)", "on", 100, True),
     ]
@@ -41,7 +37,7 @@ def test_two_exports_lead_to_a_report(project):
 def test_a_ledger_alone_gives_its_later_columns_as_outcomes(project):
     project.write(
         "test.csv",
-        "実験,age,群,paid\nx,30,対照,TRUE\nx,40,新,FALSE\nno: 2,50,0,TRUE\nno: 2,50,1,TRUE\n".encode(
+        "実験,age,群,paid\nx,30,対照,TRUE\nx,40,新,FALSE\nno: 2,50,0,TRUE\nno: 2,50,1,FALSE\n".encode(
             "cp932"
         ),
     )
@@ -61,7 +57,7 @@ def test_a_ledger_alone_gives_its_later_columns_as_outcomes(project):
 def test_the_lookback_is_as_long_as_the_log_allows(project, since, lookback):
     project.write("test.csv", "user_id,variant,assigned_at\n1,a,2026/3/1 9:00\n2,b,2026-03-02\n")
     project.write(
-        "views.csv", f"user_id,occurred_at\n1,{since}T23:00:00Z\n2,2026-03-09T00:00:00Z\n"
+        "views.csv", f"user_id,occurred_at\n1,{since}T23:00:00Z\n2,2026-03-08T00:00:00Z\n"
     )
     liftmart.init(["test.csv", "views.csv"])
     found = read_config(project.config).metrics["n_views"].lookback
@@ -74,13 +70,6 @@ def test_it_asks_about_ambiguous_dates_and_names_a_missing_variant(project):
     assert any("Set time_format" in guess for guess in liftmart.init(["test.csv"]))
     with pytest.raises(InputError, match="No file has a column of variants.*has id, y"):
         liftmart.init([project.write("other.csv", "id,y\n1,2\n").folder / "other.csv"], "other.yml")
-
-
-def drafted(project, **files):
-    for name, text in files.items():
-        project.write(f"{name}.csv", text)
-    guesses = liftmart.init([f"{name}.csv" for name in files])
-    return read_config(project.config), " ".join(guesses)
 
 
 def test_every_column_of_numbers_is_offered_and_a_near_miss_is_named(project):
@@ -101,7 +90,9 @@ def test_every_column_of_numbers_is_offered_and_a_near_miss_is_named(project):
     [(["a", "control"], "control"), (["controller", "old"], "old"), (["b", "ctrl"], "ctrl")],
 )
 def test_the_likeliest_name_is_the_control(project, arms, control):
-    config, _ = drafted(project, test="variant,y\n" + "".join(f"{arm},1\n" for arm in arms))
+    config, _ = drafted(
+        project, test="variant,y\n" + "".join(f"{arm},{len(arm)}\n" for arm in arms)
+    )
     assert config.experiments["experiment"].control == control
 
 

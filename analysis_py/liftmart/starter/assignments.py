@@ -1,0 +1,56 @@
+"""Works out the ledger from the rows that have a variant."""
+
+from liftmart.starter import words
+from liftmart.starter.arms import find_arms
+from liftmart.starter.columns import Column
+from liftmart.starter.exposures import Exposures
+from liftmart.starter.ledger import Ledger
+from liftmart.starter.options import Options
+from liftmart.starter.spelling import column_sql
+from liftmart.starter.units import find_shape, randomised_ids
+from liftmart.warehouse import literal
+
+
+def work_out(exposures: Exposures, options: Options) -> Ledger:
+    ledger = Ledger(exposures, options)
+    ledger.experiment = _experiment_column(exposures, options)
+    _keep_assignments(ledger)
+    ledger.ids = randomised_ids(ledger)
+    ledger.arms = find_arms(ledger)
+    find_shape(ledger)
+    return ledger
+
+
+def _experiment_column(exposures: Exposures, options: Options) -> Column | None:
+    sheet = exposures.table.sheet
+    if options.experiment and (stated := sheet.named([options.experiment])):
+        return stated
+    named = [c for c in sheet.columns if words.fits(c.leaf, *words.EXPERIMENT)]
+    named.sort(key=lambda column: words.rank(column.leaf, words.EXPERIMENT))
+    for column in [*exposures.vendor_fields("experiment"), *named]:
+        # A column that numbers the rows, or repeats the variant, splits no experiment in two.
+        splits = f"group by 1 having count(distinct {exposures.variant.sql}) > 1 limit 1"
+        if sheet.rows(column.sql, f"{exposures.sql} and {column.sql} is not null", splits):
+            return column
+    return next(iter(exposures.vendor_fields("experiment")), None)
+
+
+def _keep_assignments(ledger: Ledger) -> None:
+    table, event, variant = ledger.table, ledger.exposures.event, ledger.exposures.variant
+    if event:
+        ledger.conditions[f"{column_sql(event.column)} = {literal(event.name)}"] = event.sql
+    elif len(table.events) > 1 and variant.cells.n_filled < table.sheet.n_rows:
+        ledger.conditions[f"{column_sql(variant)} is not null"] = "true"
+    if ledger.experiment:
+        named = f"{ledger.experiment.sql} is not null"
+        if table.sheet.rows("1", f"{ledger.rows_sql} and not {named}", "limit 1"):
+            ledger.conditions[f"{column_sql(ledger.experiment)} is not null"] = named
+            ledger.guesses.append(f"Rows with no {ledger.experiment.name} assign nobody.")
+    for value in table.layout.unassigned if ledger.exposures.vendor_fields("variant") else ():
+        if value != (ledger.options.control or "").lower():
+            test = f"<> {literal(value)}"
+            ledger.conditions[f"{column_sql(variant)} {test}"] = f"lower({variant.sql}) {test}"
+            ledger.guesses.append(
+                f"The variant {value} means that someone is not in the experiment. If it is a "
+                f"randomised control, say --control {value}."
+            )
