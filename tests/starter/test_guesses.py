@@ -132,6 +132,11 @@ def test_an_uneven_split_is_asked_about_and_never_assumed(project):
     config, guesses = drafted(project, test=f"select i % 10 > 0 as treated, i % 7 as y {PEOPLE}")
     assert only(config).allocation is None
     assert "split 10 to 90" in guesses
+    project.config.unlink()
+    assert "false=1,true=1" in call("init", "test.csv", "--allocation", "off=1,on=9").output
+    assert "like old=9" in call("init", "test.csv", "--allocation", "10/90").output
+    call("init", "test.csv", "--allocation", "false=1, true=9")
+    assert only(read_config(project.config)).allocation == {"false": 1, "true": 9}
 
 
 def test_a_table_of_customers_is_no_log(project):

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 import liftmart
 from liftmart.cli.shell import DEFAULT_CONFIG, ConfigFile, plain_errors
+from liftmart.errors import InputError
 
 app = typer.Typer()
 Text = str | None
@@ -36,6 +37,7 @@ def init(
     exposure: Annotated[Text, Option(help="The event that assigns a variant.")] = None,
     control: Annotated[Text, Option(help="The variant that is the control.")] = None,
     primary: Annotated[Text, Option(help="The event, column or metric to decide by.")] = None,
+    allocation: Annotated[Text, Option(help="The planned split, such as old=9,new=1.")] = None,
     encoding: Annotated[str, Option(help="Of the text files, such as shift_jis.")] = "utf-8",
     sheet: Annotated[Text, Option(help="The sheet to read from a workbook.")] = None,
     config: ConfigFile = DEFAULT_CONFIG,
@@ -55,7 +57,16 @@ def init(
             exposure=exposure,
             control=control,
             primary=primary,
+            allocation=_weights(allocation) if allocation else None,
         )
     typer.echo(f"Wrote {config}. Check these guesses, then call `liftmart run`:")
     for guess in guesses:
         typer.echo(f"- {guess}")
+
+
+def _weights(text: str) -> dict[str, float]:
+    pairs = [part.rpartition("=") for part in text.split(",")]
+    try:
+        return {variant.strip(): float(weight) for variant, _, weight in pairs}
+    except ValueError:
+        raise InputError(f"--allocation: write {text!r} like old=9,new=1.") from None

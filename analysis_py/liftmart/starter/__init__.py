@@ -1,7 +1,7 @@
 """`liftmart init`: a first config, from the files' own columns."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -35,6 +35,7 @@ def init(
     exposure: str | None = None,
     control: str | None = None,
     primary: str | None = None,
+    allocation: Mapping[str, float] | None = None,
 ) -> list[str]:
     """Writes the config and its schema, and returns the guesses that it made."""
     path = Path(config)
@@ -50,7 +51,17 @@ def init(
         ) from None
     ids, times = ([names] if isinstance(names, str) else names for names in (id, time))
     options = Options(
-        encoding, sheet, variant, ids, times, event, experiment, exposure, control, primary
+        encoding,
+        sheet,
+        variant,
+        ids,
+        times,
+        event,
+        experiment,
+        exposure,
+        control,
+        primary,
+        allocation or {},
     )
     with (
         tempfile.TemporaryDirectory() as folder,

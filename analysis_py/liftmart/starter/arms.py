@@ -1,5 +1,6 @@
 """The experiments in a ledger, and the size of each variant."""
 
+import math
 from collections import defaultdict
 
 from liftmart.config.experiments import MAX_VARIANTS
@@ -35,6 +36,11 @@ def find_arms(ledger: Ledger) -> dict[str, Arms]:
         raise InputError(
             f"--control: {variant.name} has no variant {control!r}. {suggest(control, every)}"
         )
+    weights = ledger.options.allocation
+    is_whole = any(weights.keys() == sizes.keys() for sizes in kept.values())
+    if weights and not (is_whole and all(0 < weight < math.inf for weight in weights.values())):
+        example = ",".join(f"{name}=1" for name in next(iter(kept.values())))
+        raise InputError(f"--allocation needs a weight above 0 for each variant, as in {example}.")
     return kept
 
 

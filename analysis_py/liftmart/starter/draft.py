@@ -226,17 +226,19 @@ class Draft:
         return [f"{flow(name)}:", *_indented(lines)]
 
     def _allocation(self, name: str) -> str:
-        """Always a comment: a split that was copied from the data could never fail its check."""
-        sizes = self.ledger.arms[name]
+        """Unless stated, a comment: a split that was copied from the data could never fail its check."""
+        sizes, stated = self.ledger.arms[name], self.ledger.options.allocation
+        if stated.keys() == sizes.keys():
+            return f"allocation: {flow({variant: f'{weight:g}' for variant, weight in stated.items()})}"
         shares = {
             variant: str(max(1, round(100 * n / sum(sizes.values()))))
             for variant, n in sizes.items()
         }
         even = sum(sizes.values()) / len(sizes)
-        if any(abs(n - even) > max(3 * even**0.5, 0.1 * even) for n in sizes.values()):
+        if any(abs(n - even) > max(3 * even**0.5, 0.05 * even) for n in sizes.values()):
             self.guesses.append(
                 f"{name} is split {' to '.join(shares.values())}. If that was planned, state it as "
-                "allocation. Until then, a run calls it a sample ratio mismatch."
+                "allocation, or with --allocation. Until then, a run calls it a sample ratio mismatch."
             )
         else:
             shares = dict.fromkeys(sizes, "1")

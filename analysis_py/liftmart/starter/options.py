@@ -1,6 +1,6 @@
 """What the user has settled, so that it needs no guess."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 
@@ -16,3 +16,4 @@ class Options:
     exposure: str | None
     control: str | None
     primary: str | None
+    allocation: Mapping[str, float]
