@@ -1,5 +1,6 @@
 from datetime import datetime
 
+import openpyxl
 import pytest
 
 import liftmart
@@ -136,3 +137,29 @@ def test_the_advice_on_encodings_names_the_option_and_leads_on(project):
     assert config.ledger.encoding == "cp1252"
     assert any(guess.startswith("orders.csv is cp1252 text") for guess in guesses)
     assert "orders_coût" in config.metrics
+
+
+def test_each_sheet_of_a_workbook_counts_as_a_file(project):
+    book, day = openpyxl.Workbook(), datetime(2026, 1, 10)
+    sheets = {
+        "Notes": [["About the test"], ["Ask the growth team"]],
+        "Orders": [["User ID", "Placed", "Total"], *([n, day, 2.5 * n] for n in range(0, 60, 3))],
+        "Who saw what": [
+            ["Banner test"],
+            [],
+            ["User ID", "Cell", "Joined"],
+            *([n, ["Control", "Bold"][n % 2], day] for n in range(60)),
+        ],
+    }
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save("test.xlsx")
+    assert any("(Notes) is not used" in guess for guess in liftmart.init(["test.xlsx"]))
+    config = read_config(project.config)
+    assert (config.ledger.sheet, config.logs["Orders"].sheet) == ("Who saw what", "Orders")
+    assert config.metrics["Orders_total"].value == "Total"
+    project.validate()
+    with pytest.raises(InputError, match="Did you mean 'Orders'"):
+        liftmart.init(["test.xlsx"], "other.yml", sheet="Order")

@@ -226,3 +226,11 @@ def test_public_experiments_need_no_options(project, real_data, files, wanted):
     liftmart.init([real_data / f"{name}.csv" for name in files])
     experiment = only(read_config(project.config))
     assert (experiment.control, experiment.primary, experiment.cluster) == wanted
+
+
+def test_an_event_that_is_logged_for_each_experiment_counts_once(project):
+    copies = f"select * from ({ACTIONS}), unnest(['x', 'y']) u(test)"
+    config, guesses = drafted(project, actions=copies)
+    assert list(config.experiments) == ["x"]
+    assert config.logs["actions"].where == "(test = 'x' or test is null)"
+    assert "--experiment: y" in guesses

@@ -18,7 +18,8 @@ from liftmart.starter.metrics import propose
 from liftmart.starter.options import Options
 from liftmart.starter.primaries import choose_metrics
 from liftmart.starter.roles import find_roles
-from liftmart.starter.survey import Sheet, survey
+from liftmart.starter.sheets import Sheet
+from liftmart.starter.survey import survey
 
 
 def init(
@@ -68,10 +69,7 @@ def init(
         duckdb.connect(config={"temp_directory": f"{folder}/spill"}) as connection,
     ):
         connection.execute("set timezone = 'UTC'")
-        sheets = [
-            survey(pattern, options, connection, Path(folder, f"file_{n}"))
-            for n, pattern in enumerate(dict.fromkeys(map(str, files)))
-        ]
+        sheets = survey(dict.fromkeys(map(str, files)), options, connection, Path(folder))
         text, guesses = _draft(sheets, options, path.parent)
     try:
         path.with_name(SCHEMA).write_text(json_schema())
@@ -88,7 +86,7 @@ def _draft(sheets: list[Sheet], options: Options, folder: Path) -> tuple[str, li
     others = [table for table in tables if table is not exposures.table]
     own = with_own_id(exposures.table, exposures.variant, others)
     ledger = work_out(replace(exposures, table=own), options)
-    files = sort_files(ledger, [joined(table, own, options) for table in others])
+    files = sort_files(ledger, joined(others, ledger))
     proposals = propose(files)
     draft = Draft(files, choose_metrics(files, proposals), folder)
     text = draft.text(proposals)

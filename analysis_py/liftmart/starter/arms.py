@@ -23,7 +23,12 @@ def find_arms(ledger: Ledger) -> dict[str, Arms]:
         ledger.rows_sql,
         f"group by 1, lower({variant.sql}) order by 1, 2",
     ):
-        found[experiment][arm] = n
+        if n:
+            found[experiment][arm] = n
+    if not found and sheet.rows("1", ledger.rows_sql, "limit 1"):
+        raise InputError(
+            f"In {sheet.name}, no row that has a variant has an id. Name its column with --id."
+        )
     joint = sheet.fields(ledger.table.layout.experiment_and_variant)
     is_joint = not ledger.experiment and variant in joint
     arms = _usable(ledger, _by_prefix(found[UNNAMED]) if is_joint else found)
@@ -64,7 +69,7 @@ def _usable(ledger: Ledger, found: dict[str, Arms]) -> dict[str, Arms]:
             for v in ledger.table.layout.unassigned
         )
         raise InputError(
-            f"In {ledger.table.sheet.path}, {ledger.exposures.variant.name} gives no experiment between 2 and "
+            f"In {ledger.table.sheet.name}, {ledger.exposures.variant.name} gives no experiment between 2 and "
             f"{MAX_VARIANTS} variants. Name the right columns with --variant and --experiment.{''.join(hints)}"
         )
     if unfit:
@@ -81,7 +86,7 @@ def _wanted(ledger: Ledger, names: list[str]) -> list[str]:
     if stated not in names:
         hint = suggest(stated, [*names, *(column.name for column in sheet.columns)])
         raise InputError(
-            f"--experiment: {sheet.path} has no column or experiment {stated!r}. {hint}"
+            f"--experiment: {sheet.name} has no column or experiment {stated!r}. {hint}"
         )
     return [stated]
 

@@ -2,7 +2,7 @@
 
 from liftmart.starter import words
 from liftmart.starter.arms import find_arms
-from liftmart.starter.columns import Column
+from liftmart.starter.columns import Column, first_filled
 from liftmart.starter.exposures import Exposures
 from liftmart.starter.ledger import Ledger
 from liftmart.starter.options import Options
@@ -18,7 +18,29 @@ def work_out(exposures: Exposures, options: Options) -> Ledger:
     ledger.ids = randomised_ids(ledger)
     ledger.arms = find_arms(ledger)
     find_shape(ledger)
+    _keep_own_events(ledger)
     return ledger
+
+
+def _keep_own_events(ledger: Ledger) -> None:
+    """Where every event names an experiment, someone who is in two has a copy of it for each."""
+    column, person = ledger.experiment, first_filled(ledger.ids)
+    if ledger.exposures.event or not (column and ledger.is_log and ledger.ids):
+        return
+    in_two = f"group by 1 having count(distinct {column.sql}) > 1 limit 1"
+    if ledger.table.sheet.rows(person, f"{ledger.rows_sql} and {person} is not null", in_two):
+        chosen, *others = sorted(ledger.arms, key=lambda name: -sum(ledger.arms[name].values()))
+        ledger.arms = {chosen: ledger.arms[chosen]}
+        theirs, ours = (
+            f"({sql} = {literal(chosen)} or {sql} is null)"
+            for sql in (column_sql(column), column.sql)
+        )
+        ledger.log_conditions[theirs] = ours
+        if others:
+            ledger.guesses.append(
+                f"Each event belongs to the experiment that its {column.name} names, so this config is for "
+                f"{chosen} alone. Choose another with --experiment: {', '.join(others[:10])}."
+            )
 
 
 def _experiment_column(exposures: Exposures, options: Options) -> Column | None:

@@ -54,12 +54,12 @@ class Draft:
             self.guesses.append(f"The event {event.name} assigns a variant.")
         elif any(log.table is table for log in self.files.logs):
             self.guesses.append(
-                f"A profile is assigned at its first row of {table.sheet.path} that has a variant, and "
+                f"A profile is assigned at its first row of {table.sheet.name} that has a variant, and "
                 "one with no row is not counted. If one event assigns, name it with --exposure."
             )
         if not (ledger.ids or ledger.cluster):
             self.guesses.append(
-                f"Each row of {table.sheet.path} is a profile. If one may have several, name its id with --id."
+                f"Each row of {table.sheet.name} is a profile. If one may have several, name its id with --id."
             )
         keys: Keys = {
             "experiment_id": ledger.experiment,
@@ -81,7 +81,7 @@ class Draft:
         anonymous = " or ".join(f"{column_sql(column)} is not null" for column in table.anonymous)
         anonymous = f"({anonymous})" if len(table.anonymous) > 1 else anonymous
         self.guesses.append(
-            f"A row of {table.sheet.path} that has both {table.user.name} and "
+            f"A row of {table.sheet.name} that has both {table.user.name} and "
             f"{' or '.join(column.name for column in table.anonymous)} links them."
         )
         where = f"{column_sql(table.user)} is not null and {anonymous}"
@@ -103,7 +103,8 @@ class Draft:
             "event_id": table.event_id,
             "ingested_at": table.arrival,
         }
-        lines = self._source(table, keys)
+        conditions = self.ledger.log_conditions if table is self.ledger.table else {}
+        lines = self._source(table, keys, " and ".join(conditions))
         if table.layout.lateness and not table.arrival:
             lines.append(
                 f"lateness: {table.layout.lateness}  # how long {table.layout.vendor} takes late events"
@@ -129,6 +130,8 @@ class Draft:
             else os.path.relpath(given, self.folder)
         )
         lines = [f"path: {flow(path)}"]
+        if table.sheet.tab:
+            lines.append(f"sheet: {flow(table.sheet.tab)}")
         if table.layout.vendor:
             self.guesses.append(f"{given} is an export from {table.layout.vendor}.")
         if where:
@@ -145,7 +148,7 @@ class Draft:
                 f"{k} is {v if isinstance(v, str) else ' or else '.join(map(str, v))}"
                 for k, v in renames.items()
             )
-            self.guesses.append(f"In {given}, {', '.join(told)}.")
+            self.guesses.append(f"In {table.sheet.name}, {', '.join(told)}.")
         if options.encoding != "utf-8":
             lines.append(f"encoding: {flow(options.encoding)}")
             self.guesses.append(
@@ -154,7 +157,7 @@ class Draft:
         return lines + self._times(table)
 
     def _times(self, table: Table) -> list[str]:
-        time, path = table.time, table.sheet.path
+        time, path = table.time, table.sheet.name
         if not time:
             return []
         lines = (
@@ -217,7 +220,7 @@ class Draft:
         elif self.files.logs:
             lines.append("# starts: 2026-01-01  # when everyone was assigned")
             self.guesses.append(
-                f"{ledger.table.sheet.path} has no times. Set starts, or name their column with --time."
+                f"{ledger.table.sheet.name} has no times. Set starts, or name their column with --time."
             )
         if known := self._known_beforehand():
             lines.append(

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 
 from liftmart.errors import InputError
 from liftmart.starter import words
@@ -50,7 +49,7 @@ def sort_files(ledger: Ledger, others: list[Table]) -> Files:
     undated = [table for table in undated if table is not files.links]
     files.profiles = next(iter(undated), None)
     ledger.guesses += [
-        f"{table.sheet.path} is not used: it has no times, and {undated[0].sheet.path} is the profiles."
+        f"{table.sheet.name} is not used: it has no times, and {undated[0].sheet.name} is the profiles."
         for table in undated[1:]
     ]
     logs = [t for t in dated if files.actions(t) or not (t.events or _only_links(t))]
@@ -77,12 +76,12 @@ def _lists_people(table: Table) -> bool:
     """A table of customers often has a date, such as of their signing up, and is no log for that."""
     if not table.time or words.plain(table.time.name) == "valid_from":
         return False
-    is_named_so = words.fits(Path(table.sheet.path).name.split(".")[0], words.PEOPLE)
+    is_named_so = words.fits(table.sheet.stem, words.PEOPLE)
     return is_named_so and table.ids[0].cells.n_distinct == table.sheet.n_rows
 
 
 def _only_links(table: Table) -> bool:
-    return bool(table.n_links) and words.fits(Path(table.sheet.path).name, words.LINKS)
+    return bool(table.n_links) and words.fits(table.sheet.stem, words.LINKS)
 
 
 def _ids_of(table: Table, files: Files) -> list[Column]:
@@ -97,8 +96,7 @@ def _ids_of(table: Table, files: Files) -> list[Column]:
 
 
 def _name(table: Table, taken: list[Log]) -> str:
-    stem = Path(re.split(r"/?[*?]", table.sheet.path)[0]).name.split(".")[0]
-    name = re.sub(r"\W+", "_", stem).strip("_").removeprefix("liftmart_")
+    name = re.sub(r"\W+", "_", table.sheet.stem).strip("_").removeprefix("liftmart_")
     if not name or (table.layout.vendor and len(table.events) > 1):
         name = "events"
     is_taken = any(log.name.lower() == name.lower() for log in taken)
@@ -107,13 +105,13 @@ def _name(table: Table, taken: list[Log]) -> str:
 
 def _no_times(table: Table) -> InputError:
     return InputError(
-        f"{table.sheet.path} has events, but no column of times that init can tell. Name it with "
+        f"{table.sheet.name} has events, but no column of times that init can tell. Name it with "
         f"--time. {table.sheet.contents}"
     )
 
 
 def _no_ids(table: Table) -> InputError:
     return InputError(
-        f"{table.sheet.path} has events, but no column of ids that init can tell. Name it with "
+        f"{table.sheet.name} has events, but no column of ids that init can tell. Name it with "
         f"--id. {table.sheet.contents}"
     )

@@ -6,7 +6,7 @@ from importlib.resources import files
 import yaml
 
 from liftmart.config.values import Section
-from liftmart.starter.survey import Sheet
+from liftmart.starter.sheets import Sheet
 
 Words = tuple[str, ...]
 
@@ -48,7 +48,17 @@ USUAL = Layout(
     ),
     ingested_at=("ingested_at", "loaded_at", "received_at"),
     event_id=("event_id", "message_id", "insert_id"),
-    event=("event", "event_name", "event_type", "action", "activity", "イベント"),
+    event=(
+        "event",
+        "event_name",
+        "event_type",
+        "action",
+        "action_type",
+        "activity",
+        "step",
+        "funnel_step",
+        "イベント",
+    ),
     housekeeping=("identify", "alias"),
 )
 

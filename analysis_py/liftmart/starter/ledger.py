@@ -22,6 +22,7 @@ class Ledger:
     ids: list[Column] = field(default_factory=list)
     experiment: Column | None = None
     conditions: dict[str, str] = field(default_factory=dict)  # the config's SQL, to ours
+    log_conditions: dict[str, str] = field(default_factory=dict)  # the same, for its file as a log
     arms: dict[str, Arms] = field(default_factory=dict)
     set_aside: list[str] = field(default_factory=list)  # experiments that need another config
     cluster: Column | None = None

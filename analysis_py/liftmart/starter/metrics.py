@@ -45,7 +45,7 @@ def _with_lookback(proposals: list[Proposal], log: Log, files: Files) -> list[Pr
     weeks = min((int(first_assignment) - int(first_event) - 1) // 7, _LOOKBACK_WEEKS[-1])
     if weeks in _LOOKBACK_WEEKS:
         ledger.guesses.append(
-            f"{log.table.sheet.path} reaches back far enough for its metrics to be adjusted by {weeks} weeks of their past."
+            f"{log.table.sheet.name} reaches back far enough for its metrics to be adjusted by {weeks} weeks of their past."
         )
         for proposal in proposals:
             if proposal.settings.get("aggregate") not in (None, "mean"):

@@ -76,12 +76,12 @@ def _stated(files: Files, proposals: list[Proposal]) -> Proposal | None:
 
 
 def _refusal(files: Files, proposals: list[Proposal]) -> str:
-    path = files.ledger.table.sheet.path
+    path = files.ledger.table.sheet.name
     if proposals:
         return (
             f"No metric can be the primary: each of {', '.join(p.name for p in proposals[:10])} is the same for "
-            f"everyone after assignment, or only counts exposures. Check the ids and times, which --id and "
-            f"--time name, or name a metric with --primary. {_misfits(files)}"
+            f"everyone after assignment, or only counts exposures. Check the columns that --id, --time and "
+            f"--event name, or name a metric with --primary. {_misfits(files)}"
         ).strip()
     return (
         f"{path} has no column of numbers to be an outcome. Name one with --primary, with yes and no as "
@@ -160,6 +160,8 @@ def _rows(files: Files, source: Log | Table) -> str:
         time = seconds(table.time)
         start = "assigned_at" if has_clock(table.time) else "floor(assigned_at / 86400) * 86400"
         within = f"coalesce({time} >= {start} and {time} < {start} + {WEEK.total_seconds()}, true)"
+    if table is ledger.table:
+        within = " and ".join([within, *ledger.log_conditions.values()])
     return f"""(
         from ({owners})
         qualify row_number() over (partition by experiment, id order by steps, assigned_at, person) = 1

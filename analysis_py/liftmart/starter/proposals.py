@@ -55,7 +55,7 @@ def outcomes_in(files: Files, table: Table) -> list[Column]:
 
 def is_readable(files: Files, table: Table, column: Column) -> bool:
     if column.is_amount and (misfit := column.cells.misfit):
-        note = f"In {table.sheet.path}, {column.name} is no metric, since {misfit[:40]!r} is not a plain number."
+        note = f"In {table.sheet.name}, {column.name} is no metric, since {misfit[:40]!r} is not a plain number."
         files.ledger.guesses += [] if note in files.ledger.guesses else [note]
     return column.is_number
 

@@ -8,7 +8,7 @@ from liftmart.starter import words
 from liftmart.starter.columns import Column, first_filled
 from liftmart.starter.layouts import Layout, layout_of
 from liftmart.starter.options import Options
-from liftmart.starter.survey import Sheet
+from liftmart.starter.sheets import Sheet
 from liftmart.starter.times import find_times
 from liftmart.warehouse import literal
 
@@ -80,7 +80,7 @@ def find_roles(sheet: Sheet, options: Options) -> Table:
         is_needed = not users or users[0].cells.n_filled < sheet.n_rows
         anonymous = anonymous[:1] if is_needed else []
     if not (users or anonymous):
-        users = [c for c in sheet.columns if words.fits(c.leaf, words.PERSON)]
+        users = filled(tuple(c.name for c in sheet.columns if words.fits(c.leaf, words.PERSON)))
     stated = sheet.named(options.ids)
     if stated and stated not in [*users[:1], *anonymous]:
         users, anonymous = [stated], []

@@ -1,22 +1,27 @@
-"""Loads a file as a table of text, with a column for each of its own and for each field inside them."""
+"""Loads the files, as a run would read them."""
 
+import itertools
+import os
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
 
 import duckdb
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
+from liftmart.config import Source
 from liftmart.errors import InputError
-from liftmart.ingest.files import PARQUET_SUFFIXES, find_files, parquet_rows
+from liftmart.ingest.files import PARQUET_SUFFIXES, find_files
 from liftmart.ingest.needs import Needs
 from liftmart.ingest.text_files import TextFiles, is_json
+from liftmart.ingest.workbooks import is_workbook
 from liftmart.starter.columns import Column
 from liftmart.starter.fields import fields_in
 from liftmart.starter.options import Options
-from liftmart.starter.words import plain
+from liftmart.starter.sheets import Sheet
 from liftmart.warehouse import literal, quoted
+from liftmart.warehouse.tables import parquet_rows
 
 # The header is the line that has the most of these.
 _HEADERS = (
@@ -38,83 +43,91 @@ _HEADERS = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    path: str
-    columns: list[Column]
-    n_rows: int
-    table: str
-    connection: duckdb.DuckDBPyConnection
-
-    def named(self, names: Iterable[str]) -> Column | None:
-        return next(self.all_named(names), None)
-
-    def all_named(self, names: Iterable[str]) -> Iterator[Column]:
-        """In the order of the names. A header with just that spelling beats one that is like it."""
-        for name in names:
-            alike = [c for c in self.columns if _letters(c.name) == _letters(name)]
-            yield from sorted(alike, key=lambda column: column.name != name)[:1]
-
-    def fields(self, names: Iterable[str]) -> list[Column]:
-        """Those whose names end with one of these, however the file nests or flattens them."""
-        ends = ["_" + plain(name) for name in names]
-        return [
-            column
-            for end in ends
-            for column in sorted(self.columns, key=lambda c: "_" + plain(c.leaf) != end)
-            if ("_" + plain(column.name)).endswith(end)
-        ]
-
-    def rows(self, select: str, where: str = "true", rest: str = "") -> list[tuple[Any, ...]]:
-        query = f"select {select} from {self.table} where {where} {rest}"
-        return self.connection.sql(query).fetchall()
-
-    def count(self, columns: list[Column], where: str = "true") -> dict[Column, int]:
-        """How many of these rows have a value in each."""
-        [(_, *counts)] = self.rows(
-            ", ".join(["count(*)", *(f"count({c.sql})" for c in columns)]), where
-        )
-        return dict(zip(columns, counts, strict=True))
-
-    @property
-    def contents(self) -> str:
-        names = [column.name for column in self.columns]
-        more = f" and {len(names) - 40} more" if len(names) > 40 else ""
-        return f"{self.path} has {', '.join(names[:40])}{more}."
-
-
 def survey(
-    pattern: str, options: Options, connection: duckdb.DuckDBPyConnection, scratch: Path
+    patterns: Iterable[str], options: Options, connection: duckdb.DuckDBPyConnection, folder: Path
+) -> list[Sheet]:
+    """Each sheet of a workbook counts as a file. Those with no rows are passed over."""
+    sheets, numbers = [], itertools.count()
+    for pattern in patterns:
+        files = find_files(pattern, pattern, Path())
+        own = (
+            _load(
+                Source(path=pattern, sheet=tab),
+                files,
+                options,
+                connection,
+                folder / f"file_{next(numbers)}",
+            )
+            for tab in _tabs(files[0], options.sheet)
+        )
+        if not (filled := [sheet for sheet in own if sheet.n_rows]):
+            raise InputError(f"{pattern} has no rows.")
+        sheets += filled
+    if options.sheet and not any(sheet.tab for sheet in sheets):
+        raise InputError("--sheet is for workbooks, and no file is one.")
+    return sheets
+
+
+def _tabs(file: Path, stated: str | None) -> list[str | None]:
+    if not is_workbook(file):
+        return [None]
+    if stated:
+        return [stated]
+    # A file that is no workbook is left to the reader, which says what is wrong with it.
+    with suppress(CalamineError, OSError), CalamineWorkbook.from_path(file) as book:
+        return [
+            tab.name
+            for tab in book.sheets_metadata
+            if (tab.typ, tab.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
+            and book.get_sheet_by_name(tab.name).height > 1
+        ]
+    return [None]
+
+
+def _load(
+    source: Source,
+    files: list[Path],
+    options: Options,
+    connection: duckdb.DuckDBPyConnection,
+    scratch: Path,
 ) -> Sheet:
     """`scratch` is a new folder, whose name the table takes."""
     scratch.mkdir()
     table, flat = quoted(scratch.name), scratch / "flat.parquet"
     try:
-        paths, query = _flattened(connection, _as_parquet(pattern, options, scratch))
+        paths, query = _flattened(connection, _as_parquet(source, files, options, scratch))
         connection.execute(f"copy ({query}) to {literal(flat)}")
     except duckdb.Error as error:
-        raise InputError(f"{pattern} can't be read: {str(error).splitlines()[0]}") from None
+        raise InputError(f"{source.path} can't be read: {str(error).splitlines()[0]}") from None
     connection.execute(
         f"create view {table} as select *, file_row_number from read_parquet({literal(flat)})"
     )
     [(n_rows,)] = connection.sql(f"select count(*) from {table}").fetchall()
-    if not n_rows:
-        raise InputError(f"{pattern} has no rows.")
     columns = [Column(path, f"c{n}", table, connection) for n, path in enumerate(paths)]
-    return Sheet(pattern, columns, n_rows, table, connection)
+    return Sheet(source.path or "", source.sheet, columns, n_rows, table, connection)
 
 
-def _as_parquet(pattern: str, options: Options, scratch: Path) -> str:
-    files = find_files(pattern, pattern, Path())
+def _as_parquet(source: Source, files: list[Path], options: Options, scratch: Path) -> str:
     if files[0].suffix.lower() in PARQUET_SUFFIXES:
         return parquet_rows(files)
-    names = {file: pattern if len(files) == 1 else str(file) for file in files}
+    names = {file: os.path.relpath(file) for file in files}
     stated = filter(None, [options.variant, options.event, *options.ids, *options.times])
     needs = Needs({}, [] if is_json(files[0]) else [*_HEADERS, *stated])
     try:
-        return parquet_rows(list(TextFiles(names, "", options.encoding, needs).load(scratch)))
+        written = TextFiles(names, "", options.encoding, needs, source).load(scratch)
     except InputError as error:  # there is no config yet to state it in
         raise InputError(str(error).replace("as in encoding:", "as in --encoding")) from None
+    return parquet_rows(list(written), ", hive_partitioning = false")
+
+
+def _as_text(name: str, kind: str) -> str:
+    if re.match(r"STRUCT|MAP|.*\]$", kind):
+        return f"to_json({quoted(name)})::text"
+    text = f"trim({quoted(name)}::text)"
+    # As in a run, the id or variant 7.0 is 7.
+    return (
+        f"regexp_replace({text}, '[.]0+$', '')" if re.match("DOUBLE|FLOAT|DECIMAL", kind) else text
+    )
 
 
 def _flattened(
@@ -123,9 +136,7 @@ def _flattened(
     """The path of each column and field, and a query that gives them as c0, c1 and so on."""
     source = connection.sql(f"from {rows}")
     texts = {
-        name: f"to_json({quoted(name)})::text"
-        if re.match(r"STRUCT|MAP|.*\]$", str(kind))
-        else f"trim({quoted(name)}::text)"
+        name: _as_text(name, str(kind))
         for name, kind in zip(source.columns, source.types, strict=True)
         if name != "liftmart_file"
     }
@@ -142,7 +153,3 @@ def _flattened(
         cells |= own or {(name,): f"part_{n}"}
     listed = (f"nullif(nullif({cell}, ''), 'NA') as c{n}" for n, cell in enumerate(cells.values()))
     return list(cells), f"select {', '.join(listed)} from (select {', '.join(parts)} from {rows})"
-
-
-def _letters(name: str) -> str:
-    return plain(name).replace("_", "")

@@ -5,7 +5,7 @@ import re
 from liftmart.starter import words
 from liftmart.starter.columns import Column
 from liftmart.starter.layouts import Layout
-from liftmart.starter.survey import Sheet
+from liftmart.starter.sheets import Sheet
 from liftmart.warehouse import literal
 
 _WRITTEN = (

@@ -85,7 +85,7 @@ def find_shape(ledger: Ledger) -> None:
     ledger.is_log = bool(ledger.exposures.event) or repeats > allowed
     if repeats > 1 and not ledger.is_log:
         ledger.guesses.append(
-            f"{sheet.path} has a row for each profile. Its {n_rows - n_profiles:,} repeated rows add "
+            f"{sheet.name} has a row for each profile. Its {n_rows - n_profiles:,} repeated rows add "
             "nothing, and a profile in two variants is left out."
         )
     ledger.cluster = _cluster(ledger)

@@ -42,7 +42,7 @@ def choose(table: Table, found: list[Candidate], where: str = "true") -> Column:
         [sizes] = table.sheet.rows(", ".join(counts), f"{where} and {best.sql} is not null")
         if len(set(sizes)) > 1:
             raise InputError(
-                f"In {table.sheet.path}, {best.name} and {rival.name} both look like the variant. "
+                f"In {table.sheet.name}, {best.name} and {rival.name} both look like the variant. "
                 "Name one with --variant."
             )
     return best
