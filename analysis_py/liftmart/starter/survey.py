@@ -79,7 +79,7 @@ def _tabs(file: Path, stated: str | None) -> list[str | None]:
             tab.name
             for tab in book.sheets_metadata
             if (tab.typ, tab.visible) == (SheetTypeEnum.WorkSheet, SheetVisibleEnum.Visible)
-            and book.get_sheet_by_name(tab.name).height > 1
+            and book.get_sheet_by_name(tab.name, load_merged_cells=False).height > 1
         ]
     return [None]
 
