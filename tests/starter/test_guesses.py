@@ -49,12 +49,22 @@ def test_the_variant_is_found_by_its_values_or_its_name(project, columns, varian
         ("i % 3 as re74, i % 5 as re78", "re78"),
         ("i % 5 as score, i % 3 as errors", "score"),
         ("i % 5 as score, (arm = 'new')::int as saw_it, i % 2 as exposure", "score"),
+        ("i % 5 as purchase_page_views, i % 3 as purchases", "purchases"),
         ("i % 2 as visit, i % 3 = 0 as conversion, i % 5 as minutes", "conversion"),
     ],
 )
 def test_the_primary_is_an_outcome_that_varies(project, columns, primary):
     config, _ = drafted(project, test=f"select {ARM} as arm, {columns} {PEOPLE}")
     assert only(config).primary == [primary]
+
+
+def test_the_primary_may_be_named_by_its_column_or_its_event(project):
+    people = f"select {ARM} as arm, i % 3 as converted, i % 60 as age {PEOPLE}"
+    assert only(drafted(project, {"primary": "Age"}, test=people)[0]).primary == ["age"]
+    project.config.unlink()
+    config, guesses = drafted(project, {"primary": "view"}, actions=ACTIONS)
+    assert only(config).primary == ["any_view"]
+    assert "any_view is the same for everyone" in guesses
 
 
 def test_a_metric_gets_its_past_and_its_direction(project):

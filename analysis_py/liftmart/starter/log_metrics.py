@@ -59,7 +59,7 @@ def of_events(files: Files, log: Log) -> Iterator[Proposal]:
         order = None if event == entry else (priority(event.name), place)
         yield from _counts(log, name, event, order)
         is_sale = priority(event.name) < 3 or event in refunds
-        amounts = _amounts(files, table, event.sql)[:1] if is_sale else []
+        amounts = _amounts(files, table, event.sql, is_sale)[:1]
         others = [] if table.layout.vendor else _filled(table, outcomes_in(files, table), event.sql)
         for column in dict.fromkeys([*amounts, *others[:2]]):
             total = _of_value(log, name, event, column, order and (*order, 2))
@@ -150,13 +150,15 @@ def _net(
         yield Proposal(f"net_{takings.name}", {"formula": formula}, log, takings.sql)
 
 
-def _amounts(files: Files, table: Table, where: str) -> list[Column]:
+def _amounts(files: Files, table: Table, where: str, is_sale: bool = True) -> list[Column]:
     """The columns of money that these rows fill, the likeliest first."""
     sheet = table.sheet
     usual = [column for column in sheet.columns if words.fits(column.leaf, *words.AMOUNT)]
     usual.sort(key=lambda column: words.rank(column.leaf, words.AMOUNT))
     named = dict.fromkeys([*sheet.fields(table.layout.amount), *usual])
     own = [c for c in named if not words.fits(c.name, words.RUNNING_TOTAL)]
+    if not is_sale:  # the price of what was only viewed is no income
+        own = [c for c in own if words.fits(c.leaf, words.AMOUNT[0])]
     return [c for c in _filled(table, own, where) if is_readable(files, table, c)]
 
 

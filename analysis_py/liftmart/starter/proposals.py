@@ -23,7 +23,11 @@ class Proposal:
 
 def priority(name: str) -> int:
     """Harms come last, since few experiments set out to move them."""
-    return NO_GOAL + 1 if words.fits(name, words.HARM) else words.rank(name, words.GOALS)
+    if words.fits(name, words.HARM):
+        return NO_GOAL + 1
+    place = words.rank(name, words.GOALS)
+    # A view of the purchase page is no purchase.
+    return max(place, NO_GOAL - 1) if words.fits(name, words.APPROACH) else place
 
 
 def direction(*names: str) -> dict[str, str]:

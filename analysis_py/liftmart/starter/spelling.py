@@ -31,3 +31,7 @@ def column_sql(column: Column) -> str:
         else quoted(part)
         for part in column.path
     )
+
+
+def indented(lines: list[str]) -> list[str]:
+    return ["  " + line for line in lines]

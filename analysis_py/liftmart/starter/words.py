@@ -83,6 +83,7 @@ GOALS = (
     _holding(r"retention|retained|checkout|cart"),
     _holding(r"click|clicks|clicked|visit|visits|visited"),
 )
+APPROACH = _holding(r"(view|click|tap|open)(s|ed|ped)?|page|screen|button|intent|attempt\w*")
 REFUND = _holding(r"refund\w*")
 HARM = _holding(
     r"(error|crash|exception|fail|cancel|unsubscri|churn|refund|bounce|complain|uninstall|abandon)\w*"
