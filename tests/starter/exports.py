@@ -28,7 +28,7 @@ class Event:
 
 
 def shop(n_visitors=400):
-    """The events, and each device's variant and takings in the week after it first saw the test."""
+    """The events, and each device's variant, takings and net takings in the week after it first saw the test."""
     draw, events, truth = random.Random(7), [], {}
     for n in range(n_visitors):
         device, user, variant = f"d-{n:04}", f"u-{n:04}", draw.choice(["control", "bold"])
@@ -39,15 +39,19 @@ def shop(n_visitors=400):
         if login < END:
             events.append(Event("login", login, device, user))
             events.append(Event("exposure", login + timedelta(minutes=1), device, user, test))
-        takings = 0
+        amounts = dict.fromkeys(["page", "order", "refund"], 0)
         for kind in draw.choices(["page", "order", "refund"], [20, 4, 1], k=14):
             at = START + timedelta(seconds=draw.randrange(30 * 86400))
             details = {} if kind == "page" else {"amount": draw.randrange(500, 9000) / 100}
             known = user if at > login else None
             # The server knows who placed an order, but not on which device.
             events.append(Event(kind, at, None if known and details else device, known, details))
-            takings += details["amount"] if kind == "order" and seen <= at < seen + WEEK else 0
-        truth[device] = variant, round(takings, 2)
+            amounts[kind] += details.get("amount", 0) if seen <= at < seen + WEEK else 0
+        truth[device] = (
+            variant,
+            round(amounts["order"], 2),
+            round(amounts["order"] - amounts["refund"], 2),
+        )
     events.sort(key=lambda event: event.at)
     for n, event in enumerate(events):
         event.id = f"e-{n}"

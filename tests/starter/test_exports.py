@@ -79,9 +79,9 @@ def test_a_run_of_what_it_wrote_finds_what_each_visitor_spent(project, name):
     takings = next(key for key, m in config["metrics"].items() if m["aggregate"] == "sum")
     project.run()
     found = project.rows(
-        f"select profile_id, variant, round({takings}, 2) from experiment_profiles"
+        f"select profile_id, variant, round({takings}, 2), round(net_{takings}, 2) from experiment_profiles"
     )
-    assert {who: (arm.split("-")[-1], spent) for who, arm, spent in found} == TRUTH
+    assert {who: (arm.split("-")[-1], *spent) for who, arm, *spent in found} == TRUTH
 
 
 def test_the_user_id_is_the_profile_only_where_it_was_randomised(project):
