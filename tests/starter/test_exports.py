@@ -162,3 +162,10 @@ def test_a_table_for_each_of_segments_events_gives_the_ledger_the_links_and_a_lo
     assert config["identities"]["path"] == "identifies.csv"
     assert list(config["logs"]) == ["order_completed"]
     assert config["metrics"]["order_completed_revenue"]["value"] == "revenue"
+
+
+def test_exposures_with_no_id_assign_nobody(project):
+    nameless = [exposure(n, "banner", "bold", blank) for n, blank in enumerate([None, None, ""])]
+    config, guesses = written(project, map(exports.ga4, FEW + nameless))
+    assert "cast(user_pseudo_id as text) <> ''" in config["ledger"]["where"]
+    assert "the 3 with no user_pseudo_id" in guesses

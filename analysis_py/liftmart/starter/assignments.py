@@ -16,6 +16,8 @@ def work_out(exposures: Exposures, options: Options) -> Ledger:
     ledger.experiment = _experiment_column(exposures, options)
     _keep_assignments(ledger)
     ledger.ids = randomised_ids(ledger)
+    if exposures.event and ledger.ids:  # as where a visitor has refused cookies
+        _require(ledger, ledger.ids)
     ledger.arms = find_arms(ledger)
     find_shape(ledger)
     _keep_own_events(ledger)
@@ -57,6 +59,21 @@ def _experiment_column(exposures: Exposures, options: Options) -> Column | None:
     return next(iter(exposures.vendor_fields("experiment")), None)
 
 
+def _require(ledger: Ledger, columns: list[Column]) -> None:
+    """Leaves out the rows that have none of these, unless that is all of them."""
+    has_one = f"{first_filled(columns)} is not null"
+    [(n_rows, n_kept)] = ledger.table.sheet.rows(
+        f"count(*), count(*) filter ({has_one})", ledger.rows_sql
+    )
+    if 0 < n_kept < n_rows:
+        either = " or ".join(f"cast({column_sql(column)} as text) <> ''" for column in columns)
+        ledger.conditions[f"({either})" if len(columns) > 1 else either] = has_one
+        ledger.guesses.append(
+            f"Of the {n_rows:,} rows that have a variant, the {n_rows - n_kept:,} with no "
+            f"{' or '.join(column.name for column in columns)} assign nobody."
+        )
+
+
 def _keep_assignments(ledger: Ledger) -> None:
     table, event, variant = ledger.table, ledger.exposures.event, ledger.exposures.variant
     if event:
@@ -64,10 +81,7 @@ def _keep_assignments(ledger: Ledger) -> None:
     elif len(table.events) > 1 and variant.cells.n_filled < table.sheet.n_rows:
         ledger.conditions[f"{column_sql(variant)} is not null"] = "true"
     if ledger.experiment:
-        named = f"{ledger.experiment.sql} is not null"
-        if table.sheet.rows("1", f"{ledger.rows_sql} and not {named}", "limit 1"):
-            ledger.conditions[f"{column_sql(ledger.experiment)} is not null"] = named
-            ledger.guesses.append(f"Rows with no {ledger.experiment.name} assign nobody.")
+        _require(ledger, [ledger.experiment])
     for value in table.layout.unassigned if ledger.exposures.vendor_fields("variant") else ():
         if value != (ledger.options.control or "").lower():
             test = f"<> {literal(value)}"

@@ -6,7 +6,6 @@ import shlex
 from liftmart.starter import words
 from liftmart.starter.columns import Column, first_filled
 from liftmart.starter.ledger import Ledger
-from liftmart.starter.spelling import column_sql
 
 _STRAY_REPEATS = 1.02  # rows to an id, in a file that is meant to have one each
 
@@ -18,9 +17,6 @@ def randomised_ids(ledger: Ledger) -> list[Column]:
         return table.ids
     stated = table.sheet.named(ledger.options.ids)
     if stated is table.user:
-        if table.sheet.rows("1", f"{ledger.rows_sql} and {stated.sql} is null", "limit 1"):
-            ledger.conditions[f"{column_sql(stated)} is not null"] = f"{stated.sql} is not null"
-            ledger.guesses.append(f"Rows with no {stated.name} assign nobody.")
         return [table.user]
     by_user = {} if stated else _is_by_user(ledger, table.user)
     if by_user and all(by_user.values()):
