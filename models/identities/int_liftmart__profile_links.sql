@@ -50,6 +50,10 @@ links as (
     group by experiment_id, profile_id, alias_id
 ),
 
+shared_ids as (
+    select experiment_id, alias_id from links group by experiment_id, alias_id having count(*) > 1
+),
+
 -- Few ids have rivals, so only those are ranked.
 rivals as (
     select
@@ -58,8 +62,7 @@ rivals as (
         alias_id,
         row_number() over (partition by experiment_id, alias_id order by assigned_at, profile_id) as place
     from links
-    inner join (select experiment_id, alias_id from links group by experiment_id, alias_id having count(*) > 1) as shared
-        using (experiment_id, alias_id)
+    inner join shared_ids using (experiment_id, alias_id)
 )
 
 select

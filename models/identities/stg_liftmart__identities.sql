@@ -2,7 +2,8 @@
 
 {% set identities = liftmart.open_source(liftmart.setting('identities', {}), 'identities') %}
 {% set zone, microsecond = identities.get('timezone'), liftmart.to_epoch('linked_at') %}
-{% set one, other = liftmart.key_column(identities, 'profile_id', required=true), liftmart.key_column(identities, 'alias_id', required=true) %}
+{% set one = liftmart.key_column(identities, 'profile_id', required=true) %}
+{% set other = liftmart.key_column(identities, 'alias_id', required=true) %}
 
 with link_rows as (
     select
