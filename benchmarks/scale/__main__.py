@@ -1,16 +1,18 @@
 """Ratios of scale, each from runs in one sitting.
 
-python -m benchmarks.scale [by_hand] [daily] [company] [small_files] [growth]
+python -m benchmarks.scale [by_hand] [funnel] [links] [daily] [company] [small_files] [growth]
 """
 
 import shutil
 import sys
 import tempfile
+from collections.abc import Collection
 from functools import partial
 from pathlib import Path
 
 import duckdb
 
+from benchmarks.scale.by_hand import STEPS
 from benchmarks.scale.company import write_company
 from benchmarks.scale.timing import Measure, afresh, measure, medians, run
 from benchmarks.scale.workload import DAYS, METRICS, Workload, day, thirty_metrics
@@ -39,33 +41,66 @@ def without_days(label: str, folder: Path, **variables: str) -> Measure:
     return found
 
 
-def check_same_answer(folder: Path) -> None:
+def check_same_answer(folder: Path, metrics: Collection[str]) -> None:
     with duckdb.connect() as connection:
         connection.execute(f"attach '{folder}/liftmart.duckdb'; attach '{folder}/by_hand.duckdb'")
-        [(n, worst)] = connection.sql("""
-            select count(*), max(abs(observed_treatment_mean / mean - 1))
-            from (unpivot by_hand.moments on viewed, seconds, longest, anime_plays, viewing_days, series_seen
-                into name metric value mean)
-            join liftmart.experiment_results using (experiment_id, variant, metric)
-        """).fetchall()
-    assert n == len(THREE) * len(METRICS) and worst < 1e-9, (n, worst)
+        for column in (past + metric for metric in metrics for past in ("", "pre_")):
+            [(n, worst)] = connection.sql(f"""
+                select count(*), max(abs(ours / {column} - 1))
+                from by_hand.moments
+                join (select experiment_id, variant, avg({column}) as ours from liftmart.experiment_profiles group by all)
+                    using (experiment_id, variant)
+            """).fetchall()
+            assert n == 2 * len(THREE) and worst < 1e-9, (column, n, worst)
+
+
+def script(folder: Path, workload: str) -> Measure:
+    (folder / "by_hand.duckdb").unlink(missing_ok=True)
+    return measure("by hand", folder, "by_hand", workload)
 
 
 def by_hand(folder: Path) -> str:
     whole = prepared(folder, 1).folder
-
-    def script() -> Measure:
-        (whole / "by_hand.duckdb").unlink(missing_ok=True)
-        return measure("by hand", whole, "by_hand")
-
     theirs, plain, ours = medians(
-        script, partial(without_days, "no days", whole), partial(afresh, "liftmart", whole)
+        partial(script, whole, "aggregates"),
+        partial(without_days, "no days", whole),
+        partial(afresh, "liftmart", whole),
     )
-    check_same_answer(whole)
+    check_same_answer(whole, METRICS)
     return (
         f"against the script by hand: {ours.seconds / theirs.seconds:.2f}x ({ours}; {theirs}), and "
         f"{plain.seconds / theirs.seconds:.2f}x with no effect by day ({plain})"
     )
+
+
+def against_the_script(folder: Path, workload: str, metrics: Collection[str]) -> str:
+    theirs, ours = medians(
+        partial(script, folder, workload),
+        partial(without_days, "liftmart", folder, LIFTMART_MEMORY_LIMIT="4GiB"),
+    )
+    check_same_answer(folder, metrics)
+    return (
+        f"{workload} against the script by hand: {ours.seconds / theirs.seconds:.2f}x ({ours}; {theirs}). "
+        f"The models that do the script's work: {ours.core_seconds / theirs.seconds:.2f}x ({ours.core_seconds:.1f} s)"
+    )
+
+
+def funnel(folder: Path) -> str:
+    workload = prepared(folder, 1)
+    metrics = {
+        "journey": {"steps": [{"log": "views", "where": f"genre = '{genre}'"} for genre in STEPS]}
+    }
+    workload.write_config({name: {} for name in THREE}, metrics)
+    return against_the_script(workload.folder, "funnel", metrics)
+
+
+def links(folder: Path) -> str:
+    workload = prepared(folder, 1)
+    workload.hide_behind_devices()
+    workload.write_config(
+        {name: {} for name in THREE}, METRICS, identities={"path": "identities.parquet"}
+    )
+    return against_the_script(workload.folder, "links", METRICS)
 
 
 def daily(folder: Path) -> str:
@@ -147,7 +182,9 @@ under a 4 GiB limit: {limited}
 read by Python: {six.mib_read:.2f} MiB, and {small.mib_read:.2f} MiB from a tenth of the data"""
 
 
-PARTS = {part.__name__: part for part in (by_hand, daily, company, small_files, growth)}
+PARTS = {
+    part.__name__: part for part in (by_hand, funnel, links, daily, company, small_files, growth)
+}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:

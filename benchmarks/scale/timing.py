@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import statistics
 import subprocess
 import sys
@@ -11,6 +12,11 @@ from dataclasses import astuple, dataclass
 from pathlib import Path
 
 ROUNDS = 3
+# The models that find repeats, read the ledger and the links, and build experiment_profiles.
+CORE = re.compile(
+    r"(stg|int)_liftmart__(repeated_keys|repeated_events|ledger|assignments|identities|profile_links|logged_ids"
+    r"|events_in_reach|funnels)|experiment_profiles"
+)
 
 
 @dataclass(frozen=True)
@@ -19,6 +25,7 @@ class Measure:
     cpu_seconds: float
     peak_gib: float
     mib_read: float
+    core_seconds: float
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.cpu_seconds:.0f} s of CPU, {self.peak_gib:.2f} GiB"
@@ -37,7 +44,10 @@ def measure(label: str, folder: Path, module: str, *arguments: str, **variables:
     assert not status, (folder / "output.txt").read_text()[-3000:]
     notes = json.loads((folder / "notes.json").read_text())
     peak = usage.ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    found = Measure(seconds, usage.ru_utime + usage.ru_stime, peak, notes["bytes_read"] / 2**20)
+    core = sum(spent for step, spent in notes["steps"].items() if CORE.fullmatch(step))
+    found = Measure(
+        seconds, usage.ru_utime + usage.ru_stime, peak, notes["bytes_read"] / 2**20, core
+    )
     print(f"{label}: {found}")
     for step, spent in sorted(notes["steps"].items(), key=lambda pair: -pair[1]):
         if spent > 0.012 * seconds:

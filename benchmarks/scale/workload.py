@@ -66,16 +66,43 @@ class Workload:
             ) to '{self.folder}/ledger.parquet'
         """)
 
-    def write_config(self, experiments: dict[str, dict[str, Any]], metrics: dict[str, Any]) -> None:
+    def hide_behind_devices(self) -> None:
+        """Three in five profiles enrol under a device's id, and a tenth of them under two. A bot has 5,000 devices."""
+        devices = f"""
+            select {PROFILE_ID.format("i")} as alias_id, copy || alias_id as profile_id, i, copy
+            from range({self.n_profiles}) t(i), (values ('d'), ('e')) c(copy)
+            where i % 5 < 3 and (copy = 'd' or hash(i, 'two') % 10 = 0)
+        """
+        duckdb.execute(f"""
+            copy (
+                select profile_id, if(i % {max(self.n_profiles // 5000, 1)} = 1, 'bot', alias_id) as alias_id,
+                    timestamp '{START}' + to_microseconds((hash(profile_id) % (86400000000 * {DAYS - 2}))::bigint) as linked_at
+                from ({devices})
+            ) to '{self.folder}/identities.parquet';
+            copy (
+                select experiment_id, coalesce(devices.profile_id, ledger.profile_id) as profile_id,
+                    if(md5_number(experiment_id || coalesce(devices.profile_id, ledger.profile_id)) % 2 = 0, 'a', 'b') as variant,
+                    assigned_at + to_hours(if(copy = 'e', 5, 0)) as assigned_at, tenure_days
+                from '{self.folder}/ledger.parquet' as ledger left join ({devices}) as devices on alias_id = ledger.profile_id
+                order by 4
+            ) to '{self.folder}/devices.parquet'
+        """)
+        (self.folder / "devices.parquet").replace(self.folder / "ledger.parquet")
+
+    def write_config(
+        self, experiments: dict[str, dict[str, Any]], metrics: dict[str, Any], **more: Any
+    ) -> None:
         first, *rest = metrics
         design = {"control": "a", "primary": first, "secondary": rest, "covariates": "tenure_days"}
         config = {
             "ledger": {"path": "ledger.parquet"},
             "logs": {"views": {"path": "views/*.parquet"}},
-            "metrics": {name: {"log": "views"} | metric for name, metric in metrics.items()},
+            "metrics": {
+                name: m if "steps" in m else {"log": "views"} | m for name, m in metrics.items()
+            },
             "experiments": {name: design | own for name, own in experiments.items()},
         }
-        (self.folder / "liftmart.yml").write_text(yaml.safe_dump(config, sort_keys=False))
+        (self.folder / "liftmart.yml").write_text(yaml.safe_dump(config | more, sort_keys=False))
 
 
 def thirty_metrics() -> dict[str, Any]:
