@@ -69,21 +69,22 @@ class Workload:
     def hide_behind_devices(self) -> None:
         """Three in five profiles enrol under a device's id, and a tenth of them under two. A bot has 5,000 devices."""
         devices = f"""
-            select {PROFILE_ID.format("i")} as alias_id, copy || alias_id as profile_id, i, copy
+            select {PROFILE_ID.format("i")} as alias_id, copy || alias_id as device_id, i, copy
             from range({self.n_profiles}) t(i), (values ('d'), ('e')) c(copy)
             where i % 5 < 3 and (copy = 'd' or hash(i, 'two') % 10 = 0)
         """
         duckdb.execute(f"""
             copy (
-                select profile_id, if(i % {max(self.n_profiles // 5000, 1)} = 1, 'bot', alias_id) as alias_id,
-                    timestamp '{START}' + to_microseconds((hash(profile_id) % (86400000000 * {DAYS - 2}))::bigint) as linked_at
+                select device_id as profile_id, if(i % {max(self.n_profiles // 5000, 1)} = 1, 'bot', alias_id) as alias_id,
+                    timestamp '{START}'
+                        + to_microseconds((hash(device_id) % (86400000000 * {DAYS - 2}))::bigint) as linked_at
                 from ({devices})
             ) to '{self.folder}/identities.parquet';
             copy (
-                select experiment_id, coalesce(devices.profile_id, ledger.profile_id) as profile_id,
-                    if(md5_number(experiment_id || coalesce(devices.profile_id, ledger.profile_id)) % 2 = 0, 'a', 'b') as variant,
+                select experiment_id, coalesce(device_id, profile_id) as profile_id,
+                    if(md5_number(experiment_id || coalesce(device_id, profile_id)) % 2 = 0, 'a', 'b') as variant,
                     assigned_at + to_hours(if(copy = 'e', 5, 0)) as assigned_at, tenure_days
-                from '{self.folder}/ledger.parquet' as ledger left join ({devices}) as devices on alias_id = ledger.profile_id
+                from '{self.folder}/ledger.parquet' left join ({devices}) as devices on alias_id = profile_id
                 order by 4
             ) to '{self.folder}/devices.parquet'
         """)
