@@ -16,7 +16,7 @@ with ids as (
 
     union all
 
-    select log_name, profile_id, 1, occurred_at, occurred_at
+    select log_name, profile_id, 1 as n_rows, occurred_at as first_event_at, occurred_at as last_event_at
     from ({{ liftmart.select_events(is_new=true) }}) as events
     where is_visible and (log_name in ({{ appended }}) or occurred_at not between {{ reach.since }} and {{ reach.until }})
 
