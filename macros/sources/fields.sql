@@ -69,7 +69,8 @@
     {% set path = '(?!\\d)' ~ part ~ '(?:[.]' ~ part ~ '(?![\\w$]*\\s*[(]))+' %}
     {% set pieces = [] %}
     {% for match in modules.re.finditer("(?i)'[^']*'|--.*|" ~ subquery ~ '|(' ~ path ~ ')|' ~ part ~ '|(?s:.)', sql) %}
-        {% set piece, before, after = {'sql': match[0]}, sql[:match.start()], sql[match.end():] %}
+        {% set before, after = sql[:match.start()], sql[match.end():] %}
+        {% set piece = {'sql': match[0], 'is_keyword': after.lstrip().startswith(("'", '(')) or before.lower().rstrip().endswith((' as', '::'))} %}
         {% if match[1] %}
             {% set keys = [] %}
             {% for key in modules.re.findall(part, match[1]) %}
@@ -88,14 +89,16 @@
 {% endmacro %}
 
 
-{# A condition with each path as the column of that name or, given a `source`, as its field. #}
+{# A condition with each path as the column of that name or, given a `source`, as its field, with times on the local clock. #}
 {% macro with_paths(sql, source=none) %}
     {% set written = [] %}
-    {% for piece in liftmart.pieces_of(sql) if '.' in sql %}
-        {% set column = piece.name and source and (
-            liftmart.find_column(source.columns, piece.name) or liftmart.field_column(source, piece.name, is_strict=false)
+    {% for piece in liftmart.pieces_of(sql) if source or '.' in sql %}
+        {% set name = piece.name or piece.sql.strip('"') %}
+        {% set column = source and (
+            liftmart.find_column(source.columns, name) or (piece.name and liftmart.field_column(source, name, is_strict=false))
         ) %}
-        {% set value = column.sql if column else liftmart.quoted(piece.name) if piece.name and not source else piece.sql %}
+        {% set is_read = column and (piece.name or (column.kind in ['instant', 'timestamp'] and not piece.is_keyword)) %}
+        {% set value = liftmart.natural_value(source, column) if is_read else liftmart.quoted(name) if piece.name and not source else piece.sql %}
         {% do written.append(liftmart.try_cast(liftmart.cast(value, 'text'), piece.kind) if piece.kind else value) %}
     {% endfor %}
     {{ return(written | join or sql) }}

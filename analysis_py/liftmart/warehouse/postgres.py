@@ -32,6 +32,7 @@ _CITIES = {
     "EET": "Europe/Athens",
     "WET": "Europe/Lisbon",
 }
+_NESTED = "struct", "list", "array", "map", "variant"  # loaded as the text of their JSON
 _LOADED_AS = {
     "BOOLEAN": "boolean",
     **dict.fromkeys(["TINYINT", "SMALLINT", "INTEGER", "BIGINT"], "bigint"),
@@ -131,10 +132,17 @@ class Postgres(Warehouse):
     def expose(self, files: list[Path], table: Table) -> None:
         with duckdb.connect() as reader:
             rows = reader.sql(f"from {parquet_rows(files)}")
-            kinds = [_LOADED_AS.get(str(kind).split("(")[0], "text") for kind in rows.types]
+            kinds = [
+                "text" if k.id in _NESTED else _LOADED_AS.get(str(k).split("(")[0], "text")
+                for k in rows.types
+            ]
             self.drop(table)
             self._create(table, [Column(*pair) for pair in zip(rows.columns, kinds, strict=True)])
-            for batch in rows.select("columns(*)::varchar").to_arrow_reader(100_000):
+            cells = (
+                f"{'to_json' if kind.id in _NESTED else ''}({self.quoted(name)})::varchar as cell_{place}"
+                for place, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True))
+            )
+            for batch in rows.select(", ".join(cells)).to_arrow_reader(100_000):
                 self._copy(pl.DataFrame(batch), self.relation(table))
         self.execute(f"analyze {self.relation(table)}")
 
