@@ -1,7 +1,28 @@
 {# Written from BigQuery's reference. The SQL is parsed in its dialect, but was never run on the service. #}
 
+{# A column's name can't have these characters, so they are written as in a URL. #}
+{% macro bigquery_escapes() %}
+    {% set escapes = {} %}
+    {% for character in '!"$()*,./;?@[\\]^`{}~' %}
+        {% do escapes.update({character: '%' ~ '%02X' | format(character.encode()[0])}) %}
+    {% endfor %}
+    {{ return(escapes) }}
+{% endmacro %}
+
 {% macro bigquery__quoted(name) %}
-    {{ return('`' ~ name | replace('\\', '\\\\') | replace('`', '\\`') ~ '`') }}
+    {{ return('`' ~ name.translate(name.maketrans(liftmart.bigquery_escapes())) ~ '`') }}
+{% endmacro %}
+
+{% macro bigquery__column_types(relation) %}
+    {% set types = [] %}
+    {% for stored, type in liftmart.default__column_types(relation) %}
+        {% set found = namespace(name=stored) %}
+        {% for character, escape in liftmart.bigquery_escapes().items() %}
+            {% set found.name = found.name | replace(escape, character) %}
+        {% endfor %}
+        {% do types.append((found.name, type)) %}
+    {% endfor %}
+    {{ return(types) }}
 {% endmacro %}
 
 {% macro bigquery__listed_rows(names, rows) -%}

@@ -5,6 +5,11 @@
     {{ return(liftmart.default__quoted(name)) }}
 {% endmacro %}
 
+{# A long path is cut alike where a run stores it and where a model reads it. #}
+{% macro postgres__exact_name(name) %}
+    {{ return(liftmart.default__quoted(name)) }}
+{% endmacro %}
+
 {% macro postgres__literal(text) %}
     {{ return(('E' if '\\' in text else '') ~ "'" ~ text | replace('\\', '\\\\') | replace("'", "''") ~ "'") }}
 {% endmacro %}

@@ -237,3 +237,12 @@ def test_only_the_rows_that_pass_can_show_an_overlap_or_a_missing_column(project
     project.write("events/3.csv", "event,profile_id,occurred_at,region\norder,1,2026-01-04,a/b\n")
     with pytest.raises(InputError, match=r"\(events/3.csv\) has no column 'amount'"):
         read_sources(project)
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [("['870', '2,5', '3']", "can't read '2,5'"), ("['870', '1.310', '3']", "group thousands")],
+)
+def test_a_where_does_not_guess_at_a_number(project, cells, message):
+    with pytest.raises(InputError, match=message):
+        ledger(project, f"{cells}[i + 1] as price", "where: price > 100", "csv")

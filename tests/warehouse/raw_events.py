@@ -17,7 +17,7 @@ logs:
   orders:
     <<: &events
       relation: raw_events
-      columns: {profile_id: [user_id, anonymous_id], occurred_at: sent_at}
+      columns: {occurred_at: sent_at, profile_id: [user_id, properties.a_key_too_long_for_a_name_on_postgres, anonymous_id]}
       complete_from: 2026-01-01
       complete_until: 2026-02-01
     where: event = 'order' and properties.amount > 1
@@ -47,7 +47,7 @@ EVENTS = f"""
             )
             when 'identify' then json_object('age', 20 + i % 37, '[Plan] Name', if(i % 13 = 0, 'staff', 'p' || i % 2))
             when 'order' then json_object('amount', i % 7 / 2)
-            when 'page' then json_object('amount', 'free')
+            when 'page' then json_object('amount', 'free', 'a_key_too_long_for_a_name_on_postgres', 'A' || i)
         end as properties,
         if(event = 'page', json_object('app', json_object('build', [9, 10, 100][1 + i % 3]))::text, '') as context,
         {{os: if(i % 5 = 0, 'ios', 'web')}} as device,

@@ -19,7 +19,7 @@ from sqlglot import exp
 from liftmart.config.project import STUDY_KINDS
 from liftmart.dbt.project import OWN_PROJECT
 from tests.marts.test_dbt_project import copy_project
-from tests.warehouse import awkward
+from tests.warehouse import awkward, raw_events
 
 # Functions in the warehouses' references that SQLGlot has no class for.
 DOCUMENTED = {"bigquery": {"error"}, "snowflake": {"hash"}}
@@ -38,11 +38,8 @@ def check(sql, dialect):
             )
 
 
-@pytest.mark.slow
-def test_every_model_parses_as_bigquery_and_as_snowflake(project, monkeypatch):
-    copy_project(project.folder)
+def with_every_design(project):
     awkward.write(project)
-    monkeypatch.chdir(project.folder)
     var = yaml.safe_load(awkward.CONFIG) | {"as_of": awkward.AS_OF}
     var["metrics"]["Plays"]["where"] = "genre = 'drama'"  # plain dbt does not respell its quotes
     sources = [
@@ -59,6 +56,33 @@ def test_every_model_parses_as_bigquery_and_as_snowflake(project, monkeypatch):
         setup.append(f"create table source_{number} as from {rows}")
         source["relation"] = f"source_{number}"
     project.execute("; ".join(setup))
+    return var
+
+
+def with_raw_log(var, project):
+    """The sources of one raw table, beside the others."""
+    project.execute(
+        f"create table raw_events as select * replace (to_json(device) as device) from ({raw_events.EVENTS})"
+    )
+    raw = yaml.safe_load(raw_events.CONFIG)
+    var["profiles"] = raw["profiles"] | {"where": "event = 'identify' and properties.age > 0"}
+    var["logs"]["pages"], var["identities"] = raw["logs"]["pages"], raw["identities"]
+    var["metrics"]["tips"] = raw["metrics"]["tips"]
+    for experiment in var["experiments"].values():
+        experiment |= {
+            "where": "properties.\"[Plan] Name\" <> 'staff'",
+            "covariates": ["properties.age"],
+            "segments": [],
+        }
+        experiment["secondary"].append("tips")
+    return var
+
+
+@pytest.mark.slow
+def test_every_model_parses_as_bigquery_and_as_snowflake(project, monkeypatch):
+    copy_project(project.folder)
+    monkeypatch.chdir(project.folder)
+    var = with_raw_log(with_every_design(project), project)
 
     def invoke(*arguments, manifest=None):
         options = ["--vars", yaml.safe_dump({"liftmart": var}), "--log-level", "none"]
@@ -104,6 +128,9 @@ def test_every_model_parses_as_bigquery_and_as_snowflake(project, monkeypatch):
             compiled = [r.node.compiled_code for r in invoke("compile", manifest=manifest)]
         assert len(compiled) >= 35 + len(STUDY_KINDS)
         assert {"bigquery": "farm_fingerprint", "snowflake": "array_construct"}[dialect] in "".join(
+            compiled
+        )
+        assert {"bigquery": "`properties%2Eage`", "snowflake": "as_array("}[dialect] in "".join(
             compiled
         )
         for sql in compiled:

@@ -13,7 +13,7 @@ import duckdb
 from liftmart.checks import Check
 from liftmart.config import Config, Log
 from liftmart.errors import InputError, blaming
-from liftmart.ingest.conditions import condition_columns
+from liftmart.ingest.conditions import condition_columns, implied_kinds
 from liftmart.ingest.fields import RawTable
 from liftmart.ingest.kinds import write_typed
 from liftmart.ingest.narrowing import FILE, Narrowed, Narrowing, is_raw
@@ -133,21 +133,26 @@ class SharedFiles:
             with self._table(rows, is_untyped=True) as table:
                 if not is_whole or is_raw(self.config, first, table):
                     narrowed = self._narrowed_text(texts, table)
-        has_marks = not all(is_json(path) or is_workbook(path) for path in names)
         for label, own in narrowed.items():
-            source, needs = self.config.sources[label], needs_of(self.config, label)
-            unmarked = {name.lower() for name in [*map(source.name_of, source.keys), *own.fields]}
-            used = [
-                c
-                for c in own.columns
-                if column_key(c) in needs.spellings and c.lower() not in unmarked
-            ]
-            with blaming(place_of_source(label, self.config)):
-                check_marks(label, source, own.relation, used if has_marks else [], needs)
+            if not all(is_json(path) or is_workbook(path) for path in names):
+                self._check_marks(label, own, Narrowed(rows, columns, [], [], {}))
             found[label] = self._typed(label, own, own.columns)
         for path in written:
             path.unlink()
         return found
+
+    def _check_marks(self, label: str, own: Narrowed, whole: Narrowed) -> None:
+        """Of the columns in use, and of those whose numbers decide which rows the source has."""
+        source, needs = self.config.sources[label], needs_of(self.config, label)
+        unmarked = {name.lower() for name in [*map(source.name_of, source.keys), *own.fields]}
+        used = [
+            c for c in own.columns if column_key(c) in needs.spellings and c.lower() not in unmarked
+        ]
+        kinds = implied_kinds(source.where, source.time_columns) if source.where else {}
+        tested = [column for column in whole.columns if kinds.get(column.lower()) == "number"]
+        with blaming(place_of_source(label, self.config)):
+            check_marks(label, source, whole.relation, tested, needs)
+            check_marks(label, source, own.relation, used, needs)
 
     def _narrowed_text(self, texts: TextFiles, table: RawTable) -> dict[str, Narrowed]:
         for label in self.labels:

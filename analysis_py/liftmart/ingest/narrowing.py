@@ -219,9 +219,18 @@ class Narrowing:
         )
 
     def _unread(self, label: str, rows: str, text: str, where: str) -> Iterator[Check]:
-        n_rows, example = self.table.warehouse.query(
-            f"select count({text}) as n, min({text}) as example from {rows} as raw where {where}"
-        ).row(0)
+        """A word may belong to another kind of event. Digits in an unknown spelling were meant to count."""
+        is_figure = "lower(cell) = upper(cell) and translate(cell, '0123456789', '') <> cell"
+        n_rows, example, figure = self.table.warehouse.query(f"""
+            select count(cell) as n, min(cell) as example, min(case when {is_figure} then cell end) as figure
+            from (select {text} as cell from {rows} as raw where {where}) as cells
+        """).row(0)
+        if figure:
+            raise InputError(
+                f"{self._shown(label)}: its where can't read {figure[:60]!r} as the number or time that it "
+                "tests. Correct the value, or state the source's decimal, thousands or time_format.",
+                [place_of_source(label, self.config)],
+            )
         if n_rows:
             message = (
                 f"{n_rows:,} rows were left out because a value such as {example[:60]!r} is not the "

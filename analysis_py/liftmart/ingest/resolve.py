@@ -113,6 +113,8 @@ class Sources:
                 settings["spellings"] = {
                     c: list(map(asdict, found)) for c, found in spellings.items()
                 }
+                stored = {self.warehouse.stored_name(c): c for c in self.columns[label]}
+                settings["whole_names"] = {cut: c for cut, c in stored.items() if cut != c}
                 settings["time_columns"] = self._check_words(config, label, texts)
             read = self.files.get(label) or self.narrowed.get(label)
             self.settings[label] = settings

@@ -97,6 +97,10 @@ class Warehouse(ABC):
     def quoted(self, name: str) -> str:
         return quoted(name)
 
+    def stored_name(self, name: str) -> str:
+        """A column's name as the warehouse reports it."""
+        return name
+
     def literal(self, text: object) -> str:
         return literal(text)
 

@@ -94,6 +94,9 @@ class Postgres(Warehouse):
         self.execute(f"analyze {relation}")
         return relation
 
+    def stored_name(self, name: str) -> str:
+        return name.encode()[:63].decode(errors="ignore")
+
     def json_of(self, value: str) -> str:
         return f"cast(to_json({value}) as text)"
 
