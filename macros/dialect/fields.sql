@@ -25,9 +25,11 @@
         {%- do in_entry.append(text_at(entry, ['value', kind])) -%}
     {%- endfor -%}
     {%- set is_list = 'ltrim(' ~ column ~ ") like '[%'" if is_text else adapter.dispatch('is_json_list', 'liftmart')(json) -%}
+    {%- set blanks = ["''", "'-'", "'na'", "'n/a'", "'nan'", "'none'", "'null'", liftmart.literal('\\n')] -%}
+    {%- set is_filled = column ~ " like '{%' or lower(trim(" ~ column ~ ')) not in (' ~ blanks | join(', ') ~ ')' -%}
     nullif(case
         when {{ is_list }} then coalesce({{ (in_entry + in_list) | join(', ') }})
-        when {{ column ~ " like '%{%'" if is_text else 'true' }} then coalesce({{ in_object | join(', ') }}, null)
+        when {{ 'true' if not is_text else is_filled if is_strict else column ~ " like '%{%'" }} then coalesce({{ in_object | join(', ') }}, null)
     end, 'NaN')
 {%- endmacro %}
 

@@ -116,6 +116,8 @@ def test_broken_json_stops_only_a_source_that_keeps_its_row(project, form):
         InputError, match="^ledger .*the JSON that holds properties.* can't be read"
     ):
         read(project, form, events=[*EVENTS, ("exposure", *broken)])
+    with pytest.raises(InputError, match="^ledger .*the JSON that holds"):
+        read(project, form, events=[*EVENTS, ("exposure", "A3", None, "age=30")])
 
 
 @pytest.mark.parametrize("form", ["jsonl", "json"])
@@ -241,7 +243,7 @@ def test_only_the_rows_that_pass_can_show_an_overlap_or_a_missing_column(project
 
 @pytest.mark.parametrize(
     ("cells", "message"),
-    [("['870', '2,5', '3']", "can't read '2,5'"), ("['870', '1.310', '3']", "group thousands")],
+    [("['8,7', '2,5', '3']", "can't read '2,5'"), ("['870', '1.310', '3']", "group thousands")],
 )
 def test_a_where_does_not_guess_at_a_number(project, cells, message):
     with pytest.raises(InputError, match=message):

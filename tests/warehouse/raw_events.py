@@ -25,7 +25,11 @@ logs:
 metrics:
   revenue: {log: orders, aggregate: sum, value: properties.amount}
   seconds: {log: pages, aggregate: sum, value: params.seconds, where: "params.page = 'it is' and context.app.build >= 10"}
-  tips: {log: pages, aggregate: sum, value: properties.amount, where: "event = 'order' and device.os = 'ios'"}
+  tips:
+    log: pages
+    aggregate: sum
+    value: properties.amount
+    where: event = 'order' and device.os = 'ios' and properties.amount < 100
   score: {column: properties.scores.1}
 experiments:
   cart:

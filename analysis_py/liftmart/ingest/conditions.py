@@ -135,9 +135,21 @@ def is_self_contained(condition: str | None) -> bool:
     )
 
 
-def requoted(condition: str, columns: Collection[str], warehouse: Warehouse) -> str:
-    """With its texts and its columns quoted as this warehouse quotes them, and all else as written."""
-    return rewritten(condition, {column: warehouse.quoted(column) for column in columns}, warehouse)
+def requoted(
+    condition: str, columns: Collection[str], warehouse: Warehouse, mixed: Collection[str] = ()
+) -> str:
+    """With its texts and its columns quoted as this warehouse quotes them, and all else as written.
+
+    The `mixed` columns hold numbers and words. Where it takes one for a number, a word is NULL.
+    """
+    values, kinds = (
+        {column: warehouse.quoted(column) for column in columns},
+        implied_kinds(condition, ()),
+    )
+    values |= {
+        c: warehouse.number_or_null(values[c]) for c in mixed if kinds.get(c.lower()) == "number"
+    }
+    return rewritten(condition, values, warehouse)
 
 
 def rewritten(condition: str, values: Mapping[str, str], warehouse: Warehouse) -> str:

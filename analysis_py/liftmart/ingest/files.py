@@ -39,7 +39,9 @@ class Files:
     types: list[tuple[str, str]] | None = None
     checks: list[Check] = field(default_factory=list)
     query: str | None = None  # for its own rows, where the files hold others too
-    lacking: dict[str, str] = field(default_factory=dict)  # as Narrowed has them
+    # As Narrowed has them.
+    lacking: dict[str, str] = field(default_factory=dict)
+    fields: list[str] = field(default_factory=list)
 
 
 def find_files(label: str, pattern: str, folder: Path) -> list[Path]:
@@ -215,7 +217,9 @@ class SharedFiles:
         source, destination = self.config.sources[label], self._file("typed", label)
         typed, zone = typed_columns(self.config, label, texts), self.config.zone_of(source).key
         write_typed(own.relation, source, zone, typed, own.fields, destination)
-        return Files([destination], own.columns, checks=own.checks, lacking=own.lacking)
+        return Files(
+            [destination], own.columns, checks=own.checks, lacking=own.lacking, fields=own.fields
+        )
 
     def _may_overlap(self, label: str, columns: Iterable[str], paths: list[Path]) -> bool:
         source = self.config.sources[label]

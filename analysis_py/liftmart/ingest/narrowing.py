@@ -1,19 +1,16 @@
 """Narrows a raw table to each of its sources: the rows that pass `where`, and a column for each path."""
 
-import itertools
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from liftmart.checks import Check
 from liftmart.config import Config, Log
 from liftmart.config.sources import Identities
-from liftmart.errors import InputError, WarehouseError, suggest
-from liftmart.ingest.conditions import compared_texts, condition_columns
+from liftmart.errors import InputError
 from liftmart.ingest.fields import RawTable
-from liftmart.ingest.labels import label_counts
-from liftmart.ingest.needs import attributes_in_use, needs_of, place_of_source
+from liftmart.ingest.narrowing_faults import Faults, spare_names
+from liftmart.ingest.needs import attributes_in_use, needs_of
 from liftmart.ingest.row_filters import RowFilter, row_filters
 
 FILE = "liftmart_file"
@@ -45,9 +42,8 @@ class Narrowing:
     config: Config
     labels: Collection[str]
     table: RawTable
-    extras: Mapping[str, Mapping[str, str]] = field(
-        default_factory=dict
-    )  # more SQL, by label and name
+    # SQL for more columns, by label and name.
+    extras: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
 
     @property
     def is_worth_storing(self) -> bool:
@@ -59,17 +55,11 @@ class Narrowing:
 
     def in_place(self) -> dict[str, Narrowed]:
         """Each source as a query on the table."""
-        found = {}
-        for label in self.labels:
-            with self._finding_fault():
-                found[label] = self._narrowed(
-                    label, self._values(label), self.table.relation, self._filters[label].sql
-                )
-            if unread := self._filters[label].unread:
-                undecided = f"{self._filters[label].sql} is null"
-                found[label].checks.extend(
-                    self._unread(label, self.table.relation, unread, undecided)
-                )
+        found, rows = {}, self.table.relation
+        for label, own in self._filters.items():
+            with self._faults.finding_fault():
+                unread = own.unread and f"case when {own.sql} is null then {own.unread} end"
+                found[label] = self._narrowed(label, self._values(label), rows, own.sql, unread)
         return found
 
     def stored(self, store: Callable[[str], str]) -> dict[str, Narrowed]:
@@ -97,7 +87,7 @@ class Narrowing:
                 sql = f"case when {flag} = {_UNDECIDED} then {own.unread} end"
                 unread[label] = cells.setdefault(sql, f"cell_{len(cells)}")
         names = [flag for flag, _ in flags.values()]
-        with self._finding_fault():
+        with self._faults.finding_fault():
             rows = store(f"""
                 select {", ".join([*names, *(f"{sql} as {name}" for sql, name in cells.items())])}
                 from (
@@ -106,23 +96,25 @@ class Narrowing:
                 ) as raw
                 where {" or ".join(f"{flag} is not null" for flag in names)}
             """)
-        found = {}
-        for label, (flag, _) in flags.items():
-            found[label] = self._narrowed(label, values[label], rows, f"{flag} = {_KEPT}")
-            if label in unread:
-                found[label].checks.extend(self._unread(label, rows, unread[label], "true"))
-        return found
+        return {
+            label: self._narrowed(
+                label, values[label], rows, f"{flag} = {_KEPT}", unread.get(label)
+            )
+            for label, (flag, _) in flags.items()
+        }
 
     @cached_property
     def _filters(self) -> dict[str, RowFilter]:
         sources = {label: self.config.sources[label] for label in self.labels}
-        with self._reading(next(iter(sources)), "'s where"):
+        with Faults(self.config, self.table, {}).reading(next(iter(sources)), "'s where"):
             return row_filters(self.config, sources, self.table)
 
+    @cached_property
+    def _faults(self) -> Faults:
+        return Faults(self.config, self.table, self._filters)
+
     def _spare(self, label: str) -> list[str]:
-        """What the source's own rows may well lack: the names in its `where`, and in its lists."""
-        source = self.config.sources[label]
-        return [*condition_columns(source.where, label), *itertools.chain(*source.lists.values())]
+        return spare_names(self.config.sources[label], label)
 
     def _names(self, label: str) -> list[str]:
         """The columns and paths that the source keeps. Of a table of events, only those in use."""
@@ -154,7 +146,7 @@ class Narrowing:
             first = seen.setdefault(name.lower(), name)
             if first != name and table.is_field(name):
                 raise InputError(
-                    f"{self._shown(label)}: the paths {first} and {name} differ only by letter case, "
+                    f"{self._faults.shown(label)}: the paths {first} and {name} differ only by letter case, "
                     "so they can't both be columns. Use one of them.",
                     needs.places.get(name.lower(), ()),
                 )
@@ -163,15 +155,21 @@ class Narrowing:
         values |= {name: table.first_known(names) for name, names in source.lists.items()}
         return values | dict(self.extras.get(label, {}))
 
-    def _narrowed(self, label: str, values: Mapping[str, str], rows: str, kept: str) -> Narrowed:
-        """`values` and `kept` are SQL on `rows`, which is the table or what was stored of it."""
+    def _narrowed(
+        self, label: str, values: Mapping[str, str], rows: str, kept: str, unread: str | None
+    ) -> Narrowed:
+        """`values`, `kept` and `unread` are SQL on `rows`, which is the table or what was stored of it."""
         source, needs, table = self.config.sources[label], needs_of(self.config, label), self.table
         own = replace(table, relation=rows)
         for name in filter(table.is_field, self._spare(label)):
             if not table.has_row(f"{table.value(name, is_strict=False)} is not null"):
-                raise self._no_such_path(label, name)
+                raise self._faults.no_such_path(label, name)
+        checks = [
+            *self._filters[label].checks,
+            *(self._faults.unread(label, rows, unread) if unread else ()),
+        ]
         if source.where and not own.has_row(kept):
-            raise self._no_rows(label)
+            raise self._faults.no_rows(label, checks)
         fields = [name for name in values if name not in source.lists and table.is_field(name)]
         # In a table of events, a column that the ledger's rows leave empty must not hide that of profiles.
         is_rivalled = label == "ledger" and source.where and self.config.profiles
@@ -182,91 +180,14 @@ class Narrowing:
         for name in (name for name in values if name in fields or name.lower() in attributes):
             if not own.has_row(f"case when {kept} then {values[name]} is not null end"):
                 if name in needs.required:
-                    raise self._no_such_path(label, name)
-                lacking[name.lower()] = str(self._no_such_path(label, name))
+                    raise self._faults.no_such_path(label, name)
+                lacking[name.lower()] = str(self._faults.no_such_path(label, name))
         names = [name for name in values if name.lower() not in lacking]
         listed = ", ".join(f"{values[name]} as {table.warehouse.quoted(name)}" for name in names)
         return Narrowed(
             f"(select {listed} from {rows} as raw where {kept})",
             [name for name in names if name != FILE and name not in self.extras.get(label, {})],
             [name for name in fields if name in names],
-            list(self._filters[label].checks),
+            checks,
             lacking,
         )
-
-    def _no_rows(self, label: str) -> InputError:
-        where = str(self.config.sources[label].where)
-        hint = ""
-        for column, text in compared_texts(where):
-            if self.table.is_text(column):
-                value = self.table.value(column, is_strict=False)
-                cells = f"(select {value} as cell from {self.table.relation} as raw)"
-                found = label_counts(self.table.warehouse, cells, "cell")["cell"].to_list()
-                if text not in found and not hint:
-                    hint = f" No {column} is {text!r}. {suggest(text, found)}"
-        message = f"{self._shown(label)}: no row passes its where, {where.strip()}.{hint}"
-        return InputError(message, [place_of_source(label, self.config)])
-
-    def _no_such_path(self, label: str, name: str) -> InputError:
-        needs = needs_of(self.config, label)
-        reasons = attributes_in_use(self.config).required | needs.required
-        reason = next(why for named, why in reasons.items() if named.lower() == name.lower())
-        rows = "true" if name in self._spare(label) else self._filters[label].sql
-        return InputError(
-            f"{self._shown(label)} has no row with a value at {name!r}, {reason}. "
-            + (self.table.other_paths(name, rows) if self.table.root(name) else ""),
-            needs.places.get(name.lower()) or [place_of_source(label, self.config)],
-        )
-
-    def _unread(self, label: str, rows: str, text: str, where: str) -> Iterator[Check]:
-        """A word may belong to another kind of event. Digits in an unknown spelling were meant to count."""
-        is_figure = "lower(cell) = upper(cell) and translate(cell, '0123456789', '') <> cell"
-        n_rows, example, figure = self.table.warehouse.query(f"""
-            select count(cell) as n, min(cell) as example, min(case when {is_figure} then cell end) as figure
-            from (select {text} as cell from {rows} as raw where {where}) as cells
-        """).row(0)
-        if figure:
-            raise InputError(
-                f"{self._shown(label)}: its where can't read {figure[:60]!r} as the number or time that it "
-                "tests. Correct the value, or state the source's decimal, thousands or time_format.",
-                [place_of_source(label, self.config)],
-            )
-        if n_rows:
-            message = (
-                f"{n_rows:,} rows were left out because a value such as {example[:60]!r} is not the "
-                "number, truth or time that the source's where takes it for. Correct the values or, "
-                "if they belong to other events, leave those out by name."
-            )
-            yield Check("unread_values", label, "warn", message, n_rows)
-
-    @contextmanager
-    def _finding_fault(self) -> Iterator[None]:
-        try:
-            yield
-        except WarehouseError:
-            self._find_fault()
-            raise
-
-    def _find_fault(self) -> None:
-        """Asks one thing at a time, to tell which source failed the pass, and by what."""
-        table = self.table
-        for label in self.labels:
-            kept, rows = self._filters[label].sql, f"{table.relation} as raw"
-            with self._reading(label, "'s where"):
-                table.warehouse.query(f"select count(*) as n from {rows} where {kept}")
-            for name in filter(table.is_field, self._names(label) + self._spare(label)):
-                with self._reading(label, f": the JSON that holds {name}"):
-                    value = f"case when {kept} then {table.value(name)} end"
-                    table.warehouse.query(f"select count({value}) as n from {rows}")
-
-    @contextmanager
-    def _reading(self, label: str, what: str) -> Iterator[None]:
-        try:
-            yield
-        except WarehouseError as error:
-            cause = " ".join(str(error.__cause__).strip().split("\n\n")[0].splitlines()[:3])[:300]
-            message = f"{self._shown(label)}{what} can't be read. {cause}"
-            raise InputError(message, [place_of_source(label, self.config)]) from None
-
-    def _shown(self, label: str) -> str:
-        return f"{label} ({self.config.sources[label].origin})"

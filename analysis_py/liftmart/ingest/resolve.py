@@ -9,16 +9,23 @@ from pathlib import Path
 from typing import Any
 
 from liftmart.checks import Check
-from liftmart.config import Config
+from liftmart.config import Config, Log
 from liftmart.errors import InputError, WarehouseError, blaming
+from liftmart.ingest.attributes import check_attributes, check_without_times
 from liftmart.ingest.conditions import condition_columns, requoted
 from liftmart.ingest.fields import RawTable
 from liftmart.ingest.files import Files, SharedFiles, same_files
+from liftmart.ingest.kinds import plain_marks
 from liftmart.ingest.labels import Labels, similar_values
 from liftmart.ingest.narrowing import Narrowed, Narrowing, is_raw
-from liftmart.ingest.needs import attributes_in_use, needs_of, place_of_source
+from liftmart.ingest.needs import needs_of, place_of_source
 from liftmart.ingest.relations import narrow_relation
-from liftmart.ingest.stray_words import are_mostly_times, stray_word, value_shapes
+from liftmart.ingest.stray_words import (
+    are_mostly_times,
+    are_numbers_or_words,
+    stray_word,
+    value_shapes,
+)
 from liftmart.ingest.uses import uses_of
 from liftmart.warehouse import Table, Warehouse
 from liftmart.warehouse.tables import parquet_rows
@@ -103,6 +110,7 @@ class Sources:
     ) -> None:
         """Looks at their values. `whole` has the experiments that the run leaves out."""
         self.narrow(config, labels, beside)
+        mixed: dict[str, list[str]] = {}
         for label in (label for label in labels if label in self.relations):
             with blaming(place_of_source(label, config)):
                 settings = self._located(config, label, beside)
@@ -115,15 +123,16 @@ class Sources:
                 }
                 stored = {self.warehouse.stored_name(c): c for c in self.columns[label]}
                 settings["whole_names"] = {cut: c for cut, c in stored.items() if cut != c}
-                settings["time_columns"] = self._check_words(config, label, texts)
-            read = self.files.get(label) or self.narrowed.get(label)
+                mixed[label] = self._mixed_fields(config, label, texts)
+                settings["time_columns"] = self._check_words(config, label, texts, mixed[label])
+            read = self._read(label)
             self.settings[label] = settings
             self.checks[label] = [*(read.checks if read else []), *similar_values(label, spellings)]
         for label in labels:
             is_ledger = label == "ledger"
             columns = self.columns[label] + (self.columns.get("profiles", []) if is_ledger else [])
             self.settings.setdefault(label, {})["conditions"] = {
-                sql: requoted(sql, columns, self.warehouse)
+                sql: requoted(sql, columns, self.warehouse, mixed.get(label, []))
                 for sql in uses_of(config, label).conditions
                 if not self.warehouse.reads_files or "." in "".join(condition_columns(sql, label))
             }
@@ -185,10 +194,29 @@ class Sources:
             self.relations[label] = self.warehouse.relation(self.loaded[label])
         return {"path": None, "relation": self.relations[label], "shown_as": origin}
 
-    def _check_words(self, config: Config, label: str, texts: Labels) -> list[str]:
+    def _read(self, label: str) -> Files | Narrowed | None:
+        return self.files.get(label) or self.narrowed.get(label)
+
+    def _mixed_fields(self, config: Config, label: str, texts: Labels) -> list[str]:
+        """The fields of a log's JSON that conditions measure, and in which some kinds of event have words."""
+        read, source = self._read(label), config.sources[label]
+        fields = (
+            {name.lower() for name in read.fields} if read and isinstance(source, Log) else set()
+        )
+        return [
+            column
+            for column in texts.among(uses_of(config, label).uniform & fields)
+            if are_numbers_or_words(
+                value_shapes(self.warehouse, texts.relation, column), plain_marks(source)
+            )
+        ]
+
+    def _check_words(
+        self, config: Config, label: str, texts: Labels, mixed: list[str]
+    ) -> list[str]:
         """Of the text columns that are used as measures, returns those that hold times."""
         source, relation, times = config.sources[label], self.relations[label], []
-        for column in texts.among(uses_of(config, label).uniform):
+        for column in texts.among(uses_of(config, label).uniform - set(map(str.lower, mixed))):
             shapes = value_shapes(self.warehouse, relation, column)
             if are_mostly_times(shapes, source):
                 times.append(column.lower())
@@ -207,47 +235,10 @@ class Sources:
         return times
 
     def _check_ledger(self, config: Config) -> None:
-        self._check_attributes(config)
-        self._check_times(config)
-
-    def _check_attributes(self, config: Config) -> None:
-        shown, attributes, lacking = [], [], dict[str, str]()
-        for label in (label for label in ("ledger", "profiles") if label in config.sources):
-            source = config.sources[label]
-            keys = [source.name_of(ours).lower() for ours in source.keys]
-            attributes += [name for name in self.columns[label] if name.lower() not in keys]
-            shown.append(f"{label} ({source.origin})")
-            if read := self.files.get(label) or self.narrowed.get(label):
-                lacking |= read.lacking
-        needs = attributes_in_use(config)
-        for name in sorted(lacking.keys() & needs.places.keys() - set(map(str.lower, attributes))):
-            raise InputError(lacking[name], needs.places[name])
-        needs.check(" with ".join(shown), attributes)
-
-        for name, experiment in config.experiments.items():
-            listed = config.catalogue.with_parts(experiment.metrics).values()
-            outcomes = {(metric.column or "").lower() for metric in listed}
-            conditions = condition_columns(experiment.where, place := f"experiments.{name}")
-            for column in itertools.chain(conditions, *experiment.attributes.values()):
-                if column.lower() in outcomes:
-                    raise InputError(
-                        f"{place}: {column!r} is one of its outcomes, so adjusting, splitting or "
-                        "filtering by it would bias the effect. Use columns from before assignment.",
-                        [place],
-                    )
-
-    def _check_times(self, config: Config) -> None:
-        if self.has(config, "ledger", "assigned_at"):
-            return
-        is_dated = config.profiles and self.has(config, "profiles", "valid_from")
-        for name, experiment in config.experiments.items():
-            place = f"experiments.{name}"
-            if experiment.phases:
-                raise InputError(f"{place}: phases need the ledger's assigned_at.", [place])
-            if not experiment.starts and (config.logs_of(name) or is_dated):
-                raise InputError(
-                    f"{place}: the ledger has no column 'assigned_at', which logs and valid_from are measured "
-                    "against. Give yours as columns: {assigned_at: ...} or, if everyone was assigned "
-                    "at once, give that time as starts.",
-                    [place],
-                )
+        read = self._read("ledger"), self._read("profiles")
+        lacking = {name: words for own in read if own for name, words in own.lacking.items()}
+        check_attributes(config, self.columns, lacking)
+        if not self.has(config, "ledger", "assigned_at"):
+            check_without_times(
+                config, bool(config.profiles and self.has(config, "profiles", "valid_from"))
+            )

@@ -40,6 +40,12 @@ def are_mostly_times(shapes: dict[str, int], source: Source) -> bool:
     return 2 * n_times > sum(shapes.values())
 
 
+def are_numbers_or_words(shapes: dict[str, int], source: Source) -> bool:
+    """Whether some are numbers, and the rest have no digit, so that none is a number spelt another way."""
+    figures = [text for text in shapes if re.search("[0-9]", text)]
+    return bool(figures) and all(re.fullmatch(patterns(source)["number"], text) for text in figures)
+
+
 def stray_word(shapes: dict[str, int], source: Source) -> tuple[str, str] | None:
     """A value that is unlike the rest, and what to say of it."""
     spelt = patterns(source)
