@@ -24,13 +24,18 @@
     {%- for kind in ['string_value', 'int_value', 'double_value', 'float_value'] -%}
         {%- do in_entry.append(text_at(entry, ['value', kind])) -%}
     {%- endfor -%}
-    {%- set is_list = 'ltrim(' ~ column ~ ") like '[%'" if is_text else adapter.dispatch('is_json_list', 'liftmart')(json) -%}
+    {%- set of_object, of_list = 'coalesce(' ~ in_object | join(', ') ~ ', null)', 'coalesce(' ~ (in_entry + in_list) | join(', ') ~ ')' -%}
     {%- set blanks = ["''", "'-'", "'na'", "'n/a'", "'nan'", "'none'", "'null'", liftmart.literal('\\n')] -%}
-    {%- set is_filled = column ~ " like '{%' or lower(trim(" ~ column ~ ')) not in (' ~ blanks | join(', ') ~ ')' -%}
-    nullif(case
-        when {{ is_list }} then coalesce({{ (in_entry + in_list) | join(', ') }})
-        when {{ 'true' if not is_text else is_filled if is_strict else column ~ " like '%{%'" }} then coalesce({{ in_object | join(', ') }}, null)
-    end, 'NaN')
+    case
+        {%- if is_text %}
+        when {{ column ~ " like '{%'" }} then {{ of_object }}
+        when ltrim({{ column }}) like '[%' then {{ of_list }}
+        when {{ 'lower(trim(' ~ column ~ ')) not in (' ~ blanks | join(', ') ~ ')' if is_strict else column ~ " like '%{%'" }} then {{ of_object }}
+        {%- else %}
+        when {{ adapter.dispatch('is_json_list', 'liftmart')(json) }} then {{ of_list }}
+        else {{ of_object }}
+        {%- endif %}
+    end
 {%- endmacro %}
 
 
@@ -39,7 +44,7 @@
 {%- endmacro %}
 
 {% macro duckdb__is_json_list(json) -%}
-    starts_with(ltrim({{ json }}), '[')
+    starts_with({{ json }}, '[')
 {%- endmacro %}
 
 {% macro duckdb__json_text(json, steps) -%}

@@ -19,7 +19,7 @@
         {% endif %}
         {{ return({
             'name': name, 'kind': 'text', 'type': 'text', 'is_field': true,
-            'sql': liftmart.field_text(root.sql, type, keys | join('.'), is_strict),
+            'sql': 'nullif(' ~ liftmart.field_text(root.sql, type, keys | join('.'), is_strict) ~ ", 'NaN')",
         }) }}
     {% endfor %}
     {{ return(none) }}

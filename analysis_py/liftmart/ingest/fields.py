@@ -72,7 +72,9 @@ class RawTable:
         kinds = set(map(self.type_of, names))
         if len(kinds) == 1 and kinds.pop().startswith(("TIMESTAMP", "DATE")):
             return f"coalesce({', '.join(map(self.value, names))})"
-        return f"coalesce({', '.join(self.known(self.as_text(name)) for name in names)})"
+        texts = map(self.as_text, names)
+        cases = (f"when trim({text}) not in ('', 'NA') then {text}" for text in texts)
+        return f"case {' '.join(cases)} end"
 
     def as_text(self, name: str) -> str:
         value, text = self.value(name), self.warehouse.types["text"]

@@ -183,7 +183,8 @@ class Narrowing:
                     raise self._faults.no_such_path(label, name)
                 lacking[name.lower()] = str(self._faults.no_such_path(label, name))
         names = [name for name in values if name.lower() not in lacking]
-        listed = ", ".join(f"{values[name]} as {table.warehouse.quoted(name)}" for name in names)
+        known = {**values, **{name: f"nullif({values[name]}, 'NaN')" for name in fields}}
+        listed = ", ".join(f"{known[name]} as {table.warehouse.quoted(name)}" for name in names)
         return Narrowed(
             f"(select {listed} from {rows} as raw where {kept})",
             [name for name in names if name != FILE and name not in self.extras.get(label, {})],
