@@ -46,7 +46,7 @@
         select
             series_number,
             time_number,
-            {{ liftmart.cast(liftmart.aggregate(study.aggregate, 'amount', none) if study.aggregate != 'distinct' else 'count(distinct amount)', 'number') }} as amount,
+            {{ liftmart.cast(liftmart.aggregate(study.aggregate, 'amount', none).sql if study.aggregate != 'distinct' else 'count(distinct amount)', 'number') }} as amount,
             count(*) as n_rows
         from (
             select
