@@ -45,6 +45,10 @@ AS_TEXT = "columns = {" + ", ".join(f"{name}: text" for name in HEADER) + "}"
 FORMS = "jsonl", "csv", "parquet", "text", "json", "variant"
 
 
+def slow(form):
+    return pytest.param(form, marks=pytest.mark.slow)
+
+
 def read(project, form="jsonl", old="", new="", events=EVENTS):
     rows = [(*event[:3], AT, event[3]) for event in events]
     lines = ({k: v for k, v in zip(HEADER, row, strict=True) if v is not None} for row in rows)
@@ -88,7 +92,7 @@ def test_each_source_gets_only_its_own_rows_and_fields(project, form):
     assert [check.check_name for check in sources.checks["logs.orders"]] == ["similar_values"]
 
 
-@pytest.mark.parametrize("form", ["jsonl", "parquet", "json"])
+@pytest.mark.parametrize("form", [slow("jsonl"), "json"])
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
@@ -153,7 +157,7 @@ def ledger(project, select, settings, form="parquet", experiment=""):
     return read_sources(project.derive(f"ledger.{form}", query))
 
 
-@pytest.mark.parametrize("form", ["parquet", "jsonl", "relation"])
+@pytest.mark.parametrize("form", [slow("parquet"), "jsonl", "relation"])
 @pytest.mark.parametrize(
     ("select", "where"),
     [

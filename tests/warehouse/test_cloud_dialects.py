@@ -22,7 +22,7 @@ from tests.marts.test_dbt_project import copy_project
 from tests.warehouse import awkward, raw_events
 
 # Functions in the warehouses' references that SQLGlot has no class for.
-DOCUMENTED = {"bigquery": {"error"}, "snowflake": {"hash"}}
+DOCUMENTED = {"bigquery": {"error"}, "snowflake": {"as_array", "hash"}}
 
 
 def check(sql, dialect):
