@@ -59,8 +59,10 @@ class Store:
         """Rows that stay from an earlier release gain the columns that a dashboard now reads."""
         stored = self.warehouse.read_published("experiment_results")
         if (upgraded := with_decision_intervals(stored)) is not stored:
+            declared = self.warehouse.published["experiment_results"].frame([])
+            rows = pl.concat([declared, upgraded], how="diagonal_relaxed")
             with self.warehouse.transaction():
-                self.write("experiment_results", upgraded)
+                self.write("experiment_results", rows)
 
     def write_results(self, plan: RunPlan, rows: dict[str, pl.DataFrame]) -> None:
         """What was left out keeps its rows, which are marked stale if it failed."""
