@@ -77,8 +77,11 @@ def test_a_file_that_is_no_workbook_is_named(project):
 
 def test_assign_leaves_a_workbook_and_a_filtered_ledger_as_they_are(project):
     read(project, {"Data": [HEADER, *ROWS]})
-    people, book = project.folder / "people.csv", (project.folder / "ledger.xlsx").read_bytes()
-    people.write_text("profile_id\n9\n")
+    people, book = (
+        project.folder / "day=1/people.csv",
+        (project.folder / "ledger.xlsx").read_bytes(),
+    )
+    project.write("day=1/people.csv", "profile_id\n9\n")
     with pytest.raises(InputError, match="--out"):
         liftmart.assign(people, project.config)
     assert (project.folder / "ledger.xlsx").read_bytes() == book
@@ -86,4 +89,4 @@ def test_assign_leaves_a_workbook_and_a_filtered_ledger_as_they_are(project):
     with pytest.raises(InputError, match="has a where"):
         liftmart.assign(people, project.config)
     assert not (project.folder / "ledger.csv").exists()
-    assert liftmart.assign(people, project.config, out=project.folder / "new.csv").height == 1
+    assert liftmart.assign(people, project.config, out=project.folder / "new.csv").shape == (1, 4)

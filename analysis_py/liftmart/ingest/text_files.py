@@ -50,6 +50,7 @@ class TextFiles:
     encoding: str
     needs: Needs
     source: Source | None = None  # for a workbook's sheet, and how its cells are spelt
+    has_partitions: bool = True  # whether folders such as day=2026-01-31 give columns
     columns: dict[Path, list[str]] = field(default_factory=dict)  # of each file, once it is loaded
 
     def load(self, folder: Path) -> dict[Path, list[str]]:
@@ -164,7 +165,7 @@ class TextFiles:
         """Each file's value of each Hive partition, unless the files have such a column themselves."""
         found: dict[str, list[str]] = {}
         for number, path in enumerate(paths):
-            own = partitions_of(path)
+            own = partitions_of(path) if self.has_partitions else {}
             for name, value in zip(self._named(list(own), path), own.values(), strict=True):
                 if name.lower() not in map(str.lower, columns):
                     found.setdefault(name, [""] * len(paths))[number] = value

@@ -99,7 +99,8 @@ def _read(path: Path, columns: list[str]) -> pl.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
         parquet = path
         if path.suffix.lower() != ".parquet":
-            [parquet] = TextFiles({path: str(path)}, "", "utf-8", needs).load(Path(folder))
+            texts = TextFiles({path: str(path)}, "", "utf-8", needs, has_partitions=False)
+            [parquet] = texts.load(Path(folder))
         try:
             rows = (
                 pl.read_parquet(parquet, glob=False)
