@@ -42,7 +42,7 @@
 {% endmacro %}
 
 {% macro duckdb__offset_time(text) %}
-    {% set joined = 'replace(replace(replace(' ~ text ~ ", ' +', '+'), ' -', '-'), ' Z', 'Z')" %}
+    {% set joined = 'replace(replace(replace(replace(' ~ text ~ ", ' +', '+'), ' -', '-'), ' Z', 'Z'), ' U', 'U')" %}
     {{ return(liftmart.instant_to_utc('replace(' ~ joined ~ ", 'UTC', ' UTC')")) }}
 {% endmacro %}
 

@@ -8,7 +8,7 @@
     {% else %}
         {# It has no fixed place, but this shows it in the lineage. #}
         {% set section = label.split('.')[0] %}
-        {% do source('liftmart_inputs', section if section in ['ledger', 'profiles', 'logs'] else 'study_data') %}
+        {% do source('liftmart_inputs', section if section in ['ledger', 'profiles', 'identities', 'logs'] else 'study_data') %}
         {% set relation = liftmart.read_files(label, settings) if settings.get('path') else settings.get('relation') %}
     {% endif %}
     {% set relation = settings.get('narrowed') or relation %}

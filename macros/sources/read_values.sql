@@ -97,8 +97,8 @@
     {%- set parsed -%}
         case
             when abs({{ number }}) < 1e75 then {{ number }}
-            when lower({{ text }}) = 'true' then 1
-            when lower({{ text }}) = 'false' then 0
+            when lower({{ text }}) in ('true', 'yes') then 1
+            when lower({{ text }}) in ('false', 'no') then 0
         end
     {%- endset -%}
     {{ liftmart.or_refuse(

@@ -4,5 +4,6 @@ sources:
     tables:
       - {name: ledger, description: "Who was assigned which variant, and when."}
       - {name: profiles, description: More attributes of the profiles.}
+      - {name: identities, description: Which ids are one person.}
       - {name: logs, description: The event logs.}
       - {name: study_data, description: What studies other than experiments read.}

@@ -40,6 +40,7 @@ def test_untidy_values_give_the_tidy_result(project):
             "profile_id": [f"p{i}\t" for i in range(n)],
             "variant": ["old", "new", "Old", "NEW", "old", "new", "old", "new"] * (n // 8),
             "y": [float("nan") if i < 8 else 1.0 + i % 2 for i in range(n)],
+            "renewed": ["Yes", "no", "TRUE", "No "] * (n // 4),
             "refund": [-5000.0] + [-1.0 - i % 10 for i in range(1, n)],
         }
     ).write_parquet(project.folder / "ledger.parquet")
@@ -55,13 +56,16 @@ def test_untidy_values_give_the_tidy_result(project):
     run = project.configure("""
         ledger: {path: ledger.parquet}
         profiles: {path: profiles.csv, thousands: "."}
-        metrics: {y: {column: y}, refund: {column: refund, cap: 0.95}, income: {column: income}}
+        metrics: {y: {column: y}, refund: {column: refund, cap: 0.95}, income: {column: income}, renewed: {column: renewed}}
         experiments: {exp: {control: old, primary: [y], segments: [area], also_measure: [refund]}}
     """).run()
     assert run.results.select("variant", "n_control", "control_mean", "treatment_mean").rows() == [
         ("new", 196, pytest.approx(1), pytest.approx(2))
     ]
     assert project.rows("select min(seats), max(seats) from experiment_profiles") == [(310, 1310)]
+    assert project.rows("select sum(renewed), count(renewed) from experiment_profiles") == [
+        (n / 2, n)
+    ]
     assert sorted(set(run.segments["segment"])) == ["East", "West"]
     assert project.rows("select min(refund), max(refund) from experiment_profiles") == [(-10, -1)]
     assert project.rows("select distinct income from experiment_profiles order by 1") == [

@@ -78,8 +78,9 @@ def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
         }
         for target in ("target", ".liftmart/target")
     )
-    assert "experiment_profiles.sql" in plain
-    assert of_run == plain
+    unneeded = "funnels", "event_values", "unit_bins", "distributions"
+    assert plain.keys() - of_run.keys() == {f"int_liftmart__{name}.sql" for name in unneeded}
+    assert of_run == {name: plain[name] for name in of_run}
 
 
 @pytest.mark.slow

@@ -161,7 +161,12 @@ class World:
         local = value.astimezone(self.zone)
         if as_date:
             return local.strftime(self.random.choice(["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d"]))
-        spellings = [f"{local:%Y-%m-%d %H:%M:%S}", local.isoformat(), f"{value:%Y-%m-%dT%H:%M:%S}Z"]
+        mark = " UTC" if self.seed % 2 else "Z"
+        spellings = [
+            f"{local:%Y-%m-%d %H:%M:%S}",
+            local.isoformat(),
+            f"{value:%Y-%m-%dT%H:%M:%S}{mark}",
+        ]
         return self.random.choice([*spellings, f"{value.timestamp() * 1000:.0f}"])
 
     def save(self, project, name, offset, header, rows):

@@ -130,8 +130,11 @@ def report(
 @app.command()
 def validate(config: ConfigFile = DEFAULT_CONFIG, target: Target = None) -> None:
     """Check the config and its sources' columns, and build nothing."""
+    from liftmart.config import read_config
+
     with plain_errors():
-        remarks = liftmart.validate(config, target=target)
+        liftmart.validate(config, target=target)
+        remarks = list(read_config(config).unmet())
     typer.echo(f"{config} is valid, and its sources have the columns that it names.")
     for remark in remarks:
         typer.echo(f"- {remark}")

@@ -119,7 +119,7 @@ def _stray_counts(config: Config, warehouse: Warehouse) -> list[Row]:
         few = min(max(_FEW_STRAYS, _STRAY_SHARE * row["n_dated"]), row["n_dated"] / 2)
         row["has_many_strays"] = int(row["n_strays"] > few)
         ours = row["time_column"]
-        row["time_column"] = sources[row["subject"]].columns.get(ours, ours)
+        row["time_column"] = sources[row["subject"]].name_of(ours)
     return sorted(rows, key=lambda row: row["subject"])
 
 

@@ -102,7 +102,7 @@ def _natural_readings(source: Source, zone: str, cell: str) -> dict[str, str]:
         number = (
             f"translate({cell}, {literal(_GROUPING.get(source.thousands, source.thousands))}, '')"
         )
-    joined = f"replace(regexp_replace({cell}, ' ([Z+-])', '\\1'), 'UTC', ' UTC')"
+    joined = f"replace(regexp_replace({cell}, ' ([ZU+-])', '\\1'), 'UTC', ' UTC')"
     local = f"timezone({literal(zone)}, try_cast({cell} as timestamp))"
     casts = {
         "integer": f"try_cast({number} as bigint)",

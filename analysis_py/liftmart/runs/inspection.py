@@ -17,8 +17,8 @@ from liftmart.runs.workspace import reading
 from liftmart.studies import SECTIONS
 
 
-def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) -> list[str]:
-    """Checks the config and its sources' columns. Returns what it asks for that can't be given."""
+def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) -> None:
+    """Checks the config and its sources' columns."""
     path = Path(config)
     settings = read_config(path)
     project = find_project(settings, path, target)
@@ -33,7 +33,6 @@ def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) 
         sources = Sources(path.parent, scratch, warehouse, relation_of)
         sources.find(settings, settings.sources)
         sources.narrow(settings, settings.sources, None)
-    return list(settings.unmet())
 
 
 def read_mart(

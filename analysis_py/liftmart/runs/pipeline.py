@@ -27,7 +27,6 @@ from liftmart.runs.reuse import Reuse
 from liftmart.runs.store import Store
 from liftmart.runs.workspace import working
 from liftmart.studies import SECTIONS
-from liftmart.studies.kind import Built
 
 
 @dataclass(frozen=True)
@@ -180,8 +179,6 @@ def _analyse(
             journal.step("Estimating effects")
             results.estimate(done, built, builder.checks)
             reuse.note_validity(built.config)
-            if _has_unseen_links(built):
-                reuse.valid_until = reuse.as_of.replace(tzinfo=None)
             return done, errors
         except AreFinal as found:
             plan = plan.keeping(found.final)
@@ -195,13 +192,6 @@ def _analyse(
             ):
                 built = None
     return plan, errors
-
-
-def _has_unseen_links(built: Built) -> bool:
-    """A later run on the same files would see more of them."""
-    return "identities" in built.config.sources and bool(
-        built.warehouse.read("stg_liftmart__identities", "is_yet_to_come", "count(*)").item()
-    )
 
 
 def _previewed(outcome: Outcome, journal: Journal) -> Marts:

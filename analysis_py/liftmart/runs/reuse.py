@@ -167,6 +167,11 @@ class Reuse:
             and read("int_liftmart__log_counts", "not is_visible", "log_name").height
         ):
             limits.append(now)
+        if (
+            "identities" in config.sources
+            and read("stg_liftmart__identities", "is_yet_to_come", "count(*)").item()
+        ):
+            limits.append(now)
         if config.experiments:
             if read("int_liftmart__ledger_quality").filter(pl.col("last_assigned_at") > now).height:
                 limits.append(now)

@@ -90,7 +90,7 @@ class Column:
             from (
                 select
                     *,
-                    lower(cell) in ('true', 'false')
+                    lower(cell) in ('true', 'false', 'yes', 'no')
                         or isfinite(try_cast(cell as double)) is true and not {fits("0[0-9].*")} as is_number
                 from (select {self.sql} as cell, count(*) as n from {self.table} group by 1)
                 where lower(cell) <> 'nan'

@@ -122,7 +122,11 @@ def _of_value(
     log: Log, name: str, event: Event | None, column: Column, order: tuple[int, ...] | None
 ) -> Proposal:
     aggregate = "mean" if words.fits(column.leaf, words.DURATION) else "sum"
-    is_flag = {value.lower() for value in column.cells.values} in ({"0", "1"}, {"false", "true"})
+    is_flag = {value.lower() for value in column.cells.values} in (
+        {"0", "1"},
+        {"false", "true"},
+        {"no", "yes"},
+    )
     aggregate = "max" if is_flag and priority(column.leaf) < NO_GOAL else aggregate
     settings = {"log": log.name, **_where(event), "aggregate": aggregate, "value": column.name}
     own_name = re.sub(r".*(properties|params)_|\$", "", column.leaf)

@@ -84,8 +84,8 @@ def _refusal(files: Files, proposals: list[Proposal]) -> str:
             f"--event name, or name a metric with --primary. {_misfits(files)}"
         ).strip()
     return (
-        f"{path} has no column of numbers to be an outcome. Name one with --primary, with yes and no as "
-        f"1 and 0, or give a log of events too, that has a time for each. {_misfits(files)}"
+        f"{path} has no column of numbers to be an outcome. Name one with --primary, "
+        f"or give a log of events too, that has a time for each. {_misfits(files)}"
     ).strip()
 
 
