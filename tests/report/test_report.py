@@ -115,7 +115,7 @@ def test_only_a_current_settled_win_is_green(browser, folder):
         sections[1:], ["Sample ratio mismatch", "Wait before", "Stale"], strict=True
     ):
         assert words in section.inner_text()
-    assert "Funnel" in sections[0].inner_text()
+    assert "From assigned to exposed" in sections[0].inner_text()
 
 
 def test_no_file_holds_a_row_or_a_tiny_segment(folder):
