@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-slow test-servers lint benchmark install-all
+.PHONY: demo test test-slow test-servers test-long lint benchmark install-all
 
 demo: .venv/installed
 	$(BIN)/liftmart demo liftmart-demo
@@ -13,7 +13,10 @@ test-slow: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto -m slow
 
 test-servers: .venv/installed-test .venv/installed-postgres .venv/installed-spark
-	$(BIN)/pytest -m servers
+	$(BIN)/pytest -m 'servers and not long'
+
+test-long: .venv/installed-test .venv/installed-spark
+	$(BIN)/pytest -m long
 
 benchmark: .venv/installed-test
 	$(BIN)/python -m benchmarks.scale

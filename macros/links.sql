@@ -28,9 +28,23 @@
 {%- endmacro %}
 
 
-{# Whether an event may count for a profile of this batch. A linked id lies in any bucket. #}
+{# The bucket of each linked id's events: that of the profiles that they may count for or, if those differ, -1. #}
+{% macro select_homes(assignments) -%}
+    {%- set links = ref('int_liftmart__profile_links') -%}
+    select alias_id, case when min(bucket) = max(bucket) then min(bucket) else cast(-1 as smallint) end as bucket
+    from (
+        select alias_id, {{ liftmart.bucket_of('profile_id') }} as bucket from {{ links }} where not is_a_profile
+        union all
+        select alias_id, {{ liftmart.bucket_of('alias_id') }} from {{ links }}
+        where alias_id in (select assigned.profile_id from {{ assignments }} as assigned)
+    ) as readers
+    group by alias_id
+{%- endmacro %}
+
+
+{# Whether an event may count for a profile of this batch. #}
 {% macro may_count_in_batch(bucket) %}
-    {{ return('true' if liftmart.has_links() else liftmart.is_in_batch(bucket)) }}
+    {{ return('(' ~ liftmart.is_in_batch(bucket) ~ (' or ' ~ bucket ~ ' = -1' if liftmart.has_links() else '') ~ ')') }}
 {% endmacro %}
 
 

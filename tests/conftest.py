@@ -15,6 +15,7 @@ from dbt_common.clients.jinja import MacroFuzzEnvironment  # noqa: E402
 from dbt_common.events.logger import _Logger  # noqa: E402
 from dbt_common.tests import enable_test_caching  # noqa: E402
 
+from liftmart.config.project import STUDY_KINDS  # noqa: E402
 from liftmart.dbt.project import OWN_PROJECT  # noqa: E402
 from liftmart.dbt.runner import Dbt  # noqa: E402
 from tests.project import Project  # noqa: E402
@@ -44,7 +45,10 @@ def parse_once():
         project = dbt._project
         if arguments != ["parse"] or project.folder != OWN_PROJECT:
             return invoke(dbt, arguments, var)
-        key = repr([project.target, project.schema, var])
+        # The graph depends on which kinds of log and study there are, and not on their names.
+        named = "logs", *STUDY_KINDS
+        kinds = {k: sorted(set(map(repr, v.values()))) if k in named else v for k, v in var.items()}
+        key = repr([project.target, project.schema, kinds])
         if key not in parsed:
             parsed[key] = invoke(dbt, arguments, var).result.to_msgpack(extended_mashumaro_encoder)
             gc.freeze()

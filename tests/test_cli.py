@@ -51,6 +51,7 @@ def test_power_prints_json():
     assert (plan["n_control"], plan["mde"]) == (1000, pytest.approx(0.6268, abs=1e-4))
 
 
+@pytest.mark.slow
 def test_the_demos_intervals_hold_its_true_effects_and_its_outage_can_be_found(project):
     done = call("demo", project.folder)
     assert done.exit_code == 0

@@ -79,9 +79,12 @@ def against_the_script(folder: Path, workload: str, metrics: Collection[str]) ->
         partial(without_days, "liftmart", folder, LIFTMART_MEMORY_LIMIT="4GiB"),
     )
     check_same_answer(folder, metrics)
+    alone = without_days(
+        "one model at a time", folder, LIFTMART_MEMORY_LIMIT="4GiB", ONE_MODEL_AT_A_TIME="1"
+    )
     return (
         f"{workload} against the script by hand: {ours.seconds / theirs.seconds:.2f}x ({ours}; {theirs}). "
-        f"The models that do the script's work: {ours.core_seconds / theirs.seconds:.2f}x ({ours.core_seconds:.1f} s)"
+        f"The models that do the script's work: {alone.core_seconds / theirs.seconds:.2f}x ({alone.core_seconds:.1f} s)"
     )
 
 

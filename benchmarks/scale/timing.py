@@ -50,7 +50,7 @@ def measure(label: str, folder: Path, module: str, *arguments: str, **variables:
     )
     print(f"{label}: {found}")
     for step, spent in sorted(notes["steps"].items(), key=lambda pair: -pair[1]):
-        if spent > 0.012 * seconds:
+        if spent > 0.007 * seconds:
             print(f"    {spent:6.1f} s  {step}")
     sys.stdout.flush()
     return found

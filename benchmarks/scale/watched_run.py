@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import os
 from pathlib import Path
 from typing import Any
 
@@ -23,7 +24,9 @@ def counted_query(warehouse: DuckDBFile, sql: str) -> pl.DataFrame:
 
 
 def timed_invoke(dbt: Dbt, arguments: list[str], var: dict[str, Any]) -> Any:
-    outcome = invoke(dbt, arguments, var)
+    # Models that run side by side slow each other, so their own times need one thread.
+    alone = ["--threads", "1"] if os.environ.get("ONE_MODEL_AT_A_TIME") else []
+    outcome = invoke(dbt, arguments + alone, var)
     if arguments[0] == "build":
         notes["steps"] |= {result.node.name: result.execution_time for result in outcome.result}
     return outcome

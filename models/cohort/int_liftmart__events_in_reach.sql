@@ -1,13 +1,17 @@
 {{ config(liftmart.storage('table' if target.type == 'duckdb' else 'view')) }}
 
 {% set reach = liftmart.time_range('reach_from', 'reach_until', ref('int_liftmart__experiments_to_build')) %}
-{% set assignments = ref('int_liftmart__assignments') %}
+{% set assignments, has_homes = ref('int_liftmart__assignments'), liftmart.has_links() and target.type == 'duckdb' %}
 {% set links = liftmart.has_links() and ref('int_liftmart__profile_links') %}
 
 select
     {{ (['log_number', 'profile_id', 'occurred_at'] + liftmart.input_columns()) | join(', ') }},
-    {{ liftmart.bucket_of('profile_id') }} as liftmart_bucket
+    {% set own = liftmart.bucket_of('profile_id') %}
+    {{ 'coalesce(homes.bucket, ' ~ own ~ ')' if has_homes else own }} as liftmart_bucket
 from ({{ liftmart.select_distinct_events(reach.since, reach.until) }}) as events
+{% if has_homes %}
+    left join ({{ liftmart.select_homes(assignments) }}) as homes on events.profile_id = homes.alias_id
+{% endif %}
 where
     occurred_at between {{ reach.since }} and {{ reach.until }}
     {% if liftmart.are_all_appended() %}

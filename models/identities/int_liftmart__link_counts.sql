@@ -13,10 +13,6 @@ with cohort as (
     )
 ),
 
-links as (
-    select * from {{ ref('int_liftmart__logged_ids') }} where is_link
-),
-
 of_links as (
     select
         liftmart_row,
@@ -25,20 +21,20 @@ of_links as (
         count(case when is_ambiguous then 1 end) as n_ambiguous_links,
         count(case when not has_outcomes then 1 end) as n_yielded_links,
         count(case when is_kept then 1 end) as n_kept_links
-    from links
+    from {{ ref('int_liftmart__logged_ids') }}
+    where is_link
     group by liftmart_row
 ),
 
 of_events as (
     select
-        events.liftmart_row,
+        liftmart_row,
         count(*) as n_events,
-        count(links.logged_id) as n_linked_events,
-        count(case when events.occurred_at < links.linked_at then 1 end) as n_events_before_link
-    from {{ ref('int_liftmart__window_events') }} as events
-    left join links on events.liftmart_row = links.liftmart_row and events.profile_id = links.logged_id
-    where events.since_anchor >= 0
-    group by events.liftmart_row
+        count(case when is_link then 1 end) as n_linked_events,
+        count(case when occurred_at < linked_at then 1 end) as n_events_before_link
+    from {{ ref('int_liftmart__window_events') }}
+    where since_anchor >= 0
+    group by liftmart_row
 )
 
 select

@@ -26,7 +26,7 @@ anchors as (
     {% if liftmart.has_links() %}
         -- A linked id may bring a profile its past, what came after, or both.
         select
-            liftmart_row, log_number, is_date_only, may_be_open, finish, outcome_origin, past_origin, logged_id,
+            liftmart_row, log_number, is_date_only, may_be_open, finish, outcome_origin, past_origin, logged_id, is_link, linked_at,
             case when has_past then read_from else greatest(read_from, past_origin) end as read_from,
             case when has_outcomes then read_until else least(read_until, past_origin) end as read_until
         from reaches
@@ -57,6 +57,7 @@ matched as (
         anchors.may_be_open,
         anchors.finish,
         anchors.is_date_only,
+        {{ 'anchors.is_link, anchors.linked_at,' if liftmart.has_links() }}
         unmasked.microsecond - anchors.outcome_origin as since_anchor,
         unmasked.microsecond - anchors.past_origin as since_exposure
     from unmasked

@@ -156,3 +156,22 @@ def test_a_rehearsal_enrols_each_person_once_with_all_their_events(project):
     ) as data:
         profiles = data.read("experiment_profiles")
     assert profiles.select("orders", "pre_orders").rows() == [(7, 7)] * 200
+
+
+def test_anonymous_ids_that_sort_after_a_logs_ids_are_no_cut_export(project):
+    ledger = """select if(i % 2 = 0, 1000000000 + i, i)::text as profile_id, 'ab'[1 + i // 2 % 2] as variant,
+        timestamp '2026-01-10' as assigned_at from range(1000) t(i)"""
+    links = "select 1000000000 + i as profile_id, i as alias_id from range(0, 1000, 4) t(i)"
+    events = f"select i // 10 as profile_id, occurred_at from ({EVENTS})"
+    config = """
+        ledger: {path: ledger.parquet}
+        identities: {path: links.csv}
+        logs: {views: {path: views.parquet}}
+        metrics: {views: {log: views, aggregate: count}}
+        experiments: {test: {control: a, primary: [views], by_day: []}}
+    """
+    project.derive("ledger.parquet", ledger).derive("links.csv", links).derive(
+        "views.parquet", events
+    )
+    checks = project.configure(config).run().checks
+    assert set(checks.filter(check_name="id_coverage")["status"]) == {"pass"}

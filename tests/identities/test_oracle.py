@@ -68,7 +68,7 @@ def test_later_runs_follow_the_links_and_outlive_them(project):
 
 
 @pytest.mark.servers
-@pytest.mark.parametrize("server", ["postgres", "spark"])
+@pytest.mark.parametrize("server", ["postgres", pytest.param("spark", marks=pytest.mark.long)])
 def test_servers_agree_with_the_oracle(project, server, request, monkeypatch):
     monkeypatch.setenv("LIFTMART_SCHEMA", "linked")
     target, world = request.getfixturevalue(server), World(2)

@@ -46,6 +46,7 @@ def test_plain_dbt_build_passes_on_the_seeds(tmp_path):
             assert connection.sql((compiled / f"{test}.sql").read_text()).fetchall()
 
 
+@pytest.mark.slow
 def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
     copy_project(project.folder)
     project.derive(

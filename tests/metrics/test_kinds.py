@@ -50,7 +50,11 @@ class Built:
 
 @pytest.fixture(
     scope="module",
-    params=[None, *(pytest.param(t, marks=pytest.mark.servers) for t in ("postgres", "spark"))],
+    params=[
+        None,
+        pytest.param("postgres", marks=pytest.mark.servers),
+        pytest.param("spark", marks=[pytest.mark.servers, pytest.mark.long]),
+    ],
 )
 def built(request, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:

@@ -81,6 +81,7 @@ def test_a_a_tests_hold_their_level(shop, experiment):
     )
 
 
+@pytest.mark.slow
 def test_a_a_tests_on_a_real_purchase_log(project, real_data):
     project.configure(f"""
         ledger: {{path: not_yet.csv}}

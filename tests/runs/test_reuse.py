@@ -147,6 +147,7 @@ def fresh(tmp_path_factory):
     return Project(tmp_path_factory.mktemp("fresh"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", SEEDS)
 def test_each_change_rebuilds_what_it_bears_on_as_a_full_refresh_would(project, fresh, seed):
     service = Service(project, seed)
@@ -163,6 +164,7 @@ def test_each_change_rebuilds_what_it_bears_on_as_a_full_refresh_would(project, 
             assert_same_marts(marts_of(project, marts=MARTS), marts_of(fresh, marts=MARTS))
 
 
+@pytest.mark.slow
 def test_dbt_is_spared_until_a_file_or_the_time_makes_a_difference(project, fresh):
     service = Service(project, 0)
     service.write_events("days-46", 46 * 240, 48 * 240)

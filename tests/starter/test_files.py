@@ -10,6 +10,7 @@ from tests.starter.drafts import drafted
 from tests.test_cli import call
 
 
+@pytest.mark.slow
 def test_two_exports_lead_to_a_report(project):
     people = "".join(
         f"{i:04};{'on' if i % 2 else 'off'};2026/1/10 9:00;{20 + i % 30}\r\n" for i in range(200)

@@ -35,6 +35,10 @@ metrics:
   median: {{column: score, quantile: 0.5}}
   huge: {{column: big}}
   rare: {{column: is_rare}}
+  journey: {{steps: [{{log: views, where: "platform = 'tv'"}}, {{log: views}}, {{log: orders}}]}}
+  net: {{formula: 2 * (ever - seconds) + 1}}
+  wait: {{log: orders, aggregate: time_to_first}}
+  longest: {{log: views, value: seconds, event_quantile: 0.8}}
 experiments:
   ? |-
     {ODD}
@@ -43,7 +47,7 @@ experiments:
     stopped: 2026-11-15
     where: plan <> 'staff'
     primary: [length]
-    secondary: [days, median, series, ever]
+    secondary: [days, median, series, ever, journey, net, wait]
     by_day: [length, days, series]
     covariates: [plan]
     segments: [plan]
@@ -56,7 +60,7 @@ experiments:
     trigger: {{log: views, where: "platform = 'tv'", grace: 1d}}
     exposure: bought
     primary: [huge]
-    secondary: [rare]
+    secondary: [rare, longest]
     guardrails: [bought]
 selection_bias:
   answers: {{sample: {{experiment: homes}}, outcomes: [median], auxiliaries: [pre_seconds, region]}}
@@ -66,7 +70,13 @@ impacts:
   orders: {{log: orders, aggregate: sum, value: amount, starts: 2026-11-10}}
 """
 MARTS = (
-    *("experiment_profiles", "metric_coverage", "experiment_enrolment", "experiment_funnel"),
+    *(
+        "experiment_profiles",
+        "metric_coverage",
+        "experiment_enrolment",
+        "experiment_funnel",
+        "funnel_steps",
+    ),
     *("experiment_moments", "experiment_results", "experiment_estimates", "experiment_checks"),
     *("experiment_recommendations", "segment_results", "results_over_time", "analysis_status"),
     *("profile_windows", "log_volume", "log_outages"),

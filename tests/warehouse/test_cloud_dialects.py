@@ -68,20 +68,14 @@ def with_raw_log(var, project):
     var["profiles"] = raw["profiles"] | {"where": "event = 'identify' and properties.age > 0"}
     var["logs"]["pages"], var["identities"] = raw["logs"]["pages"], raw["identities"]
     var["metrics"]["tips"] = raw["metrics"]["tips"]
-    var["metrics"] |= {
-        "journey": {"steps": [{"log": "views"}, {"log": "orders"}]},
-        "net": {"formula": "2 * tips - seconds + 1", "at_least": 3},
-        "size": {"log": "orders", "aggregate": "mean", "value": "amount"},
-        "wait": {"log": "views", "aggregate": "time_to_first", "window": "experiment"},
-        "longest": {"log": "views", "value": "seconds", "event_quantile": 0.9},
-    }
+    var["metrics"]["net"]["formula"] = "2 * ever - seconds + 1"  # plain dbt takes no brackets
     for experiment in var["experiments"].values():
         experiment |= {
             "where": "properties.\"[Plan] Name\" <> 'staff'",
             "covariates": ["properties.age"],
             "segments": [],
         }
-        experiment["secondary"] += ["tips", "journey", "net", "size", "wait", "longest"]
+        experiment["secondary"].append("tips")
     return var
 
 

@@ -79,6 +79,9 @@ def opened(project, target):
     return reading(find_project(read_config(project.config), project.config, target))
 
 
+@pytest.mark.parametrize(
+    "target", ["postgres", pytest.param("spark", marks=pytest.mark.long)], indirect=True
+)
 def test_one_raw_table_gives_the_same_marts(raw_on_duckdb, target, monkeypatch):
     project, wanted = raw_on_duckdb
     monkeypatch.setenv("LIFTMART_SCHEMA", "one_table")

@@ -74,10 +74,13 @@ def _totals(shapes: pl.DataFrame) -> Row:
 
 
 def _linked_mismatch(likeliest: Row, kinds: list[pl.DataFrame]) -> str | None:
-    """A log may use the profiles' own ids, their linked ids or both, so a kind that it lacks tells nothing."""
+    """A log may use the profiles' own ids, their linked ids or both, so a kind that it lacks tells nothing.
+
+    Such a kind may well sort after all the log's ids, and share its shape with them.
+    """
     known_rate = likeliest["n_active_known"] / max(likeliest["n_ids_active"], 1)
     in_use = (kind.filter(pl.col("n_matched") > 0) for kind in kinds)
-    cuts = (_cut(_totals(shapes)) for shapes in in_use if shapes.height)
+    cuts = (_cut(_totals(shapes), needs_round_count=True) for shapes in in_use if shapes.height)
     return _accidental(likeliest | {"source_rate": known_rate}) or next(filter(None, cuts), None)
 
 
@@ -138,7 +141,7 @@ def _accidental(row: Row) -> str | None:
     return None
 
 
-def _cut(row: Row) -> str | None:
+def _cut(row: Row, needs_round_count: bool = False) -> str | None:
     """An export that was sorted by id and stopped at a limit has no id beyond some point."""
     n, n_rows = row["n_mature"], row["n_rows"]
     is_at_limit = n_rows % 1000 == 0 or n_rows in _ROW_LIMITS
@@ -146,7 +149,9 @@ def _cut(row: Row) -> str | None:
         beyond = max(row[f"n_{side}_by_text"], row[f"n_{side}_by_number"])
         expected = beyond * row["n_mature_matched"] / max(n - beyond, 1)
         # A log of newcomers lacks the oldest ids too, so only a round count tells of a cut there.
-        is_telling = is_at_limit or (side == "after" and beyond >= 0.1 * n)
+        is_telling = is_at_limit or (
+            side == "after" and beyond >= 0.1 * n and not needs_round_count
+        )
         if n_rows >= 1000 and expected >= _MIN_EXPECTED and is_telling:
             end = "last" if side == "after" else "first"
             return (
