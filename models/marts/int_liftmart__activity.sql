@@ -13,7 +13,7 @@ with events as (
 ),
 
 -- A window that is still open, or was cut short, is as long as the part of it that has been seen.
-profiles as (
+profiles as (  -- noqa: ST03
     select
         {% for window in liftmart.windows_of(filled) %}
             {% set days = '(' ~ liftmart.seconds_between('outcome_anchor', 'seen_to') ~ ' - ' ~ window.opens ~ ') / 86400' %}
