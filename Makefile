@@ -10,7 +10,7 @@ test: .venv/installed-test
 	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 test-slow: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto -m slow
+	$(BIN)/pytest --numprocesses auto -m 'slow and not long'
 
 test-servers: .venv/installed-test .venv/installed-postgres .venv/installed-spark
 	$(BIN)/pytest -m 'servers and not long'

@@ -6,7 +6,7 @@ from tests.marts.oracle import expected_profiles, values_on_day, values_so_far
 from tests.marts.world import World
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.slow) for n in (2, 3))])
+@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(n, marks=pytest.mark.long) for n in (2, 3))])
 def test_experiment_profiles_equals_the_oracle(project, seed):
     world = World(seed)
     world.write(project)

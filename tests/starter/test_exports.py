@@ -72,7 +72,15 @@ def test_an_export_is_read_by_its_vendors_layout(project, name, wanted):
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "name", ["segment.jsonl.gz", "snowplow.parquet", "ga4.json", "posthog.csv", "amplitude.json.gz"]
+    "name",
+    [
+        "segment.jsonl.gz",
+        "ga4.json",
+        *(
+            pytest.param(name, marks=pytest.mark.long)
+            for name in ("snowplow.parquet", "posthog.csv", "amplitude.json.gz")
+        ),
+    ],
 )
 def test_a_run_of_what_it_wrote_finds_what_each_visitor_spent(project, name):
     config, _ = written(project, map(FORMS[name], EVENTS), name)
