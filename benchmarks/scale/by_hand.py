@@ -10,7 +10,7 @@ import duckdb
 
 WEEK = 7 * 86_400_000_000
 AGGREGATES = {
-    "viewed": "(coalesce(sum(case when {0} then seconds end), 0) >= 60)::int",
+    "viewed": "(coalesce(sum(case when {0} then seconds end), 0) >= 60 - 1e-9)::int",
     "seconds": "coalesce(sum(case when {0} then seconds end), 0)",
     "longest": "coalesce(max(case when {0} then seconds end), 0)",
     "anime_plays": "count(case when {0} and is_anime then 1 end)",
