@@ -66,3 +66,12 @@ def test_an_arm_with_no_events_or_few_units_gets_no_verdict():
 def test_each_kind_of_metric_covers(metric, design):
     judged, covered = metrics.coverage(metric, design, draws=800, seed=2, times=200)
     assert judged == 1 and 0.927 <= covered <= 0.973  # three standard errors of so many draws
+
+
+def test_a_quantile_that_lies_between_two_prices_holds_its_level():
+    rng, n_false = np.random.default_rng(0), 0
+    values = np.repeat([10, 20, 30], [1000, 800, 200]) + rng.normal(0, 1.5, 2000)
+    for _ in range(1000):
+        found = quantiles.compare(distribution(0.9, values, rng.permutation(2000) % 2))
+        n_false += abs(found.effect) > 1.96 * found.se
+    assert 20 < n_false < 68

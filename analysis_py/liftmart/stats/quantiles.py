@@ -18,6 +18,7 @@ from liftmart.stats.moments import Array, Numbers
 from liftmart.stats.units import Labels
 
 MIN_VALUES_IN_TAIL = 20
+_BEYOND_DOUBT = 5  # standard errors
 SUMS = "n_values", "mass", "squares", "products", "n_units", "profiles"
 _BY_ROW = "stratum", "arm", "bin", "lowest", "highest", *SUMS
 
@@ -84,15 +85,42 @@ class _Arm(NamedTuple):
     df: float = 0
     size: float = 0  # so many independent values would be as precise
     apart: Numbers = 0.0  # what each stratum that has too few units adds to the value's error
+    spread: float = np.nan  # the variance of the share below the value
+    curve: tuple[Numbers, Numbers] = ([], [])  # values, and the share below each
 
 
 def compare(pair: Distribution) -> Comparison:
     control, treated = pair.arms
     between = np.sum(control.apart * treated.apart)
-    return Comparison(
-        np.array([control.value, treated.value]),
-        np.array([[control.variance, between], [between, treated.variance]]),
-        min(control.df, treated.df),
+    covariance = np.array([[control.variance, between], [between, treated.variance]])
+    found = Comparison(
+        np.array([control.value, treated.value]), covariance, min(control.df, treated.df)
+    )
+    return replace(found, covariance=covariance * _widening(pair, found))
+
+
+def _widening(pair: Distribution, found: Comparison) -> float:
+    """Prices come in lumps, so a quantile can jump a gap that its error does not show.
+
+    The arms' shares below their common quantile have no such fault, which is Mood's test. So the
+    difference in values is given no more certainty than the difference in those shares has.
+    """
+    if not abs(found.effect) > found.se:
+        return 1
+    one, other = pair.arms
+    values = np.union1d(one.curve[0], other.curve[0])
+    shares = np.array([np.interp(values, *arm.curve) for arm in pair.arms])
+    pooled = np.average(shares, axis=0, weights=[1 / arm.spread for arm in pair.arms])
+    apart = abs(np.interp(pair.share, pooled, shares[0] - shares[1]))
+    correlation = found.covariance[0, 1] / np.sqrt(one.variance * other.variance or np.inf)
+    z = apart / np.sqrt(
+        one.spread + other.spread - 2 * correlation * np.sqrt(one.spread * other.spread)
+    )
+    # Shares can differ only so much, so far beyond any test's boundary they say nothing of the size.
+    return (
+        float(np.clip(abs(found.effect) / found.se / max(z, 1), 1, None) ** 2)
+        if z < _BEYOND_DOUBT
+        else 1
     )
 
 
@@ -144,7 +172,15 @@ def _of_arm(pair: Distribution, arm: int) -> _Arm:
     step = (lowest[1:] - highest[:-1])[max(after - 1, 0) : after + 1].max(initial=0)
     error = (high - low) / 4
     apart = apart * error / np.sqrt(variance) if varies else 0 * apart
-    return _Arm(value, error**2 + (step / 2) ** 2, df, min(size, n_independent), apart)
+    return _Arm(
+        value,
+        error**2 + (step / 2) ** 2,
+        df,
+        min(size, n_independent),
+        apart,
+        spread,
+        (values, positions),
+    )
 
 
 def _variance_of_share(
