@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
+from liftmart.config import Config
 from liftmart.guard.completeness import LogGap
 
 
@@ -16,7 +17,12 @@ def clock(moment: datetime | None, zone: ZoneInfo) -> str:
     return local.strftime("%Y-%m-%d %H:%M%z" if local.fold else "%Y-%m-%d %H:%M")
 
 
-def gap_report(name: str, gaps: list[LogGap], zone: ZoneInfo) -> str:
+def gap_reports(gaps: dict[str, list[LogGap]], config: Config) -> dict[str, str]:
+    """For each log that has gaps. A stop gives a text once, however many logs have it."""
+    return {name: _report(name, own, config.zone) for name, own in gaps.items() if own}
+
+
+def _report(name: str, gaps: list[LogGap], zone: ZoneInfo) -> str:
     lines = [f"It is far quieter than its own pattern allows ({zone.key} time):"]
     outages = []
     for gap in gaps:

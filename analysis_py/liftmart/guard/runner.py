@@ -3,31 +3,28 @@
 import functools
 from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Any
 
 import polars as pl
 
 from liftmart.checks import Check
-from liftmart.config import Config, place_of
+from liftmart.config import Config
 from liftmart.config.values import spell_duration
 from liftmart.errors import GuardError
 from liftmart.guard import rules
 from liftmart.guard.clocks import clock_counts
-from liftmart.guard.completeness import LogGap, naive, undeclared_gaps
+from liftmart.guard.completeness import naive
 from liftmart.guard.expectations import apply_rules
 from liftmart.guard.fit import check_fit
-from liftmart.guard.gap_report import clock, gap_report
+from liftmart.guard.gap_report import clock, gap_reports
 from liftmart.guard.ids import id_counts
 from liftmart.guard.links import link_counts
-from liftmart.guard.parts import parts_of
-from liftmart.guard.variants import with_shortfall_restored
+from liftmart.guard.log_gaps import search_logs, windows_in_use
 from liftmart.warehouse import Row, Warehouse
 
 # Up to this many rows with a stray time, or this share of them, are left out.
 _FEW_STRAYS = 10
 _STRAY_SHARE = 0.01
 _OF_SOME_IDS = "id_spelling", "id_coverage", "link_coverage"
-_OWNER = "experiments." + pl.col("experiment_id")
 
 
 def guard(
@@ -123,81 +120,11 @@ def _stray_counts(config: Config, warehouse: Warehouse) -> list[Row]:
     return sorted(rows, key=lambda row: row["subject"])
 
 
-def _windows(config: Config, warehouse: Warehouse, spans: pl.DataFrame) -> pl.DataFrame:
-    """The stretches of each log that an experiment or a study, their `owner`, relies on."""
-    schema: dict[str, Any] = {
-        **dict.fromkeys(["owner", "log_name", "window_name", "status"], pl.String),
-        "is_outcome": pl.Boolean,
-        **dict.fromkeys(["window_from", "window_until"], pl.Datetime("us")),
-    }
-    stretches = []
-    for key, study in config.studies.items():
-        since, until = study.log_stretch
-        for span in (
-            spans.filter(pl.col("log_name").is_in(study.logs))
-            .drop_nulls("last_event_at")
-            .to_dicts()
-        ):
-            opens = max(naive(since), span["complete_from"]) if since else span["complete_from"]
-            if opens < (closes := min(naive(until), span["complete_until"])):
-                stretches.append(
-                    (place_of(key), span["log_name"], "", "complete", True, opens, closes)
-                )
-    windows = pl.DataFrame(stretches, schema, orient="row")
-    if not config.experiments:
-        return windows
-    in_use = warehouse.read("int_liftmart__windows_in_use").with_columns(owner=_OWNER)
-    return pl.concat([windows, in_use.select(windows.columns)])
-
-
-def _readings(config: Config, warehouse: Warehouse, readers: pl.DataFrame) -> pl.DataFrame:
-    """Which input each owner reads in which window, and the place to blame if that input has a gap."""
-    readings = readers.select(
-        "input_name", owner="place", window_name=pl.lit(""), cause="logs." + pl.col("log_name")
-    )
-    if not config.experiments:
-        return readings
-    columns = warehouse.read("int_liftmart__experiment_columns", "window_name is not null")
-    cause = "metrics." + pl.col("metric")
-    return pl.concat(
-        [readings, columns.with_columns(owner=_OWNER, cause=cause).select(readings.columns)]
-    )
-
-
 def _unmatched(readers: pl.DataFrame, counts: pl.DataFrame) -> str:
     """What no event counts towards, in a log that has events."""
     idle = readers.filter(~pl.col("is_selector")).join(counts, on="input_name", how="anti")
     places = idle.sort("row_order")["place"].str.replace(r"^experiments\.", "the trigger of ")
     return ", ".join(places.str.strip_prefix("metrics."))
-
-
-def _gaps(
-    config: Config,
-    span: Row,
-    volume: pl.DataFrame,
-    readers: pl.DataFrame,
-    windows: pl.DataFrame,
-    readings: pl.DataFrame,
-    by_variant: Callable[[], pl.DataFrame],
-) -> list[LogGap]:
-    """Those that are still there once any variant's own effect on the volume is undone."""
-    log, complete = config.logs[span["log_name"]], windows.filter(status="complete")
-
-    def search(counts: pl.DataFrame) -> list[LogGap]:
-        parts = parts_of(span["log_name"], log, counts, readers)
-        return undeclared_gaps(parts, span, complete, readings, config.zone_of(log))
-
-    gaps = search(volume)
-    if not (config.experiments and (dips := [gap for gap in gaps if gap.observed])):
-        return gaps
-    restored = with_shortfall_restored(volume, by_variant(), dips)
-    left = gaps if restored is None else search(restored)
-    as_found = {(gap.start, gap.until, str(gap.part.only)): gap for gap in gaps}
-    return [
-        as_found.get((own.start, own.until, str(own.part.only)), own)
-        for own in left
-        if any(gap.start < own.until and own.start < gap.until for gap in gaps)
-    ]
 
 
 def _log_counts(
@@ -207,18 +134,17 @@ def _log_counts(
     as_of: datetime,
     by_variant: Callable[[], pl.DataFrame],
 ) -> list[Row]:
-    volume = warehouse.read("int_liftmart__log_volume")
     readers = warehouse.read("cfg_liftmart__readers").sort("row_order")
-    windows, readings = _windows(config, warehouse, spans), _readings(config, warehouse, readers)
+    windows = windows_in_use(config, warehouse, spans)
+    gaps_by_log = search_logs(config, warehouse, spans, windows, by_variant)
+    reports = gap_reports(gaps_by_log, config)
     counted = warehouse.read("int_liftmart__input_counts", "n_events > 0", "distinct input_name")
     quality = warehouse.read("int_liftmart__log_quality").join(spans, on="log_name")
     rows = []
     for row in quality.sort("log_name").to_dicts():
         name, log = row["log_name"], config.logs[row["log_name"]]
         own, own_readers = windows.filter(log_name=name), readers.filter(log_name=name)
-        gaps = _gaps(
-            config, row, volume.filter(log_name=name), own_readers, own, readings, by_variant
-        )
+        gaps = gaps_by_log[name]
         unmatched = _unmatched(own_readers, counted) if row["n_rows"] else ""
         age = naive(as_of) - (row["last_event_at"] or datetime.min)
         lateness = timedelta(seconds=row["lateness_seconds"])
@@ -237,7 +163,7 @@ def _log_counts(
                 "complete_until": clock(row["complete_until"], config.zone),
                 "lateness": spell_duration(lateness),
                 "n_gaps": len(gaps),
-                "gap_report": gap_report(name, gaps, config.zone),
+                "gap_report": reports.get(name),
                 "log_completeness_stops": {
                     k: v for gap in reversed(gaps) for k, v in gap.stops.items()
                 },
