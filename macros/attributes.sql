@@ -95,6 +95,6 @@
     {%- set moment -%}
         case when {{ version }}.liftmart_is_by_day and {{ time }} > {{ midnight }} then {{ liftmart.add_seconds(midnight, -1) }} else {{ time }} end
     {%- endset -%}
-    coalesce({{ moment }} >= {{ version }}.liftmart_valid_from, true)
+    coalesce({{ moment }} >= {{ version }}.liftmart_valid_from, {{ version }}.liftmart_valid_from is not null or not {{ version }}.liftmart_has_times)
     and coalesce({{ moment }} < {{ version }}.liftmart_valid_until, true)
 {%- endmacro %}

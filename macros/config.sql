@@ -50,6 +50,12 @@
 {% endmacro %}
 
 
+{# 2% or 0.02, as a number. #}
+{% macro share(stated) %}
+    {{ return(stated[:-1] | float / 100 if (stated | string).endswith('%') else stated | float) }}
+{% endmacro %}
+
+
 {# A time from the var, as text in UTC. One that the clocks show twice is the later. #}
 {% macro stated_time(value, plus_seconds=0) %}
     {% if not value %}

@@ -76,3 +76,15 @@
 {% macro earlier(one, other) -%}
     case when {{ other }} < {{ one }} then {{ other }} else coalesce({{ one }}, {{ other }}) end
 {%- endmacro %}
+
+
+{# Whether a ledger row of this time can enrol anyone. The query has cfg_liftmart__experiments as `experiments`. #}
+{% macro is_in_enrolment(time) -%}
+    (
+        coalesce({{ time }} >= experiments.starts_at, true)
+        and coalesce({{ time }} < experiments.ends_at, true)
+        -- Later rows come from the rollout, which is no part of the experiment.
+        and coalesce({{ time }} < experiments.stopped_at, true)
+        and coalesce(coalesce({{ time }}, experiments.starts_at) <= {{ liftmart.as_of() }}, true)
+    )
+{%- endmacro %}

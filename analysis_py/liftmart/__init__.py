@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from liftmart.planning.calibration import aa
     from liftmart.planning.locking import lock
     from liftmart.planning.sizing import MeasuredPlan, power_from_warehouse
-    from liftmart.runs.inspection import read_mart, rebuild_report, validate
+    from liftmart.runs.inspection import data_docs, read_mart, rebuild_report, validate
     from liftmart.runs.pipeline import Run, run
     from liftmart.starter import init
     from liftmart.stats.planning import Plan, power
@@ -27,6 +27,7 @@ __all__ = [
     "WarehouseError",
     "aa",
     "assign",
+    "data_docs",
     "demo",
     "init",
     "lock",
@@ -42,7 +43,9 @@ __all__ = [
 _HOMES = {
     **dict.fromkeys(["Demo", "demo"], "liftmart.example"),
     **dict.fromkeys(["Run", "run"], "liftmart.runs.pipeline"),
-    **dict.fromkeys(["read_mart", "rebuild_report", "validate"], "liftmart.runs.inspection"),
+    **dict.fromkeys(
+        ["data_docs", "read_mart", "rebuild_report", "validate"], "liftmart.runs.inspection"
+    ),
     "init": "liftmart.starter",
     **dict.fromkeys(["Plan", "power"], "liftmart.stats.planning"),
     **dict.fromkeys(["MeasuredPlan", "power_from_warehouse"], "liftmart.planning.sizing"),

@@ -2,6 +2,11 @@
     {{ return("'" ~ text | replace("'", "''") ~ "'") }}
 {% endmacro %}
 
+{% macro duckdb__contains_match(text, pattern) %}
+    {{ return('regexp_matches(' ~ text ~ ', ' ~ liftmart.literal(pattern) ~ ')') }}
+{% endmacro %}
+
+
 {% macro duckdb__matches(text, pattern) %}
     {{ return('regexp_full_match(' ~ text ~ ', ' ~ pattern ~ ')') }}
 {% endmacro %}

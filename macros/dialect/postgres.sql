@@ -14,6 +14,16 @@
     {{ return(('E' if '\\' in text else '') ~ "'" ~ text | replace('\\', '\\\\') | replace("'", "''") ~ "'") }}
 {% endmacro %}
 
+{# Here a word's edge is \y, and \b is a backspace. #}
+{% macro postgres__contains_match(text, pattern) %}
+    {% set pieces = [] %}
+    {% for piece in modules.re.findall('(?s)\\\\.|.', pattern) %}
+        {% do pieces.append({'\\b': '\\y', '\\B': '\\Y'}.get(piece, piece)) %}
+    {% endfor %}
+    {{ return(liftmart.postgres__matches(text, liftmart.literal(pieces | join))) }}
+{% endmacro %}
+
+
 {% macro postgres__matches(text, pattern) %}
     {{ return('(' ~ text ~ ' ~ ' ~ pattern ~ ')') }}
 {% endmacro %}

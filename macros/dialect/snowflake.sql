@@ -63,3 +63,9 @@
 {% macro snowflake__row_order() %}
     {{ return('row_number() over (order by seq8())') }}
 {% endmacro %}
+
+
+{% macro snowflake__contains_match(text, pattern) %}
+    {% set flags = "'i'" if pattern.startswith('(?i)') else "'c'" %}
+    {{ return('(regexp_count(' ~ text ~ ', ' ~ liftmart.literal(pattern.removeprefix('(?i)')) ~ ', 1, ' ~ flags ~ ') > 0)') }}
+{% endmacro %}

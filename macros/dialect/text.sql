@@ -74,6 +74,16 @@
 {% endmacro %}
 
 
+{# Whether some part of the text fits a user's pattern. #}
+{% macro contains_match(text, pattern) %}
+    {{ return(adapter.dispatch('contains_match', 'liftmart')(text, pattern)) }}
+{% endmacro %}
+
+{% macro default__contains_match(text, pattern) %}
+    {{ return(adapter.dispatch('matches', 'liftmart')(text, liftmart.literal(pattern))) }}
+{% endmacro %}
+
+
 {% macro without(text, pattern) %}
     {{ return(adapter.dispatch('without', 'liftmart')(text, liftmart.literal(pattern))) }}
 {% endmacro %}

@@ -85,7 +85,9 @@
 {# One of liftmart's own columns, under the name that the source gives it. #}
 {% macro key_column(source, ours, required=false) %}
     {% set theirs = source.renames.get(ours, ours) %}
-    {% if theirs is not string %}
+    {% if not theirs %}
+        {{ return(none) }}
+    {% elif theirs is not string %}
         {{ return(liftmart.find_column(source.columns, theirs | join(' or ')) or liftmart.first_known(source, theirs)) }}
     {% endif %}
     {{ return(liftmart.source_column(source, theirs, required or ours in source.renames)) }}

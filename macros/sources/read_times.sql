@@ -37,33 +37,34 @@
 {%- endmacro %}
 
 
-{% macro read_time(source, column) %}
-    {% if not column %}
-        {{ return(liftmart.cast('null', 'timestamp')) }}
-    {% endif %}
-    {% set zone = source.get('timezone') %}
+{# NULL where the value is not a time. #}
+{% macro parsed_time(source, column) %}
+    {% set zone, format, text = source.get('timezone'), source.get('time_format'), liftmart.trimmed(column) %}
     {% if column.kind == 'instant' %}
         {{ return(liftmart.instant_to_utc(column.sql)) }}
     {% elif column.kind in ['date', 'timestamp'] %}
         {{ return(liftmart.local_to_utc(liftmart.cast(column.sql, 'timestamp'), zone)) }}
-    {% endif %}
-    {% set text = liftmart.trimmed(column) %}
-    {% set format = source.get('time_format') %}
-    {% if format %}
+    {% elif format %}
         {% set stated = liftmart.parse_time(text, format) %}
-        {{ return(liftmart.or_refuse(
-            source, column,
-            stated if '%z' in format | lower else liftmart.local_to_utc(stated, zone), 'timestamp',
-            'does not fit time_format ' ~ format ~ '. Correct the value or the format.'
-        )) }}
+        {{ return(stated if '%z' in format | lower else liftmart.local_to_utc(stated, zone)) }}
     {% elif column.kind in ['integer', 'number'] %}
-        {% set parsed = liftmart.numeric_time(liftmart.cast(column.sql, 'number'), zone) %}
-    {% else %}
-        {% set number = liftmart.try_cast(text, 'number') %}
-        {% set parsed = 'coalesce(' ~ liftmart.written_time(text, zone) ~ ', ' ~ liftmart.numeric_time(number, zone) ~ ')' %}
+        {{ return(liftmart.numeric_time(liftmart.cast(column.sql, 'number'), zone)) }}
     {% endif %}
+    {% set number = liftmart.try_cast(text, 'number') %}
+    {{ return('coalesce(' ~ liftmart.written_time(text, zone) ~ ', ' ~ liftmart.numeric_time(number, zone) ~ ')') }}
+{% endmacro %}
+
+
+{% macro read_time(source, column) %}
+    {% if not column %}
+        {{ return(liftmart.cast('null', 'timestamp')) }}
+    {% elif column.kind in ['instant', 'date', 'timestamp'] %}
+        {{ return(liftmart.parsed_time(source, column)) }}
+    {% endif %}
+    {% set format = source.get('time_format') %}
     {{ return(liftmart.or_refuse(
-        source, column, parsed, 'timestamp',
+        source, column, liftmart.parsed_time(source, column), 'timestamp',
+        'does not fit time_format ' ~ format ~ '. Correct the value or the format.' if format else
         'is not a time with one meaning. Write it like 2026-01-31 09:00:00, '
         ~ 'or state how it is written: time_format: "%d/%m/%Y %H:%M" has the day first, and "%m/%d/%Y %H:%M" the month.'
     )) }}

@@ -33,3 +33,5 @@ models:
     description: When each window of each analysed profile opens and closes.
   - name: int_liftmart__rehearsal_ledger
     description: The made-up assignments of `liftmart aa` and `liftmart power`.
+  - name: int_liftmart__conflicts
+    description: One row per experiment and variant, with its profiles that are also in another variant, or whose cluster is.

@@ -1,5 +1,7 @@
 {{ config(liftmart.storage('view')) }}
 
+{% set has_phases = liftmart.setting('experiments', {}).values() | selectattr('phases') | list %}
+
 with phases as (
     select
         experiment_id,
@@ -29,8 +31,13 @@ select
     -- Phases count from 1. An experiment that has none is all in phase 0.
     coalesce(phases.phase, 0) as liftmart_phase,
     coalesce(clusters.lead_id = designs.profile_id, true) as liftmart_is_unit,
-    case when clusters.is_split and designs.variant is not null then 'conflict' else designs.liftmart_own_status end
-        as liftmart_status
+    case
+        when clusters.is_split and designs.variant is not null then 'conflict'
+        {% if has_phases %}
+            when phases.phase is not null and allocated.variant is null and designs.liftmart_status = 'analysed' then 'stray'
+        {% endif %}
+        else designs.liftmart_own_status
+    end as liftmart_status
 from {{ ref('int_liftmart__designs') }} as designs
 left join {{ ref('int_liftmart__clusters') }} as clusters
     on designs.experiment_id = clusters.experiment_id and designs.liftmart_cluster = clusters.liftmart_cluster
@@ -39,3 +46,10 @@ left join phases
         designs.experiment_id = phases.experiment_id
         and coalesce(clusters.assigned_at, designs.assigned_at) >= phases.starts_at
         and coalesce(coalesce(clusters.assigned_at, designs.assigned_at) < phases.ends_at, true)
+{% if has_phases %}
+    left join (
+        select experiment_id, place as phase, entry as variant from {{ ref('cfg_liftmart__experiment_entries') }}
+        where list_name = 'allocation'
+    ) as allocated
+        on designs.experiment_id = allocated.experiment_id and phases.phase = allocated.phase and designs.variant = allocated.variant
+{% endif %}

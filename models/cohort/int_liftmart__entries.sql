@@ -14,9 +14,11 @@ from {{ ref('stg_liftmart__ledger') }} as ledger
 inner join {{ ref('cfg_liftmart__experiments') }} as experiments on ledger.experiment_id = experiments.experiment_id
 left join {{ ref('int_liftmart__ledger_strays') }} as believed on ledger.experiment_id = believed.experiment_id
 where
-    (ledger.assigned_at is null or ledger.assigned_at between believed.usual_from and believed.usual_until)
-    and coalesce(ledger.assigned_at >= experiments.starts_at, true)
-    and coalesce(ledger.assigned_at < experiments.ends_at, true)
-    -- Later rows come from the rollout, which is no part of the experiment.
-    and coalesce(ledger.assigned_at < experiments.stopped_at, true)
-    and coalesce(coalesce(ledger.assigned_at, experiments.starts_at) <= {{ liftmart.as_of() }}, true)
+    {{ liftmart.is_in_enrolment('ledger.assigned_at') }}
+    -- Rows with no profile, no time, a stray time or a stray variant are left out. The guard counts them.
+    and ledger.profile_id is not null
+    and (not ledger.liftmart_has_times or ledger.assigned_at between believed.usual_from and believed.usual_until)
+    and not exists (
+        select 1 from {{ ref('int_liftmart__ledger_quality') }} as variants
+        where variants.is_stray and variants.experiment_id = ledger.experiment_id and variants.variant = ledger.variant
+    )

@@ -15,6 +15,13 @@
     {%- for phase in experiment.get('phases', []) %}
         {%- do rows.append([name, 'phases', loop.index, liftmart.stated_time(phase.from)]) %}
     {%- endfor %}
+    {#- The place of an allocation's variants is their phase, which is 0 where there are no phases. #}
+    {%- for stated in [experiment] + experiment.get('phases', []) %}
+        {%- set phase = loop.index0 %}
+        {%- for variant, weight in (stated.allocation if stated.get('allocation') is mapping else {}).items() if weight %}
+            {%- do rows.append([name, 'allocation', phase, variant | string]) %}
+        {%- endfor %}
+    {%- endfor %}
 {%- endfor %}
 {% for kind in ['selection_bias', 'observational'] %}
     {%- for study in liftmart.setting(kind, {}).values() %}

@@ -61,7 +61,7 @@ models:
       - {name: assigned_on, description: "The local day of the unit's first assignment."}
       - name: status
         description: >-
-          analysed, not_triggered, conflict (in two variants),
+          analysed, not_triggered, conflict (in two variants), stray (in a variant that its phase lacks),
           excluded (by where), undecided (where was NULL), or unassigned.
       - {name: n_profiles, description: Profiles with that status.}
       - {name: n_units, description: "The randomised units among them: profiles, or clusters."}

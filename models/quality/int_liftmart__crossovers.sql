@@ -28,6 +28,7 @@ lengths as (
 select
     experiment_id,
     count(distinct profile_id) as n_crossed,
+    min(variant || ' to ' || later_variant) as example,
     min(reassigned_at) as first_crossed_at
 from reassigned
 inner join lengths using (experiment_id)

@@ -7,6 +7,7 @@ with events as (
         *,
         {{ liftmart.start_of_hour('occurred_at') }} as occurred_hour,
         cast(ceil({{ liftmart.seconds_between('occurred_at', 'ingested_at') }} / 3600) as bigint) as delay_hours,
+        case when occurred_at is null then profile_id end as timeless_id,
         {{ liftmart.hash_of(['event_key', 'profile_id', 'occurred_at']) }} as row_hash,
         case
             {% for input in inputs if input.column %}
@@ -23,6 +24,7 @@ select
     occurred_hour,
     delay_hours,
     is_visible,
+    timeless_id,
     {% for group in groups %}
         {{ group }},
     {% endfor %}
@@ -42,6 +44,6 @@ select
     max(occurred_at) as last_event_at,
     max(ingested_at) as last_ingested_at
 from events
-group by {{ (groups + ['log_name']) | join(', ') }}, occurred_hour, delay_hours, is_visible
+group by {{ (groups + ['log_name']) | join(', ') }}, occurred_hour, delay_hours, is_visible, timeless_id
 
 {{ liftmart.union_earlier_rows('int_liftmart__log_counts') }}

@@ -13,13 +13,29 @@ with row_counts as (
     group by log_name
 ),
 
+-- Copies of one event agree on all but their time, which is at most an hour after the first.
+repeated_ids as (
+    select
+        log_name,
+        event_id,
+        count(*) as n_rows,
+        count(case when seconds_after_first > 10 then 1 end) as n_slow_copies,
+        max(version_number) > 1 or coalesce(max(seconds_after_first), 0) > 3600 as is_conflict
+    from {{ ref('int_liftmart__repeated_events') }}
+    group by log_name, event_id
+    having count(*) > 1
+),
+
 repeats as (
     select
         log_name,
-        count(case when copy_number > 1 then 1 end) as n_repeats,
-        count(distinct case when version_number > 1 then event_id end) as n_conflicts,
-        min(case when version_number > 1 then event_id end) as conflict_example
-    from {{ ref('int_liftmart__repeated_events') }}
+        count(*) as n_repeated_ids,
+        sum(n_rows - 1) as n_repeats,
+        sum(n_slow_copies) as n_slow_copies,
+        count(case when is_conflict then 1 end) as n_conflicts,
+        sum(case when is_conflict then n_rows end) as n_rows_in_conflict,
+        min(case when is_conflict then event_id end) as conflict_example
+    from repeated_ids
     group by log_name
 )
 
@@ -32,7 +48,10 @@ select
     cast(coalesce(row_counts.n_without_time, 0) as bigint) as n_without_time,
     cast(coalesce(row_counts.n_without_event_id, 0) as bigint) as n_without_event_id,
     cast(coalesce(row_counts.n_without_value, 0) as bigint) as n_without_value,
-    coalesce(repeats.n_repeats, 0) as n_repeats,
+    cast(coalesce(repeats.n_repeats, 0) as bigint) as n_repeats,
+    cast(coalesce(repeats.n_slow_copies, 0) as bigint) as n_slow_copies,
+    cast(coalesce(repeats.n_rows_in_conflict, 0) as bigint) as n_rows_in_conflict,
+    coalesce(repeats.n_repeated_ids, 0) as n_repeated_ids,
     coalesce(repeats.n_conflicts, 0) as n_conflicts
 from {{ ref('cfg_liftmart__logs') }} as logs
 left join row_counts on logs.log_name = row_counts.log_name

@@ -6,14 +6,15 @@
 -- Two ids may share a key by chance. Each is then the first copy of its own id, so both count.
 select
     events.*,
-    row_number() over (partition by log_name, event_id order by ingested_at nulls last) as copy_number,
+    row_number() over (partition by log_name, event_id order by occurred_at nulls last, ingested_at nulls last) as copy_number,
+    {{ liftmart.seconds_between('min(occurred_at) over (partition by log_name, event_id)', 'occurred_at') }} as seconds_after_first,
     dense_rank() over (
         partition by log_name, event_id
         order by
             {% for input in liftmart.inputs() %}
                 {{ input.sql }},
             {% endfor %}
-            profile_id, occurred_at
+            profile_id
     ) as version_number
 from ({{ liftmart.select_events(since=since, keys=keys) }}) as events
 where is_visible and event_key is not null

@@ -1,6 +1,6 @@
 models:
   - name: int_liftmart__ledger_quality
-    description: Ledger rows, and those with empty keys, per experiment and variant.
+    description: Ledger rows, and those with empty keys, per experiment and variant, and whether the variant is a stray.
   - name: int_liftmart__ledger_strays
     description: For each experiment, the times that are believed, and the rows that lie outside them.
   - name: int_liftmart__profiles_quality
@@ -35,6 +35,8 @@ models:
     description: One row per log, with the stretch in which it is complete and how finely it writes times.
   - name: int_liftmart__log_quality
     description: One row of counts for each log.
+  - name: int_liftmart__timeless_events
+    description: For each experiment, variant and log, its profiles' events and those of them that have no time.
   - name: int_liftmart__log_ids
     description: One row per log and profile id.
   - name: int_liftmart__source_ids

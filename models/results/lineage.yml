@@ -6,6 +6,7 @@ exposures:
     type: application
     owner: {name: liftmart}
     depends_on:
+      - ref('int_liftmart__expectation_counts')
       - ref('experiment_moments')
       - ref('experiment_enrolment')
       - ref('metric_coverage')
@@ -39,5 +40,6 @@ exposures:
       - source('liftmart', 'observational_results')
       - source('liftmart', 'impact_results')
       - source('liftmart', 'analysis_status')
+      - source('liftmart', 'validation_results')
       - ref('experiment_funnel')
       - ref('log_volume')

@@ -416,6 +416,29 @@ sources:
         description: Every run's experiment_checks, and the guard's failures, which have no experiment_id.
         columns: [*run_id, *as_of, *experiment_id, *check_name, *subject, *status, *value, *check_p_value, *message]
 
+      - name: validation_results
+        description: The latest validation of each source by Great Expectations. One row per suite and expectation. It holds no ids.
+        columns: &validation_results
+          - {name: suite, data_type: text, description: "A source's place in the config for liftmart's rules, and that with `.expectations` for yours."}
+          - {name: source, data_type: text, description: "The source's place in the config, such as logs.views."}
+          - *check_name
+          - {name: experiments, data_type: text, description: "The experiments whose rows it judged, joined by a comma and a space. NULL for the whole source."}
+          - {name: expectation_type, data_type: text, description: "Its name in Great Expectations."}
+          - {name: description, data_type: text, description: "What is expected, in a sentence."}
+          - {name: severity, data_type: text, description: "critical stops what reads the source, warning warns, and info is only recorded."}
+          - {name: success, data_type: boolean, description: Whether it was met.}
+          - {name: n_rows, data_type: bigint, description: "The rows that were looked at, if it is judged row by row."}
+          - {name: n_unexpected, data_type: bigint, description: Those that break it.}
+          - {name: observed_value, data_type: text, description: "Otherwise, the value that it bounds, or the number of findings."}
+          - {name: result, data_type: text, description: "The whole result, as Great Expectations' JSON."}
+          - *run_id
+          - *as_of
+          - *row_order
+
+      - name: validation_history
+        description: Every run's own rows of validation_results.
+        columns: *validation_results
+
       - name: result_history
         description: Every run's own rows of experiment_results.
         columns: *experiment_results

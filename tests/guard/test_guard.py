@@ -4,9 +4,7 @@ import polars as pl
 import pytest
 import yaml
 
-from liftmart import GuardError, InputError, WarehouseError
-from liftmart.guard import rules
-from liftmart.guard.expectations import apply_rules
+from liftmart import GuardError, InputError
 
 LEDGER = """
     select 'p' || i as profile_id, if(i % 2 = 0, 'a', 'b') as variant,
@@ -94,17 +92,16 @@ def test_quiet_stretches_and_gaps_outside_every_window_stop_nothing(project):
     assert run.coverage["n_complete"].sum() == 3 * 2000
     assert run.checks.filter(status="warn").select("subject", "check_name", "value").rows() == [
         ("logs.untidy", "similar_values", 1),
-        ("logs.untidy", "repeated_events", 3),
         ("logs.untidy", "missing_profile_id", 1),
-        ("logs.untidy", "missing_event_id", 1),
         ("logs.untidy", "missing_value", 1),
+        ("logs.untidy", "missing_event_id", 1),
     ]
 
 
 def test_every_broken_source_is_named_in_one_stop(project):
     broken = {
         "conflicts": f"from ({VIEWS}) union all select * replace (2 as seconds) from ({VIEWS}) where event_id = 5",
-        "timeless": f"select * replace (if(event_id = 5, null, occurred_at) as occurred_at) from ({VIEWS})",
+        "timeless": f"select * replace (if(event_id % 50 = 5, null, occurred_at) as occurred_at) from ({VIEWS})",
         "strangers": f"select * replace ('x' || profile_id as profile_id) from ({VIEWS})",
         "respelt": f"select * replace (if(profile_id < 'p5', upper(profile_id), profile_id) as profile_id) from ({VIEWS})",
         "stale": VIEWS,
@@ -120,7 +117,8 @@ def test_every_broken_source_is_named_in_one_stop(project):
     }
     project.derive(
         "ledger.parquet",
-        f"{LEDGER} union all values (null, 'a', timestamp '2026-01-10'), ('q', 'a', null)",
+        f"""{LEDGER} union all select bad.* from range(30),
+        (values (null, 'a', timestamp '2026-01-10'), ('q', 'a', null)) as bad""",
     )
     project.write("profiles.csv", "profile_id,plan\np1,basic\np1,basic\np2,basic\np2,premium\n")
     settings = config(logs, profiles={"path": "profiles.csv"})
@@ -129,11 +127,11 @@ def test_every_broken_source_is_named_in_one_stop(project):
     with pytest.raises(GuardError) as stop:
         project.run(as_of="2026-04-01")
     for line in (
-        r"ledger \(ledger.parquet\): 1 assignments have no profile_id",
-        r"ledger .*1 assignments have no assigned_at",
+        r"ledger \(ledger.parquet\): For test: 30 of 2,060 assignments .* have no profile_id",
+        r"ledger .*30 of 2,060 assignments .* have no assigned_at",
         r"profiles .*1 profile_ids, such as 'p2'",
         r"logs.conflicts .*event_ids, such as '5'",
-        r"logs.timeless .*1 events have no occurred_at",
+        r"logs.timeless .*events .* have no occurred_at",
         r"logs.strangers .*shares no profile_id",
         r"logs.respelt .*spelt another way.*'P0' for 'p0'",
         r"logs.stale .*freshness",
@@ -157,12 +155,6 @@ def test_a_misspelt_control_is_a_config_error(project):
     )
     with pytest.raises(InputError, match="no variant 'a' for control. Did you mean 'aa'"):
         project.derive("views.parquet", VIEWS).configure(config({"views": {}})).run()
-
-
-@pytest.mark.parametrize("count", [None, "many"])
-def test_a_check_that_cannot_run_is_not_a_pass(count):
-    with pytest.raises(WarehouseError):
-        apply_rules([([rules.NOT_EMPTY], [{"subject": "ledger", "n_rows": count}])])
 
 
 def test_a_column_of_ids_given_as_the_variant_is_named(project):

@@ -19,6 +19,17 @@ logs:
   views:
     path: views-*.parquet
     completeness_by: [platform]
+    expectations:
+      - {{type: expect_column_values_to_not_be_null, column: seconds, severity: info}}
+      - {{type: expect_compound_columns_to_be_unique, column_list: [event_id, series], severity: info}}
+      - {{type: expect_column_values_to_be_between, column: seconds, min_value: 0.3, strict_min: true, mostly: 0.9}}
+      - {{type: expect_column_values_to_be_between, column: occurred_at, max_value: "2026-11-01", severity: info}}
+      - {{type: expect_column_values_to_be_in_set, column: seconds, value_set: [0.1, 2], severity: info}}
+      - {{type: expect_column_values_to_not_be_in_set, column: Genre, value_set: ['a\\b'], severity: info}}
+      - {{type: expect_column_values_to_match_regex, column: Genre, regex: '(?i)^it\\b.\\w$|\\\\', severity: info}}
+      - {{type: expect_column_value_lengths_to_be_between, column: series, min_value: 2, severity: info}}
+      - {{type: expect_column_mean_to_be_between, column: series, max_value: 1}}
+      - {{type: expect_table_row_count_to_be_between, min_value: 1000}}
     outages:
       - {{from: 2026-10-20 03:00, until: 2026-10-20 09:00}}
       - {{from: "2026-11-09T01:00+09:00", until: "2026-11-09T04:00+09:00", mask: true}}
@@ -80,7 +91,13 @@ MARTS = (
     *("experiment_moments", "experiment_results", "experiment_estimates", "experiment_checks"),
     *("experiment_recommendations", "segment_results", "results_over_time", "analysis_status"),
     *("profile_windows", "log_volume", "log_outages"),
-    *("results_so_far", "variant_comparisons", "effect_by_day", "experiments"),
+    *(
+        "results_so_far",
+        "variant_comparisons",
+        "effect_by_day",
+        "experiments",
+        "validation_results",
+    ),
 )
 OF_STUDIES = "selection_bias_results", "observational_results", "impact_results", "impact_series"
 
@@ -101,8 +118,8 @@ def write(project):
         f"""select name as experiment_id, if(i % 9 = 0, ' ', '') || printf('%04d', i) as profile_id,
             case when i % 211 = 0 then 'NA' when i = 5 and copy = 1 then 'other'
                 else ['007', '7'][1 + {draw("arm", 2, "if(name = 'homes', i // 3, i) || name")}] end
-                .replace('other', '007') as variant,
-            [{spelt}][1 + i % 7] as assigned_at, i // 3 as home, 'r' || i // 3 % 2 as region,
+                .replace('other', '007') || if(i = 77, 'stray', '') as variant,
+            if(i = 78, '', [{spelt}][1 + i % 7]) as assigned_at, i // 3 as home, 'r' || i // 3 % 2 as region,
             if(i % 13 = 0, 'NA', ({draw("score", 400)} / 8 + copy)::text) as score,
             1e9 + {draw("big", 7)} as big, i % 97 = 3 as is_rare
         from (values ('{ODD.replace("'", "''")}'), ('homes')) e(name), range(900) t(i), range(2) c(copy)
@@ -127,7 +144,7 @@ def write_views(project, part, seconds="1"):
     project.derive(
         f"views-{part}.parquet",
         f"""select i::double as event_id, printf('%04d', {draw("viewer", 950)}) as profile_id,
-            timestamptz '2026-10-10 00:00+00' + to_minutes(30 * (i // 12)) as occurred_at,
+            timestamptz '2026-10-10 00:00+00' + to_minutes(if(i % 5000 = 7, null, 30 * (i // 12) + copy)) as occurred_at,
             occurred_at + to_minutes({draw("late", 100)} + 60 * copy) as ingested_at,
             if(i % 41 = 0, 'NaN'::double, {seconds} * {draw("seconds", 1000)} / 10) as seconds,
             ['it''s', 'a\\b', 'It''s.', null][1 + {draw("genre", 4)}] as "Genre",

@@ -1,4 +1,4 @@
-"""init, run, report, validate and demo."""
+"""run, report, data-docs, validate and demo."""
 
 import json
 from pathlib import Path
@@ -125,6 +125,17 @@ def report(
     with plain_errors():
         page = liftmart.rebuild_report(config, target=target)
     typer.echo(page.with_name(_FILES[output]).read_text("utf-8-sig").rstrip() if output else page)
+
+
+@app.command()
+def data_docs(
+    config: ConfigFile = DEFAULT_CONFIG,
+    runs: Annotated[int, Option(help="How many of each suite's latest validations to show.")] = 10,
+    target: Target = None,
+) -> None:
+    """Write Great Expectations' Data Docs from the validation results that runs have kept."""
+    with plain_errors():
+        typer.echo(liftmart.data_docs(config, runs=runs, target=target))
 
 
 @app.command()

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from liftmart.report import wording
 from liftmart.report.sections import Summary, each_study
+from liftmart.report.validations import unread_warnings
 from liftmart.runs.pipeline import Run
 from liftmart.studies import SECTIONS
 
@@ -36,6 +37,8 @@ def show_run(run: Run) -> None:
         elif is_fresh and own:
             for summary in section.summaries(own, status):
                 _show_summary(console, summary, with_table=run.status.height <= _MAX_WITH_TABLES)
+    for warning in unread_warnings(run.marts, run.run_id):
+        _say(console, "warn", f" {warning}")
     if run.reused:
         console.print(f"\nUnchanged, so not rebuilt: {', '.join(run.reused)}", style="dim")
     marts = "not published, since this is a preview" if run.is_preview else run.warehouse

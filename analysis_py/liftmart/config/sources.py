@@ -4,7 +4,11 @@ from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
-from liftmart.config.values import Duration, Label, Name, Names, Section, Time, Zone
+from liftmart.config.expectations import Expectation
+from liftmart.config.values import Duration, Label, Name, Names, Section, Share, Time, Zone
+
+MAX_BAD_ROWS = 0.01  # as models/quality/int_liftmart__ledger_quality.sql has it
+_NOTHING = None, "null", "~"
 
 Choices = Annotated[
     Annotated[Name, Tag("name")]
@@ -25,13 +29,23 @@ class Source(Section):
     ref: Name | None = None
     sheet: Name | None = None
     where: str | None = None
-    columns: dict[str, Choices] = Field(default_factory=dict)
+    columns: dict[str, Choices | None] = Field(default_factory=dict)
     encoding: str = "utf-8"
     time_format: str | None = None
     timezone: Zone | None = None
     decimal: Literal[".", ","] | None = None
     thousands: Literal[",", ".", " ", "'"] | None = None
     exact_labels: bool = False
+    # They change no number, so no dump holds them, and editing them breaks no lock.
+    expectations: list[Expectation] = Field(default_factory=list, max_length=100, exclude=True)
+
+    @field_validator("columns")
+    @classmethod
+    def _lacks_only_event_id(cls, columns: dict[str, Choices | None]) -> dict[str, Choices | None]:
+        for ours in (key for key, theirs in columns.items() if theirs is None):
+            if ours != "event_id":
+                raise ValueError(f"{ours} needs the name of a column")
+        return columns | ({"event_id": None} if columns.get("event_id", "") in _NOTHING else {})
 
     @field_validator("encoding")
     @classmethod
@@ -63,11 +77,16 @@ class Source(Section):
     def choices(self, ours: str) -> list[str]:
         """Its own names for one of `keys`, of which the first that is not empty counts."""
         names = self.columns.get(ours, ours)
-        return [names] if isinstance(names, str) else names
+        return [names] if isinstance(names, str) else names or []
 
     def name_of(self, ours: str) -> str:
         """The one column that those come to, as macros/sources/open_source.sql names it."""
         return " or ".join(self.choices(ours))
+
+    @property
+    def names(self) -> dict[str, str]:
+        """That column for each of `keys`."""
+        return {key: self.name_of(key) for key in self.keys}
 
     @property
     def lists(self) -> dict[str, list[str]]:
@@ -87,11 +106,21 @@ class Source(Section):
         return self.path or self.relation or self.ref
 
 
-class Ledger(Source):
+class Forgiving(Source):
+    """A source of which a few rows may lack an id or a time."""
+
+    max_bad_rows: Share | None = None
+
+    @property
+    def bad_share(self) -> float:
+        return MAX_BAD_ROWS if self.max_bad_rows is None else self.max_bad_rows
+
+
+class Ledger(Forgiving):
     keys = ("experiment_id", "profile_id", "variant", "assigned_at")
 
 
-class Profiles(Source):
+class Profiles(Forgiving):
     keys = ("profile_id", "valid_from")
 
     predates_assignment: bool = False
@@ -132,7 +161,7 @@ class Outage(Stretch):
         return self
 
 
-class Log(Source):
+class Log(Forgiving):
     keys = ("profile_id", "occurred_at", "event_id", "ingested_at")
 
     complete_from: Time | None = None

@@ -22,6 +22,8 @@ class Side(Source):
     def _has_its_experiment(self) -> Self:
         if self.variant and not self.experiment:
             raise ValueError("variant needs experiment")
+        if self.expectations and self.experiment:
+            raise ValueError("expectations go on the sources of that experiment")
         return self
 
 

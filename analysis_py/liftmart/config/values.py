@@ -64,6 +64,14 @@ def spell_duration(duration: timedelta) -> str:
     return f"{seconds // _UNIT_SECONDS[unit]}{unit}"
 
 
+def _share(value: object) -> float:
+    parts = re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(%?)", str(value))
+    share = float(parts[1]) / (100 if parts[2] else 1) if parts else 1
+    if share >= 0.5:
+        raise ValueError(f"{value!r} is not a share below a half. Write it like 2%")
+    return share
+
+
 # An editor's YAML reads 0 and on as a number and a boolean, where liftmart reads text.
 _SCALAR = {"type": ["string", "number", "boolean"]}
 
@@ -84,6 +92,11 @@ Duration = Annotated[
             "examples": ["6h", "7d"],
         }
     ),
+]
+Share = Annotated[
+    float,
+    BeforeValidator(_share),
+    WithJsonSchema({"type": ["number", "string"], "examples": ["2%", 0.02]}),
 ]
 Name = Annotated[
     str,

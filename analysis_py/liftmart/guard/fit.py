@@ -8,14 +8,23 @@ from liftmart.config import Config, Experiment
 from liftmart.config.experiments import MAX_VARIANTS
 from liftmart.errors import InputError, suggest
 from liftmart.guard.completeness import naive
+from liftmart.warehouse import Warehouse
 
 
-def check_fit(config: Config, ledger: pl.DataFrame, spans: pl.DataFrame) -> None:
-    problems, origin = {}, config.sources["ledger"].origin
-    for name, experiment in config.experiments.items():
-        if problem := _ledger_problem(name, experiment, ledger):
-            problems[f"experiments.{name}"] = f"the ledger ({origin}) {problem}"
-    date_only, day = spans.filter("is_date_only")["log_name"].to_list(), timedelta(days=1)
+def misfits(config: Config, ledger: pl.DataFrame) -> dict[str, str]:
+    """What is wrong with the ledger, for each experiment that it does not fit."""
+    found = {name: _ledger_problem(name, own, ledger) for name, own in config.experiments.items()}
+    return {name: problem for name, problem in found.items() if problem}
+
+
+def check_fit(config: Config, warehouse: Warehouse) -> None:
+    origin = config.sources["ledger"].origin
+    problems = {
+        f"experiments.{name}": f"the ledger ({origin}) {problem}"
+        for name, problem in misfits(config, warehouse.read("int_liftmart__ledger_quality")).items()
+    }
+    date_only = warehouse.read("int_liftmart__log_spans", "is_date_only")["log_name"].to_list()
+    day = timedelta(days=1)
     for name, metric in config.metrics.items():
         for log in (
             metric.logs.intersection(date_only) if metric.past % day or metric.delay % day else ()
@@ -30,16 +39,19 @@ def check_fit(config: Config, ledger: pl.DataFrame, spans: pl.DataFrame) -> None
 
 
 def _ledger_problem(name: str, experiment: Experiment, ledger: pl.DataFrame) -> str | None:
-    variants = sorted(ledger.filter(experiment_id=name)["variant"].drop_nulls())
+    own = ledger.filter(experiment_id=name).drop_nulls("variant")
+    variants = sorted(own["variant"])
     if not variants:
         latest = ledger.select(pl.max("last_assigned_at")).item()
         if latest and experiment.opens and naive(experiment.opens) > latest:
             return None  # it has yet to begin
         if name in ledger["experiment_id"]:
             return "has no variant on any of its rows."
+        if ledger["experiment_id"].is_null().all():
+            return "has no experiment_id on any row. Fill it in, or point columns: {experiment_id: ...} at it."
         hint = suggest(name, sorted(ledger["experiment_id"].drop_nulls().unique()))
         return f"has no rows with that experiment_id. {hint} If it is yet to begin, set starts."
-    if len(variants) > MAX_VARIANTS:
+    if (~own["is_stray"]).sum() > MAX_VARIANTS:
         return (
             f"has {len(variants):,} variants, such as {variants[0]!r}, and the limit is "
             f"{MAX_VARIANTS}. Point columns: {{variant: ...}} at the column of arms."

@@ -31,6 +31,7 @@ def link_counts(
         rarer
         | {
             "subject": "identities",
+            "time_column": source.name_of("linked_at"),
             "idle_column": source.name_of(rarer["side"]),
             "idle_example": rarer["example"],
             "stranger_example": other["unlike_stranger"],

@@ -223,7 +223,7 @@ class SharedFiles:
 
     def _may_overlap(self, label: str, columns: Iterable[str], paths: list[Path]) -> bool:
         source = self.config.sources[label]
-        has_ids = "event_id" in source.columns or "event_id" in map(str.lower, columns)
+        has_ids = source.columns.get("event_id", "event_id" in map(str.lower, columns))
         return isinstance(source, Log) and len(paths) > 1 and not has_ids
 
     def _ignored(self, label: str, paths: list[Path]) -> list[str]:
@@ -242,7 +242,8 @@ class SharedFiles:
         rows = files.query or parquet_rows(
             files.paths, f", filename = '{FILE}'" if files.types else ""
         )
-        used = [name for name in [*needs.required, *source.lists] if name not in needs.incidental]
+        unread = needs.incidental | needs.only_expected
+        used = [name for name in [*needs.required, *source.lists] if name not in unread]
         facts, once = (
             [name for name in used if name != source.name_of("ingested_at")],
             self._file("once", label),

@@ -31,6 +31,8 @@ class Needs:
     places: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     # Those of `required` that only the source's `where`, or a list in its `columns`, names.
     incidental: set[str] = field(default_factory=set)
+    # Those that are kept only for its expectations, and so must not bear on any result.
+    only_expected: set[str] = field(default_factory=set)
 
     def add(self, columns: Iterable[str | None], place: str, key: str = "") -> None:
         for column in filter(None, columns):
@@ -77,6 +79,10 @@ def needs_of(config: Config, label: str) -> Needs:
     for name, reason in reasons.items():
         needs.required.setdefault(name, reason)
         needs.places[name.lower()].append(place)
+    expected = [column for expectation in source.expectations for column in expectation.columns]
+    needs.only_expected = {name for name in expected if name.lower() not in used}
+    needs.add(expected, place, ".expectations" if place == label else "'s expectations")
+    used.update(map(str.lower, expected))
     needs.incidental = {name for name in reasons if name.lower() not in used}
     return needs
 
@@ -88,14 +94,15 @@ def _needs_of_its_rows(config: Config, label: str) -> Needs:
             needs.add(study.columns_of(side), place_of(study_key))
             return needs
     for ours in [*source.columns, *_required_keys(config, source)]:
-        if (theirs := source.name_of(ours)) in source.lists:
+        if not (theirs := source.name_of(ours)) or theirs in source.lists:
             continue
         hint = f"so give yours as columns: {{{ours}: ...}}"
         needs.required[theirs] = (
             f"which columns gives as {ours}" if ours in source.columns else hint
         )
         needs.places[theirs.lower()].append(label)
-    needs.optional = [name for name in map(source.name_of, source.keys) if name not in source.lists]
+    names = filter(None, map(source.name_of, source.keys))
+    needs.optional = [name for name in names if name not in source.lists]
     if isinstance(source, Identities):
         return needs
     if not isinstance(source, Log):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import duckdb
 
-from liftmart.checks import Check
+from liftmart.checks import Check, Status
 from liftmart.config import Log
 from liftmart.errors import InputError
 from liftmart.warehouse import literal, quoted
@@ -71,7 +71,9 @@ def without_overlaps(
         f"{n_repeats:,} rows are in more than one file, such as {one} and {other}, and count once. "
         "If each is an event of its own, set repeated_rows: count_each."
     )
-    return Check("overlapping_files", label, "warn", message, n_repeats)
+    # A config that says so has nothing to learn from it.
+    status: Status = "pass" if log.repeated_rows else "warn"
+    return Check("overlapping_files", label, status, message, n_repeats)
 
 
 def _shared_times(rows: str, time: str, key: str, whole: str) -> str:

@@ -9,6 +9,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from liftmart.report import charts, wording
 from liftmart.report.sections import Marts, Section, each_study
+from liftmart.report.validations import suite_views
 from liftmart.warehouse import Row, literal
 
 _MAX_POINTS = 1500
@@ -26,6 +27,7 @@ def render(marts: Marts, sections: Mapping[str, Section], timezone: str) -> str:
     return environment.get_template("report.html").render(
         studies=[_study_view(*study) for study in each_study(marts, sections)],
         logs=list(_log_views(marts, timezone)),
+        suites=suite_views(marts),
         runs=marts["run_history"].tail(10).reverse().to_dicts(),
         timezone=timezone,
         chart_library=(_HERE / "vega.js").read_text("utf-8"),  # made when the package is built

@@ -15,11 +15,12 @@ from liftmart.config.values import parse_time
 from liftmart.dbt.errors import UnreadableValue
 from liftmart.dbt.runner import Dbt
 from liftmart.errors import InputError, LiftmartError, WarehouseError
-from liftmart.guard.expectations import start_importing
+from liftmart.guard.engine import start_importing
 from liftmart.ingest.needs import needs_of, place_of_source
 from liftmart.ingest.resolve import Sources
 from liftmart.runs.batches import batch_counts
 from liftmart.runs.finality import Finality
+from liftmart.runs.guarding import Guarding
 from liftmart.runs.reuse import Reuse
 from liftmart.runs.variables import Var, add_sources, graph_var, metrics_beyond, run_var
 from liftmart.runs.workspace import Workspace
@@ -31,6 +32,7 @@ Progress = Callable[[str], None]
 _LOGS = "+tag:liftmart_logs"
 _GUARDED = [_LOGS, "+tag:liftmart_guarded"]
 _DAYS, _ON_DEMAND, _LINKS = "tag:liftmart_days", "tag:liftmart_on_demand", "tag:liftmart_links"
+_EXPECTATIONS = "tag:liftmart_expectations"
 _STUDIES = {kind: f"tag:liftmart_{kind}" for kind in STUDY_KINDS}
 
 
@@ -68,6 +70,7 @@ class Builder:
         self._warehouse.published = {**self._warehouse.published, **self._dbt.published}
         self._sources = Sources(folder, workspace.scratch, self._warehouse, self._built_ref)
         self._refs: dict[str, str] = {}
+        self.guarding = Guarding(self._warehouse)
         self.ledger: Table | None = None  # once it has been staged
         self.checks: list[Check] = []  # of the last build's sources and SQL
 
@@ -90,6 +93,7 @@ class Builder:
             reuse.add_to(var, config, self._sources, self._dbt.code)
             finality.add_to(var, config)
         self.checks = [c for label in config.sources for c in self._sources.checks.get(label, [])]
+        self._expect(config, var, [label for label in config.sources if label not in waiting])
         if config.experiments or config.logs_in_use:
             self._guard(config, var, as_of, finality)
 
@@ -103,9 +107,14 @@ class Builder:
         self._run_dbt(config, var, _studies_of(config), unread)
         return Built(config, self._warehouse, as_of)
 
-    def _guard(self, config: Config, var: Var, as_of: datetime, finality: Finality | None) -> None:
-        from liftmart.guard.runner import guard
+    def _expect(self, config: Config, var: Var, labels: list[str]) -> None:
+        def count(some: list[str]) -> None:
+            start_importing()
+            self._run_dbt(config, var | {"sources_to_validate": some}, [_EXPECTATIONS], [])
 
+        self.checks += self.guarding.apply_own(config, labels, count)
+
+    def _guard(self, config: Config, var: Var, as_of: datetime, finality: Finality | None) -> None:
         start_importing()
         if config.experiments:
             self.ledger = None
@@ -115,8 +124,8 @@ class Builder:
             self._run_dbt(config, var, [_LOGS], [])
         var["expired_logs"] = finality.check(config, as_of) if finality else []
         self._progress("Guarding the data")
-        self.checks += guard(
-            config, self._warehouse, as_of, partial(self._run_dbt, config, var, [_ON_DEMAND], [])
+        self.checks += self.guarding.apply_rules(
+            config, as_of, partial(self._run_dbt, config, var, [_ON_DEMAND], [])
         )
 
     def _marts(self, config: Config, var: Var, waiting: list[str], has_days: bool) -> list[str]:
@@ -138,7 +147,7 @@ class Builder:
             "tag:liftmart_funnels": any(metric.steps for metric in metrics),
             "tag:liftmart_quantiles": any(metric.quantile_share for metric in metrics),
         }
-        unneeded = [tag for tag, is_needed in needs.items() if not is_needed]
+        unneeded = [_EXPECTATIONS, *(tag for tag, is_needed in needs.items() if not is_needed)]
         self.checks += self._run_dbt(config, var, ["package:liftmart"], _GUARDED + later + unneeded)
         if waiting:
             assert isinstance(warehouse, DuckDBFile)
@@ -146,6 +155,7 @@ class Builder:
             with warehouse.previewing("experiment_profiles", others):
                 self._read(config, waiting)
                 add_sources(var, config, self._sources)
+                self._expect(config, var, waiting)
                 self._run_dbt(config, var, studies, [])
         return names
 

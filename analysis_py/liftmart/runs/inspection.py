@@ -1,5 +1,6 @@
 """Commands that look at sources or marts, and build nothing."""
 
+import shutil
 import tempfile
 from pathlib import Path
 
@@ -8,7 +9,8 @@ import polars as pl
 from liftmart.config import read_config
 from liftmart.dbt.project import find_project
 from liftmart.dbt.runner import Dbt
-from liftmart.errors import InputError
+from liftmart.errors import InputError, WarehouseError
+from liftmart.guard.data_docs import build_data_docs
 from liftmart.ingest.resolve import Sources
 from liftmart.report import read_marts, write_report
 from liftmart.runs.plan import RunPlan
@@ -57,3 +59,32 @@ def rebuild_report(config: str | Path = "liftmart.yml", *, target: str | None = 
     if marts["run_history"].is_empty():
         raise InputError(f"{project.place} has no results. Call `liftmart run` first.")
     return write_report(marts, SECTIONS, path.parent / "report", settings.timezone)
+
+
+def data_docs(
+    config: str | Path = "liftmart.yml", *, runs: int = 10, target: str | None = None
+) -> Path:
+    """Writes Data Docs for each suite's latest validations, and returns the first page."""
+    if runs < 1:
+        raise InputError("--runs must be 1 or more.")
+    path = Path(config)
+    project = find_project(read_config(path), path, target)
+    with reading(project) as warehouse:
+        history = warehouse.read_published("validation_history")
+        started = warehouse.read_published("run_history")
+    if history.is_empty():
+        raise InputError(f"{project.place} has no validation results. Call `liftmart run` first.")
+    history = history.join(started.select("run_id", "started_at"), on="run_id")
+    history = history.filter(
+        pl.col("started_at").rank("dense", descending=True).over("suite") <= runs
+    )
+    folder = path.parent / "report" / "data-docs"
+    try:
+        folder.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as aside:
+            build_data_docs(history, Path(aside) / "site")
+            shutil.rmtree(folder, ignore_errors=True)
+            (Path(aside) / "site").rename(folder)
+    except OSError as error:
+        raise WarehouseError(f"{folder} can't be written: {error.strerror}.") from None
+    return folder / "index.html"

@@ -10,7 +10,7 @@ from liftmart.runs.plan import RunPlan
 from liftmart.runs.register import register_rows
 from liftmart.runs.reuse import EXPERIMENT_MARTS
 from liftmart.studies import KINDS
-from liftmart.warehouse import Row, Warehouse
+from liftmart.warehouse import Row, Rows, Warehouse
 
 
 @dataclass(frozen=True)
@@ -20,18 +20,21 @@ class Outcome:
     as_of: datetime
     rows: dict[str, pl.DataFrame]  # the run's own, of the studies' marts that Python writes
     statuses: list[Row]
+    validations: pl.DataFrame
     is_built: bool
 
     @cached_property
-    def whole_marts(self) -> dict[str, list[Row]]:
+    def whole_marts(self) -> dict[str, Rows]:
         """Those that every run writes anew."""
         enrolment, coverage = (
             self._of_experiments("experiment_enrolment"),
             self._of_experiments("metric_coverage"),
         )
-        return {"analysis_status": self.statuses} | register_rows(
-            self.plan.config, self.as_of, enrolment, coverage
-        )
+        return {
+            "analysis_status": self.statuses,
+            "validation_results": self.validations,
+            **register_rows(self.plan.config, self.as_of, enrolment, coverage),
+        }
 
     def read(self, mart: str) -> pl.DataFrame:
         warehouse, plan = self.warehouse, self.plan

@@ -47,6 +47,7 @@ class Run:
     so_far = property(lambda self: self.marts["results_so_far"])
     estimates = property(lambda self: self.marts["experiment_estimates"])
     checks = property(lambda self: self.marts["experiment_checks"])
+    validations = property(lambda self: self.marts["validation_results"])
     recommendations = property(lambda self: self.marts["experiment_recommendations"])
     segments = property(lambda self: self.marts["segment_results"])
     over_time = property(lambda self: self.marts["results_over_time"])
@@ -138,7 +139,10 @@ def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, Lif
             plan = plan.sparing([(r["kind"], r["name"]) for r in earlier if r["run_id"]], only)
             rows = results.frames(plan, builder.checks if builder else None)
             statuses = results.statuses(plan, earlier, builder is not None)
-            outcome = Outcome(warehouse, plan, when, rows, statuses, builder is not None)
+            validations = results.validations(plan, builder.guarding.suites if builder else {})
+            outcome = Outcome(
+                warehouse, plan, when, rows, statuses, validations, builder is not None
+            )
             if request.preview:
                 marts = _previewed(outcome, journal)
             else:

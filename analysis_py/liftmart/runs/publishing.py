@@ -54,6 +54,9 @@ class Publisher:
             is_whole = plan.is_whole and not self.errors
             store.write("liftmart_digests", reuse.rows(self.journal.entry.run_id, is_whole))
             store.append("decision_history", decisions.entries)
+            store.append(
+                "validation_history", outcome.validations.filter(run_id=self.journal.entry.run_id)
+            )
             self._history.add_checks(rows["experiment_checks"], self.errors)
             self.outbox.save(store)
 

@@ -8,7 +8,7 @@ import polars as pl
 from liftmart.checks import Check
 from liftmart.config import Key, place_of
 from liftmart.errors import LiftmartError, blaming, combined
-from liftmart.guard import rules
+from liftmart.guard.suites import OF_SOURCES
 from liftmart.ingest.resolve import CHECK_NAMES
 from liftmart.runs.journal import Entry
 from liftmart.runs.locks import Locks
@@ -18,7 +18,7 @@ from liftmart.studies.kind import Built
 from liftmart.warehouse import Row, Rows, Warehouse
 
 Frames = dict[str, pl.DataFrame]
-_OF_SOURCES = rules.OF_SOURCES | set(CHECK_NAMES)
+_OF_SOURCES = OF_SOURCES | set(CHECK_NAMES)
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,22 @@ class Results:
                 plan, frames["experiment_checks"], source_checks
             )
         return frames
+
+    def validations(self, plan: RunPlan, suites: Mapping[str, list[Row]]) -> pl.DataFrame:
+        """The run's own rows of validation_results, after those of the sources that it did not validate."""
+        table = self.warehouse.published["validation_results"]
+        own = [row | self._stamp for _, rows in sorted(suites.items()) for row in rows]
+        rows = table.frame(own, {"row_order": pl.int_range(1, pl.len() + 1)})
+        earlier = self.warehouse.read_published("validation_results")
+        if earlier.is_empty():
+            return rows
+        sources = plan.config.sources
+        stated = [
+            *sources,
+            *(f"{label}.expectations" for label, s in sources.items() if s.expectations),
+        ]
+        stays = pl.col("suite").is_in([suite for suite in stated if suite not in suites])
+        return pl.concat([table.frame(earlier.filter(stays)), rows])
 
     def statuses(self, plan: RunPlan, earlier: list[Row], is_built: bool) -> list[Row]:
         """A row of analysis_status for everything that has been tried, and whose rows stay."""

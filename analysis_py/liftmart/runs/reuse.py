@@ -33,7 +33,7 @@ EXPERIMENT_MARTS = (
 EXPERIMENT_STATE = "int_liftmart__windows_in_use", "int_liftmart__fingerprints"
 LOG_STATE = "int_liftmart__log_counts", "int_liftmart__log_ids", "int_liftmart__repeated_events"
 _EVERYTHING = "the run"
-_CHECKED_BY = {"timezone", "trust_ids", "predates_assignment"}
+_CHECKED_BY = {"timezone", "trust_ids", "predates_assignment", "max_bad_rows"}
 _READING_A_LOG = {
     *("columns", "where", "exact_labels", "time_format", "timezone"),
     *("decimal", "thousands", "completeness_by"),
@@ -212,6 +212,7 @@ class Reuse:
         stated = [
             config.model_dump(),
             [experiment.stated_profiles for experiment in config.experiments.values()],
+            [source.expectations for source in config.sources.values()],
             self.locks.locks,
             version("liftmart"),
             self.warehouse.version(),

@@ -61,9 +61,10 @@ def add_sources(var: Var, config: Config, sources: Sources) -> None:
                 var[kind][name][key]["requoted_where"] = requoted(
                     side.where, spelt, sources.warehouse
                 )
-    for keys in config.sources_by_keys:
+    for keys, source in config.sources_by_keys.items():
         functools.reduce(operator.getitem, keys, var).update(
-            sources.settings.get(".".join(keys), {})
+            sources.settings.get(".".join(keys), {}),
+            expectations=[{"type": own.type, **own.arguments} for own in source.expectations],
         )
 
 

@@ -22,6 +22,16 @@ def sample_ratio(counts: Sequence[int], weights: Sequence[float], is_open: bool)
     return float(special.chdtrc(len(counts) - 1, ((counts - expected) ** 2 / expected).sum()))
 
 
+def even_loss(lost: Sequence[float], sizes: Sequence[float]) -> float:
+    """Whether losses fall on the arms in proportion to their sizes.
+
+    Each arm is held to the binomial tail, which is exact however few are lost, with Bonferroni's bound.
+    """
+    counts, shares = np.array(lost), np.array(sizes) / sum(sizes)
+    tails = special.betainc(np.maximum(counts, 1e-9), counts.sum() - counts + 1, shares)
+    return float(min(len(counts) * tails.min(), 1))
+
+
 def allocation_drift(daily_counts: Array, is_open: bool) -> float:
     """Whether the split changes over days (rows). NaN if there is only one period to compare.
 

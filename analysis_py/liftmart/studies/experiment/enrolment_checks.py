@@ -7,7 +7,7 @@ from datetime import UTC
 import numpy as np
 import polars as pl
 
-from liftmart.checks import Check
+from liftmart.checks import Check, Status
 from liftmart.stats import randomisation
 from liftmart.stats.inference import holm
 from liftmart.stats.moments import Array, rates
@@ -25,6 +25,8 @@ def enrolment_checks(data: ExperimentData) -> Iterator[Check]:
     yield from _drift(data, assigned)
     if data.experiment.trigger and assigned.height:
         yield _trigger_rate(data, assigned)
+    yield _conflicts(data)
+    yield from _out_of_phase(data)
     yield from _left_out(data)
     yield from _crossovers(data, int(assigned["n_profiles"].sum()))
 
@@ -63,9 +65,6 @@ def _sample_ratio(
     subject: str, counts: dict[str, int], weights: dict[str, float], is_open: bool, n_tests: int
 ) -> Check:
     total = sum(counts.values())
-    if strangers := [variant for variant in counts if variant not in weights]:
-        message = f"The ledger has the variant {strangers[0]!r}, which allocation does not list."
-        return Check("sample_ratio", subject, "fail", message, total, 0.0)
     if not total or len(weights) < 2:
         message = "Only one variant has profiles." if total else "Nobody is enrolled yet."
         return Check("sample_ratio", subject, "warn", message, total)
@@ -138,25 +137,60 @@ def _trigger_rate(data: ExperimentData, assigned: pl.DataFrame) -> Check:
     )
 
 
-def _left_out(data: ExperimentData) -> Iterator[Check]:
+def _conflicts(data: ExperimentData) -> Check:
     enrolment, units = data.enrolment, "clusters" if data.experiment.cluster else "profiles"
     n_conflicts = int(enrolment.filter(status="conflict")["n_units"].sum())
     share = n_conflicts / max(
         int(enrolment.filter(pl.col("status") != "unassigned")["n_units"].sum()), 1
     )
-    yield Check(
-        "variant_conflicts",
-        "ledger",
-        "fail" if share > MAX_CONFLICT_SHARE else "warn" if n_conflicts else "pass",
-        f"{n_conflicts:,} {units} ({share:.2%}) are in more than one variant, and were left out.",
-        n_conflicts,
+    message = (
+        f"{n_conflicts:,} {units} ({share:.2%}) are in more than one variant, and were left out."
     )
+    if n_conflicts:
+        involved = _by_variant(data.read("int_liftmart__conflicts"), "n_profiles")
+        message += f" They have rows in {_listed(involved)}."
+    status: Status = "fail" if share > MAX_CONFLICT_SHARE else "warn" if n_conflicts else "pass"
+    return Check("variant_conflicts", "ledger", status, message, n_conflicts)
+
+
+def _out_of_phase(data: ExperimentData) -> Iterator[Check]:
+    """Profiles that entered in a variant which only other phases have."""
+    assert data.config.ledger
+    strays, allowed = data.enrolment.filter(status="stray"), data.config.ledger.bad_share
+    for phase in strays["phase"].unique().sort():
+        counts = _by_variant(strays.filter(phase=phase), "n_profiles")
+        n, n_all = sum(counts.values()), data.enrolment.filter(phase=phase)["n_profiles"].sum()
+        message = (
+            f"{n:,} of {n_all:,} profiles entered phase {phase} in a variant that its "
+            f"allocation does not list: {_listed(counts)}."
+        )
+        if n > allowed * float(n_all):
+            yield Check(
+                "stray_entries",
+                f"phase {phase}",
+                "fail",
+                f"{message} Check its allocation, and its from.",
+                n,
+            )
+        else:
+            yield Check(
+                "stray_entries", f"phase {phase}", "warn", f"{message} They were left out.", n
+            )
+
+
+def _listed(counts: dict[str, int]) -> str:
+    return ", ".join(f"{variant} ({n:,} profiles)" for variant, n in counts.items())
+
+
+def _left_out(data: ExperimentData) -> Iterator[Check]:
+    enrolment = data.enrolment
     n_rows = int(enrolment["n_unassigned_rows"].sum())
     message = f"{n_rows:,} ledger rows have no variant, and were left out."
     yield Check("unassigned", "ledger", "warn" if n_rows else "pass", message, n_rows)
     n_rows = int(enrolment["n_repeated_rows"].sum())
     message = f"{n_rows:,} ledger rows repeat a profile. Its earliest row counts."
-    yield Check("repeated_assignments", "ledger", "warn" if n_rows else "pass", message, n_rows)
+    # A log of exposures repeats every profile that comes back, so this is no concern.
+    yield Check("repeated_assignments", "ledger", "pass", message, n_rows)
 
     if data.experiment.where:
         undecided = _by_variant(enrolment.filter(status="undecided"), "n_profiles")
@@ -176,8 +210,9 @@ def _crossovers(data: ExperimentData, n_assigned: int) -> Iterator[Check]:
         if row["n_crossed"] > max(MAX_CONFLICT_SHARE * n_assigned, 10):
             since = row["first_crossed_at"].replace(tzinfo=UTC).astimezone(data.config.zone)
             message = (
-                f"{row['n_crossed']:,} profiles were given another variant after ends, while their "
-                f"windows were open, which shrinks every effect. Set stopped: {since:%Y-%m-%d %H:%M}."
+                f"{row['n_crossed']:,} profiles were given another variant after ends, such as from "
+                f"{row['example']}, while their windows were open, which shrinks every effect. "
+                f"Set stopped: {since:%Y-%m-%d %H:%M}."
             )
             yield Check("crossover", "ledger", "fail", message, row["n_crossed"])
 

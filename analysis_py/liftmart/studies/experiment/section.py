@@ -55,6 +55,7 @@ _LEFT_OUT = {
     "excluded": "left out by where",
     "undecided": "where unknown",
     "conflict": "in two variants",
+    "stray": "not in that phase",
     "unassigned": "no variant",
 }
 
