@@ -13,7 +13,7 @@ from liftmart.guard.engine import imported
 from liftmart.warehouse import Row
 
 # Each page would fetch the logo from here, with the time and an id, which tells of every visit.
-_REMOTE_LOGO = re.compile(r"https://great-expectations-web-assets[^\"]*logo-long.png[^\"]*")
+_REMOTE_LOGO = re.compile(r"https://great-expectations-web-assets[^\"']*")
 _LOOK_ALIKES = str.maketrans('<>"', "\u2039\u203a\u201d")
 
 

@@ -124,7 +124,10 @@ def _balance(differences: list[_Difference], is_changing: bool) -> Iterator[Chec
     tests = zip(
         _adjusted(differences, is_changing), _adjusted(differences, False), differences, strict=True
     )
-    for p, one_look, d in sorted(tests, key=lambda test: (*test[:2], -abs(test[2].size))):
+    # Rounding keeps a tie in the same order on every warehouse.
+    for p, one_look, d in sorted(
+        tests, key=lambda t: [round(v, 9) for v in (*t[:2], -abs(t[2].size))]
+    ):
         found = f"{d.term} differs by {d.size:+.3f} standard deviations in {d.variant}"
         complaint = f"{found}. Either assignment was not random, or this was measured after it."
         all_clear = f"{found}, as chance allows."
