@@ -1,6 +1,6 @@
 {{ config(enabled=var('liftmart').get('example', false)) }}
 
--- The table in docs/dbt.md, worked out by eye from the seeds.
+-- The table in docs/how-to/dbt.md, worked out by eye from the seeds.
 with wanted (profile_id, variant, plan, viewed, seconds, viewing_days, pre_seconds) as (
     values
     ('A', 'old', 'basic', 1, 70, 2, 100),

@@ -10,7 +10,7 @@ import pytest
 
 from liftmart.dbt.project import OWN_PROJECT
 
-PAGE = (OWN_PROJECT / "docs/recipes.md").read_text()
+PAGE = (OWN_PROJECT / "docs/how-to/recipes.md").read_text()
 START, DAY = datetime(2026, 1, 1), timedelta(days=1)
 
 
