@@ -127,6 +127,7 @@ def test_a_study_of_a_view_on_the_mart_reads_this_runs_rows(published, first_run
 
 def test_a_warehouse_of_the_first_release_keeps_its_rows_and_history(published, first_run):
     """That release had no row_order and no fingerprints, and left its working tables in the file."""
+    published.execute("drop table validation_results; drop table validation_history")
     tables = published.rows(
         "select table_name from duckdb_columns() where column_name = 'row_order'"
     )
