@@ -67,15 +67,18 @@ def trial(series: Series, model: Model) -> dict[str, tuple[bool, bool]]:
     """
     response = np.append(series.response[: series.start], series.after * PLANTED)
     lifted, fit = replace(series, response=response), fit_bsts(series, model, Sampling(), ALPHA)
-    bsts, did = estimate_bsts(series, model, fit, 0, ALPHA), estimate_did(series, model, ALPHA)
-    bsts_lifted, did_lifted = (replace(e.forecast, actual=lifted.after) for e in (bsts, did))
+    bsts = estimate_bsts(series, model, fit, 0, ALPHA)
+    bsts_lifted = replace(bsts.forecast, actual=lifted.after)
     bsts_own = posterior_interval(average_effects(lifted, fit.posterior.paths), ALPHA)
-    did_own = did_interval(lifted, model, did_lifted, ALPHA)
+    methods = [("bsts", bsts, bsts_lifted, bsts_own, fit.r_hat <= MAX_R_HAT)]
+    if series.controls.size:
+        did = estimate_did(series, model, ALPHA)
+        did_lifted = replace(did.forecast, actual=lifted.after)
+        did_own = did_interval(lifted, model, did_lifted, ALPHA)
+        is_level = pre_trend(series, model)[1] >= MIN_PRE_TREND_P
+        methods.append(("did", did, did_lifted, did_own, is_level))
     outcomes = {}
-    for name, estimate, forecast, own, is_trusted in (
-        ("bsts", bsts, bsts_lifted, bsts_own, fit.r_hat <= MAX_R_HAT),
-        ("did", did, did_lifted, did_own, pre_trend(series, model)[1] >= MIN_PRE_TREND_P),
-    ):
+    for name, estimate, forecast, own, is_trusted in methods:
         outcomes[f"{name}, own interval"] = estimate.own.p_value < ALPHA, own.low > 0
         outcomes[f"{name}, published"] = (
             is_trusted and estimate.published.p_value < ALPHA,
