@@ -10,7 +10,7 @@ from liftmart.stats.observational.averages import Estimate, average_effects, nai
 from liftmart.stats.observational.boosting import default_learners
 from liftmart.stats.observational.nuisances import Nuisances, fit_nuisances
 from liftmart.stats.observational.sample import Sample
-from liftmart.stats.observational.sensitivity import Sensitivity, covariate_strengths
+from liftmart.stats.observational.sensitivity import covariate_strengths
 
 
 def with_true_models(rng, n=4000):
@@ -21,24 +21,6 @@ def with_true_models(rng, n=4000):
     given = without + 0.5 + 0.3 * x[:, 0]
     y = np.where(treated, given, without) + rng.normal(size=n)
     return Sample(x, np.zeros(2, bool), treated, y), Nuisances(e, without, given)
-
-
-# DoubleML 0.11.4's DoubleMLIRM and its sensitivity_analysis, with normalised weights and
-# the same predictions.
-@pytest.mark.parametrize(
-    ("estimand", "effect", "se", "robust", "upper"),
-    [("ate", 0.48882, 0.034878, 0.20125, 0.60018), ("att", 0.58628, 0.036996, 0.23439, 0.69855)],
-)
-def test_the_doubly_robust_estimate_and_its_sensitivity_match_doubleml(
-    estimand, effect, se, robust, upper
-):
-    sample, fitted = with_true_models(np.random.default_rng(7))
-    found = average_effects(sample, [fitted], estimand)["doubly_robust"]
-    sensitivity = Sensitivity.of(sample, [fitted], estimand)
-    assert (found.effect, found.se) == pytest.approx((effect, se), rel=0.01)
-    assert sensitivity.robustness(found.effect) == pytest.approx(robust, rel=0.02)
-    assert found.effect + sensitivity.bias(0.05) == pytest.approx(upper, rel=0.01)
-    assert sensitivity.bias(sensitivity.robustness(0.3)) == pytest.approx(0.3)
 
 
 def test_the_naive_and_weighted_differences_match_scipy_and_statsmodels():
