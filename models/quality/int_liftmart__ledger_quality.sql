@@ -6,11 +6,24 @@ with ledger as (
     select
         ledger.*,
         experiments.control,
-        {{ liftmart.is_in_enrolment('ledger.assigned_at') }} as is_entry
+        {{ liftmart.is_in_enrolment('ledger.assigned_at') }} as is_entry,
+        -- The first rule on its time that leaves a row out of int_liftmart__entries.
+        case
+            when ledger.liftmart_has_times and ledger.assigned_at is null then 'no_time'
+            when ledger.liftmart_has_times and not coalesce(ledger.assigned_at between believed.usual_from and believed.usual_until, false)
+                then 'stray_time'
+            when ledger.assigned_at < experiments.starts_at then 'before_starts'
+            when ledger.assigned_at >= experiments.stopped_at and coalesce(experiments.stopped_at < experiments.ends_at, true)
+                then 'after_stopped'
+            when ledger.assigned_at >= experiments.ends_at then 'after_ends'
+            when coalesce(ledger.assigned_at, experiments.starts_at) > {{ liftmart.as_of() }} then 'after_as_of'
+            else 'timely'
+        end as timing
     from (
         select experiment_id, profile_id, variant, assigned_at, liftmart_has_times from {{ ref('stg_liftmart__ledger') }}
     ) as ledger
     left join {{ ref('cfg_liftmart__experiments') }} as experiments on ledger.experiment_id = experiments.experiment_id
+    left join {{ ref('int_liftmart__ledger_strays') }} as believed on ledger.experiment_id = believed.experiment_id
 ),
 
 variants as (
@@ -21,7 +34,14 @@ variants as (
         count(*) as n_rows,
         count(case when is_entry and variant is not null then 1 end) as n_entries,
         count(case when is_entry and profile_id is null then 1 end) as n_without_profile,
-        count(case when liftmart_has_times and assigned_at is null then 1 end) as n_without_time,
+        count(case when timing = 'no_time' then 1 end) as n_without_time,
+        count(case when timing = 'stray_time' then 1 end) as n_stray_time,
+        count(case when timing = 'before_starts' then 1 end) as n_before_starts,
+        count(case when timing = 'after_ends' then 1 end) as n_after_ends,
+        count(case when timing = 'after_stopped' then 1 end) as n_after_stopped,
+        count(case when timing = 'after_as_of' then 1 end) as n_after_as_of,
+        count(case when timing = 'timely' then 1 end) as n_timely,
+        count(case when timing = 'timely' and profile_id is null then 1 end) as n_timely_without_profile,
         max(case when {{ liftmart.is_plausible('assigned_at') }} then assigned_at end) as last_assigned_at
     from ledger
     group by experiment_id, variant
@@ -49,6 +69,13 @@ select
     sized.n_entries,
     sized.n_without_profile,
     sized.n_without_time,
+    sized.n_stray_time,
+    sized.n_before_starts,
+    sized.n_after_ends,
+    sized.n_after_stopped,
+    sized.n_after_as_of,
+    sized.n_timely,
+    sized.n_timely_without_profile,
     sized.last_assigned_at,
     case
         when sized.variant is null or sized.control is null then false

@@ -1,6 +1,6 @@
 models:
   - name: int_liftmart__ledger_quality
-    description: Ledger rows, and those with empty keys, per experiment and variant, and whether the variant is a stray.
+    description: Ledger rows, and those with empty keys or a time that is left out, per experiment and variant, and whether the variant is a stray.
   - name: int_liftmart__ledger_strays
     description: For each experiment, the times that are believed, and the rows that lie outside them.
   - name: int_liftmart__profiles_quality

@@ -44,6 +44,7 @@ sources:
           - &definition_hash {name: definition_hash, data_type: text, description: Changes with any setting of the study.}
           - &is_stale {name: is_stale, data_type: boolean, description: "Whether a later run failed, and kept this row."}
           - &row_order {name: row_order, data_type: bigint, description: The row's place within its study.}
+          - {name: unit, data_type: text, description: "What the response counts or sums. NULL where it is a column of its own, whose name says so."}
 
       - name: impact_history
         description: Every run's own rows of impact_results.

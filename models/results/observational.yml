@@ -221,6 +221,21 @@ sources:
           - *is_stale
           - *row_order
 
+      - name: uplift_audience
+        description: "What sets the targeted units apart. One row per study with a recommended ranking, outcome and covariate."
+        columns:
+          - *study
+          - *outcome
+          - *covariate
+          - {name: trait, data_type: text, description: "Such as `is basic` or `is 30 or more`: the one that the targeted have most in excess. At least 10 of them have it."}
+          - {name: targeted_share, data_type: double, description: The share of the targeted units that have it.}
+          - {name: overall_share, data_type: double, description: The share of all the study's units that have it.}
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+
       - name: uplift_shap
         description: "SHAP values of cate, for a seeded sample of 1,000 units. One row per study, outcome, unit and covariate."
         columns:

@@ -105,6 +105,7 @@ sources:
             description: That the variant is truly better, if lifts are normal about 0 with a standard deviation of 10%. It decides nothing.
           - {name: days_left, data_type: bigint, description: "About how long until it is decided. 0 once it is, or no more data can come. NULL if that is not in sight."}
           - *percentile
+          - {name: variance_removed, data_type: double, description: "The share of the effect's variance that the covariates removed. NULL if none adjusts it."}
 
       - name: experiment_checks
         description: What was checked of the SQL, the data and the design. One row per experiment, check and subject.
@@ -132,7 +133,7 @@ sources:
           - *experiment_id
           - *variant
           - {name: recommendation, data_type: text, description: "ship, do_not_ship, wait, undecided or investigate."}
-          - {name: reason, data_type: text, description: The verdicts or the check that it rests on.}
+          - {name: reason, data_type: text, description: "The verdicts, with their sizes, or the check that it rests on."}
           - *run_id
           - *as_of
           - *definition_hash
@@ -386,6 +387,8 @@ sources:
           - {name: alpha, data_type: double, description: The level of its tests and intervals.}
           - {name: row_order, data_type: bigint, description: Its place in the config.}
           - {name: note, data_type: text, description: "What was kept, and why."}
+          - {name: design, data_type: text, description: "What it compares and how, in words that are made from the config."}
+          - {name: logs, data_type: text, description: "The logs that it reads, joined by a comma and a space. NULL if it reads none."}
 
       - name: run_history
         data_tests:
@@ -468,6 +471,55 @@ sources:
           - {name: description, data_type: text, description: What it measures.}
           - {name: unit, data_type: text, description: What its values are in.}
           - {name: better, data_type: text, description: higher or lower.}
+          - {name: definition, data_type: text, description: "How it is worked out, in words that are made from the config."}
+          - *percentile
+          - *row_order
+
+      - name: experiment_attrition
+        data_tests:
+          - unique_key:
+              arguments: {columns: [experiment_id, step]}
+              config: *after_a_run
+        description: >-
+          From the ledger's rows to the analysed profiles. One row per experiment and rule that removed something,
+          between a first row and a last. A row that breaks several rules counts under the first.
+        columns:
+          - *experiment_id
+          - name: step
+            data_type: text
+            description: >-
+              In order: ledger, no_time, stray_time, before_starts, after_ends, after_stopped, after_as_of, no_id,
+              stray_variant, no_variant, repeated, conflict, excluded, undecided, stray, not_triggered and analysed.
+          - {name: rule, data_type: text, description: The step in words.}
+          - {name: n_removed, data_type: bigint, description: "The rows that it removed. After repeated, a row is a profile. NULL in the first and last steps."}
+          - {name: n_left, data_type: bigint, description: The rows that are left after it.}
+          - *row_order
+
+      - name: result_attrition
+        data_tests:
+          - unique_key:
+              arguments: {columns: [experiment_id, metric, variant]}
+              config: *after_a_run
+        description: >-
+          From the analysed profiles to those that a result compares. One row per row of experiment_results, in which
+          the other counts add up to n_analysed.
+        columns:
+          - *experiment_id
+          - *metric
+          - *variant
+          - {name: n_analysed, data_type: bigint, description: The experiment's profiles in experiment_profiles.}
+          - {name: n_in_other_variants, data_type: bigint, description: Those in neither the control nor this variant.}
+          - {name: n_immature, data_type: bigint, description: Those whose window is not complete yet.}
+          - {name: n_log_gap, data_type: bigint, description: "Those whose window opens before the log, touches an outage, or crosses stopped."}
+          - {name: n_missing, data_type: bigint, description: Those with an empty cell under a column metric.}
+          - {name: n_unmatched, data_type: bigint, description: "Those in a stratum or phase that lacks one of the two arms, or with no event for a quantile of events."}
+          - {name: n_compared, data_type: bigint, description: The result's n_control plus its n_treatment.}
+          - *percentile
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
 
       - name: decision_history
         description: One row per experiment, variant and change of recommendation. Rows stay when an experiment leaves the config.

@@ -66,7 +66,10 @@ def test_each_change_is_told_once_and_kept_whatever_fails(project, chat, caplog)
         ("growth", "More is better", "ended")
     ]
     [shipped, stopped] = chat.messages.pop().splitlines()
-    assert shipped == "test (\u2039!channel\u203a \uff20here), b: ship. y is better."
+    assert shipped.startswith(
+        "test (\u2039!channel\u203a \uff20here): Ship b. The metric y is better: 25.00% against the "
+        "control's 20.00%, a lift of +25.0% (95% interval +6."
+    )
     assert stopped.startswith("A run of liftmart.yml stopped.")
     run()
     assert chat.messages == []
@@ -74,14 +77,15 @@ def test_each_change_is_told_once_and_kept_whatever_fails(project, chat, caplog)
     project.derive("ledger.csv", TWO_RATES.replace("250", "100"))
     published = project.database.read_bytes(), (project.folder / "report/index.html").read_bytes()
     done = run("--preview", "--fail-on-harm")
-    assert (done.exit_code, "do_not_ship" in done.stdout, chat.messages) == (4, True, [])
+    assert (done.exit_code, "Do not ship b." in done.stdout, chat.messages) == (4, True, [])
     assert published == (
         project.database.read_bytes(),
         (project.folder / "report/index.html").read_bytes(),
     )
 
     assert run("--fail-on-harm").exit_code == 4
-    assert chat.messages == ["test (growth), b: do not ship (was ship). Alarm on y. y is worse."]
+    [(reason,)] = project.rows("select reason from experiment_recommendations")
+    assert chat.messages == [f"test (growth): Do not ship b. (It was: ship.) Alarm on y. {reason}"]
     assert project.rows(
         "select previous, recommendation from decision_history order by change_number"
     ) == [

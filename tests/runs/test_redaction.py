@@ -32,3 +32,20 @@ from tests.project import SIMPLE
 )
 def test_only_the_configs_own_words_are_stored(message, stored):
     assert Redactor(Config.model_validate(SIMPLE))(message) == stored
+
+
+@pytest.mark.parametrize(
+    ("only", "is_kept"),
+    [
+        ('{"platform": "ios"}', True),
+        ("\"genre = 'anime'\"", True),
+        ('{"profile_id": "ann"}', False),
+        ('{"email": "ann"}', False),
+    ],
+)
+def test_an_outage_to_paste_keeps_its_rows_unless_they_could_be_ids(only, is_kept):
+    logs = {"views": {"path": "views.csv", "completeness_by": ["platform", "profile_id"]}}
+    metrics = {"y": {"log": "views", "aggregate": "count", "where": "genre = 'anime'"}}
+    redacted = Redactor(Config.model_validate(SIMPLE | {"logs": logs, "metrics": metrics}))
+    entry = f"      - {{from: 2026-01-20 00:00, until: 2026-01-21 00:00, only: {only}}}"
+    assert (redacted(entry) == entry, "ann" in redacted(entry)) == (is_kept, False)

@@ -164,7 +164,12 @@ def test_the_marts_agree_with_one_another(world):
 
 def test_the_report_shows_the_panels_and_placebos_with_names_as_text(world):
     page = world.done.report.read_text()
-    for title in "Actual (solid)", "Effect in each period", "Cumulative effect", "Placebo launches":
+    for title in (
+        "Actual and forecast",
+        "Effect in each",
+        "Cumulative",
+        "Placebo launches: Forecast",
+    ):
         assert page.count(f"<figcaption>{title}") == 4
     assert "o&#39;dd {{ 7*7 }} &lt;b&gt;" in page
     assert "| bsts |" in world.done.report.with_name("results.md").read_text()

@@ -84,6 +84,8 @@ def test_a_sequential_test_need_not_wait_for_its_last_look(primary, margin, is_f
 )
 def test_an_alarm_overrules_any_verdict(primary, advice):
     alarm = {"metric": "guardrail", "lift": -0.8, "n_control": 600, "n_treatment": 600}
+    alarm |= {"control_mean": 10, "treatment_mean": 2, "effect": -8, "is_rate": False}
+    alarm |= {"ci_low": -9, "ci_high": -7}
     found, reason = recommend(
         results_of(primary, "inconclusive"), metrics_with(None), [], True, 0.05, [alarm]
     )
@@ -110,6 +112,17 @@ def test_only_the_leader_ships(verdict, advice, words):
     assert words in leader["reason"]
 
 
+def test_the_reason_to_ship_gives_sizes_guardrails_and_any_loss():
+    results = results_of("better", "non_inferior", effect=1)
+    results[0]["percentile"] = "p95 over profiles"
+    size = "11.0 against the control's 10.0, a lift of +10.0% (95% interval +5.0% to +15.0%)."
+    assert recommend(results, metrics_with(1), [], False, 0.05)[1] == (
+        f"The metric primary (p95 over profiles) is better: {size} "
+        f"The guardrail guardrail loses less than its margin, if anything: {size} "
+        "It is worse on secondary, but secondary metrics do not decide."
+    )
+
+
 def results_of(primary, guardrail, effect=0, p=1, stopping="fixed"):
     verdicts = {"primary": primary, "guardrail": guardrail, "secondary": "worse"}
     evidence = {"effect": effect, "p_value": p, "exact_p_value": math.nan, "reason": "why"}
@@ -120,6 +133,9 @@ def results_of(primary, guardrail, effect=0, p=1, stopping="fixed"):
         "until": "Until Friday.",
         "is_futile": False,
     }
+    evidence |= {"control_mean": 10, "treatment_mean": 10 + effect, "lift": effect / 10}
+    evidence |= {"decision_lift_low": 0.05, "decision_lift_high": 0.15}
+    evidence |= {"is_rate": False, "remark": ""}
     return [
         {"metric": role, "role": role, "verdict": v, "caveat": "few" * (v == "insufficient_data")}
         | evidence

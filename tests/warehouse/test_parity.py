@@ -10,6 +10,7 @@ from liftmart.dbt.project import find_project
 from liftmart.runs.workspace import reading
 from tests.ingest.reading import read_sources, rows_of
 from tests.project import SIMPLE, Project
+from tests.report.snippets import assert_snippets_return_their_tables
 from tests.warehouse import awkward, raw_events
 
 pytestmark = pytest.mark.servers
@@ -53,6 +54,7 @@ def test_awkward_cases_agree(on_duckdb, target, monkeypatch):
     assert "covariances" in fetched
     assert not fetched & {"profile_id", "event_id"}
     awkward.assert_same_marts(awkward.marts_of(project, target), wanted)
+    assert_snippets_return_their_tables(project, target)
     if target == "spark":
         status = module.SparkSession.getActiveSession().sparkContext._jsc.sc().statusTracker()
         assert len(status.getExecutorInfos()) == 1 + 2

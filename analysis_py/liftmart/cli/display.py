@@ -9,16 +9,15 @@ from rich.table import Table
 from rich.text import Text
 
 from liftmart.report import wording
-from liftmart.report.sections import Summary, each_study
+from liftmart.report.content import WARNING_WORDS, Summary, Tone, tone_of
+from liftmart.report.sections import each_study
 from liftmart.report.validations import unread_warnings
 from liftmart.runs.pipeline import Run
 from liftmart.studies import SECTIONS
 
 _COLOURS = {
-    **dict.fromkeys(["better", "ship"], "green"),
-    **dict.fromkeys(["worse", "do_not_ship"], "red"),
-    **dict.fromkeys(["untrusted", "investigate", "fail", "harm"], "bold red"),
-    **dict.fromkeys(["pending", "insufficient_data", "cannot_bound", "warn", "stale"], "yellow"),
+    **{"good": "green", "bad": "red", "warn": "yellow", "stale": "yellow"},
+    **dict.fromkeys(["alarm", "untrusted"], "bold red"),
 }
 _MAX_WITH_TABLES = 30  # beyond so many studies, the tables are left to the report
 _NUMBERS = "profiles", "control", "effect", "lift", "p", "true effect"
@@ -26,19 +25,17 @@ _NUMBERS = "profiles", "control", "effect", "lift", "p", "true effect"
 
 def show_run(run: Run) -> None:
     console = _console()
-    for status, section, own in each_study(run.marts, SECTIONS):
-        is_fresh = status["run_id"] == run.run_id
-        if is_fresh or status["status"] != "current":
-            console.print(f"\n{status['name']}", style="bold")
-        if status["status"] == "kept":
-            _say(console, "kept", f": {status['note']}")
-        if stale := wording.staleness(status):
-            _say(console, "stale", f": {stale}")
-        elif is_fresh and own:
-            for summary in section.summaries(own, status):
-                _show_summary(console, summary, with_table=run.status.height <= _MAX_WITH_TABLES)
+    for study in each_study(run.marts, SECTIONS):
+        status, is_fresh = study.status["status"], study.status["run_id"] == run.run_id
+        if is_fresh or status != "current":
+            console.print(f"\n{study.name}", style="bold")
+        if status == "kept":
+            _say(console, "Kept.", "plain", study.status["note"])
+        if is_fresh or study.is_stopped:
+            with_tables = not study.is_stopped and run.status.height <= _MAX_WITH_TABLES
+            _show_summary(console, study.summary, with_tables)
     for warning in unread_warnings(run.marts, run.run_id):
-        _say(console, "warn", f" {warning}")
+        _say(console, "Warning:", "warn", warning)
     if run.reused:
         console.print(f"\nUnchanged, so not rebuilt: {', '.join(run.reused)}", style="dim")
     marts = "not published, since this is a preview" if run.is_preview else run.warehouse
@@ -46,17 +43,18 @@ def show_run(run: Run) -> None:
     console.print(f"Report  {run.report}", soft_wrap=True)
 
 
-def _show_summary(console: Console, summary: Summary, with_table: bool) -> None:
-    if summary.table and with_table:
-        console.print(summary.caption)
-        console.print(_table(summary.table))
-    if summary.advice:
-        _say(console, summary.advice.verdict, f": {summary.advice.text}")
-    else:
-        for note in summary.notes:
+def _show_summary(console: Console, summary: Summary, with_tables: bool) -> None:
+    for finding in summary.findings:
+        _say(console, finding.headline, finding.tone, finding.text)
+    for status, sentence in summary.warnings:
+        _say(console, f"{WARNING_WORDS[status]}:", tone_of(status), sentence)
+    for table in summary.tables if with_tables else ():
+        console.print(f"{table.caption}:", soft_wrap=True)
+        console.print(_table(table.rows))
+        for note in table.notes:
             console.print(note, soft_wrap=True)
-    for word, rest in summary.remarks:
-        _say(console, word, rest)
+    if summary.checks:
+        console.print(summary.checks)
 
 
 def show_truth(truth: pl.DataFrame) -> None:
@@ -100,8 +98,9 @@ def _console() -> Console:
     return Console(markup=False, highlight=False, emoji=False, width=width)
 
 
-def _say(console: Console, word: str, rest: str) -> None:
-    console.print(Text.assemble((word, _COLOURS.get(word, "bold")), rest), soft_wrap=True)
+def _say(console: Console, opening: str, tone: Tone, rest: str) -> None:
+    style = f"bold {_COLOURS.get(tone, '')}"
+    console.print(Text.assemble((opening, style), f" {rest}"), soft_wrap=True)
 
 
 def _table(rows: list[dict[str, str]]) -> Table:
@@ -109,6 +108,6 @@ def _table(rows: list[dict[str, str]]) -> Table:
     for header in rows[0]:
         table.add_column(header, justify="right" if header in _NUMBERS else "left", overflow="fold")
     for row in rows:
-        styles = {header: _COLOURS.get(row.get(header, ""), "") for header in ("verdict", "alarm")}
+        styles = {h: _COLOURS.get(tone_of(row.get(h, "")), "") for h in ("verdict", "alarm")}
         table.add_row(*(Text(cell, style=styles.get(header, "")) for header, cell in row.items()))
     return table

@@ -16,6 +16,8 @@ impacts:
   east_campaign:                  # it reached the whole region, so the others stand in for a control
     data: {path: signups.csv}
     time: date
+    by: region
+    value: signups
     response: east
     controls: [west, north, south]
     starts: 2026-01-19
@@ -32,4 +34,7 @@ def launch(seed: int) -> Part:
     signups["east"][_DAYS_BEFORE:] += added
     dates = [_FIRST_DAY + timedelta(days=int(day)) for day in days]
     truth = f"east_campaign truly added {added.mean():.0f} sign-ups a day."
-    return Part({"signups.csv": pl.DataFrame({"date": dates} | signups)}, _SETTINGS, truth)
+    rows = pl.DataFrame({"date": dates} | signups).unpivot(
+        index="date", variable_name="region", value_name="signups"
+    )
+    return Part({"signups.csv": rows}, _SETTINGS, truth)

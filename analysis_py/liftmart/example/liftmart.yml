@@ -20,6 +20,8 @@ metrics:                          # each covers the 7 days from assignment
 
 experiments:
   new_recommender:                # it has an end, so it gets one planned look
+    owner: discovery
+    hypothesis: With better recommendations, more people find something to watch.
     control: old
     ends: 2026-02-01
     where: not is_staff
@@ -29,6 +31,8 @@ experiments:
     segments: [plan]
 
   autoplay:                       # it has none, so its intervals allow for daily looks
+    owner: playback
+    hypothesis: If something starts by itself, people watch for longer.
     control: off
     allocation: {off: 2, next_episode: 1, previews: 1}
     primary: [minutes]

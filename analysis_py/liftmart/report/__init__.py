@@ -8,7 +8,7 @@ import polars as pl
 from liftmart.errors import WarehouseError
 from liftmart.report import exports
 from liftmart.report.page import render
-from liftmart.report.sections import Marts, Section
+from liftmart.report.sections import Marts, Origin, Section
 from liftmart.warehouse.files import swap_in
 
 
@@ -32,7 +32,7 @@ def read_marts(read: Callable[[str], pl.DataFrame], sections: Mapping[str, Secti
 
 
 def _in_order(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
-    if "run_id" not in rows:
+    if "run_id" not in rows and "row_order" not in rows:
         return rows.sort(rows.columns, nulls_last=True) if rows.width else rows
     owners = [column for column in ("experiment_id", "study") if column in rows]
     keys = [
@@ -44,16 +44,16 @@ def _in_order(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:
 
 
 def write_report(
-    marts: Marts, sections: Mapping[str, Section], folder: Path, timezone: str
+    marts: Marts, sections: Mapping[str, Section], folder: Path, origin: Origin
 ) -> Path:
     results = {section.CSV_FILE: marts[section.READS[0]] for section in sections.values()}
     files = {
         "results.json": exports.as_json(marts, sections),
         **{name: exports.as_csv(rows) for name, rows in results.items() if rows.width},
-        "results.md": exports.as_markdown(marts, sections),
+        "results.md": exports.as_markdown(marts, sections, origin),
     }
     try:
-        files["index.html"] = render(marts, sections, timezone)
+        files["index.html"] = render(marts, sections, origin)
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
             (folder / f".{name}.partial").write_text(text, "utf-8")

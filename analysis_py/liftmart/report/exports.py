@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
+from textwrap import indent
 
 import polars as pl
 
-from liftmart.report import wording
-from liftmart.report.sections import Marts, Section, each_study
+from liftmart.report.content import WARNING_WORDS
+from liftmart.report.sections import Marts, Origin, Section, each_study
+from liftmart.report.stops import find_stop
 
 
 def as_json(marts: Marts, sections: Mapping[str, Section]) -> str:
@@ -36,21 +38,20 @@ def as_csv(frame: pl.DataFrame) -> str:
     )
 
 
-def as_markdown(marts: Marts, sections: Mapping[str, Section]) -> str:
-    blocks = []
-    for status, section, own in each_study(marts, sections):
-        blocks.append(f"### {_plain(status['name'])}")
-        if stale := wording.staleness(status):
-            blocks.append(f"**Stale.** {_plain(stale)}")
-        if status["status"] == "kept":
-            blocks.append(f"**Kept.** {_plain(status['note'])}")
-        for summary in section.summaries(own, status) if own else ():
-            if advice := summary.advice:
-                action = advice.verdict.replace("_", " ")
-                blocks.append(f"**{_plain(advice.subject)}: {action}.** {_plain(advice.text)}")
-            if summary.table:
-                notes = dict.fromkeys([f"{summary.caption}.", *summary.notes])
-                blocks += [_table(summary.table), *map(_plain, notes)]
+def as_markdown(marts: Marts, sections: Mapping[str, Section], origin: Origin) -> str:
+    studies, blocks = list(each_study(marts, sections)), []
+    if stop := find_stop(marts, studies, origin):
+        sentences = " ".join([*stop.gaps.values(), stop.affected, stop.remedy])
+        blocks += [f"**{_plain(stop.headline)}** {_plain(sentences)}", indent(stop.message, "    ")]
+    for study in studies:
+        summary = study.summary
+        blocks.append(f"### {_plain(study.name)}")
+        if study.status["status"] == "kept":
+            blocks.append(f"**Kept.** {_plain(study.status['note'])}")
+        blocks += [f"**{_plain(own.headline)}** {_plain(own.text)}" for own in summary.findings]
+        blocks += [f"**{WARNING_WORDS[s]}:** {_plain(text)}" for s, text in summary.warnings]
+        for table in () if study.is_stopped else summary.tables:
+            blocks += [_plain(f"{table.caption}:"), _table(table.rows), *map(_plain, table.notes)]
     return "\n\n".join(blocks) + "\n"
 
 

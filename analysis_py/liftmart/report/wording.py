@@ -1,6 +1,9 @@
-"""Numbers as the terminal, the report and Markdown all show them."""
+"""Numbers, times and names as the page, the terminal, Markdown and notifications all give them."""
 
 import math
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 from liftmart.warehouse import Row
 
@@ -31,9 +34,30 @@ def p_value(p: float | None) -> str:
     return NONE if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
-def interval_prefix(result: Row) -> str:
-    """Of its segments' intervals. Anyone who reads a pending result is peeking."""
-    return "anytime_" if result["stopping"] != "fixed" or result["verdict"] == "pending" else ""
+def lift(value: float | None) -> str:
+    """A small one gets the digit that tells it from 0."""
+    return NONE if value is None else f"{value:+,.{2 if 0 < abs(value) < 0.001 else 1}%}"
+
+
+def share(value: float | None) -> str:
+    """Only all is 100%, and only none is 0%."""
+    if value is None:
+        return NONE
+    return ">99%" if 0.99 < value < 1 else "<1%" if 0 < value < 0.01 else f"{value:.0%}"
+
+
+def effect_range(low: float | None, high: float | None, is_rate: bool) -> str:
+    if low is None or high is None:
+        return NONE
+    return f"{effect(low, is_rate).removesuffix(' pp')} to {effect(high, is_rate)}"
+
+
+def lift_range(low: float | None, high: float | None) -> str:
+    return NONE if low is None or high is None else f"{lift(low)} to {lift(high)}"
+
+
+def interval_name(alpha: float) -> str:
+    return f"{100 * (1 - alpha):g}% interval"
 
 
 def metric_name(row: Row) -> str:
@@ -41,53 +65,20 @@ def metric_name(row: Row) -> str:
     return f"{row['metric']} ({row['percentile']})" if row.get("percentile") else str(row["metric"])
 
 
-def estimate_cells(row: Row, low: float | None, high: float | None) -> dict[str, str]:
-    is_rate = row["is_rate"]
-    return {
-        "metric": metric_name(row),
-        "profiles": f"{row['n_control'] + row['n_treatment']:,}",
-        "control": level(row["control_mean"], is_rate),
-        "effect": effect(row["effect"], is_rate),
-        "interval": interval(low, high, is_rate),
-        "lift": NONE if row["lift"] is None else f"{row['lift']:+.1%}",
-    }
+def spaced(word: str) -> str:
+    return word.replace("_", " ")
 
 
-def result_cells(result: Row) -> dict[str, str]:
-    is_shown = result["verdict"] not in ("pending", "untrusted")
-    return estimate_cells(result, result["decision_ci_low"], result["decision_ci_high"]) | {
-        "p": p_value(result["p_adjusted"]) if is_shown else NONE,
-        "verdict": result["verdict"],
-    }
+def counted(n: int, noun: str) -> str:
+    return f"{n:,} {noun}{'' if n == 1 else 's'}"
 
 
-def chance(share: float | None) -> str:
-    return (
-        NONE
-        if share is None
-        else ">99%"
-        if share > 0.99
-        else "<1%"
-        if share < 0.01
-        else f"{share:.0%}"
-    )
+def listed(names: Iterable[str]) -> str:
+    *others, last = list(names) or [""]
+    return f"{', '.join(others)} and {last}" if others else last
 
 
-def interval_kind(results: list[Row], alpha: float) -> str:
-    kind = "intervals for one planned look"
-    if any(result["stopping"] == "sequential" for result in results):
-        kind = "intervals that allow for daily looks until its end"
-    elif any(map(interval_prefix, results)):
-        kind = "always-valid intervals"
-    return f"{100 * (1 - alpha):g}% {kind}"
-
-
-def staleness(status: Row) -> str | None:
-    if status["status"] in ("current", "kept"):
-        return None
-    kept = (
-        f"These results are as of {status['as_of']:%Y-%m-%d %H:%M} UTC."
-        if status["as_of"]
-        else "It has no results yet."
-    )
-    return f"The last run stopped at {status['cause']}. {kept}"
+def moment(time: datetime, timezone: str) -> str:
+    """A time with no zone is the warehouse's, in UTC. Midnight is given as its date alone."""
+    local = (time if time.tzinfo else time.replace(tzinfo=UTC)).astimezone(ZoneInfo(timezone))
+    return f"{local:%Y-%m-%d %H:%M}".removesuffix(" 00:00")

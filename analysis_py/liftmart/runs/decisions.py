@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 import polars as pl
 
 from liftmart.config import Config
+from liftmart.report.wording import listed, metric_name
 from liftmart.runs.redaction import Redactor
+from liftmart.studies.experiment.sentences import headline
 from liftmart.warehouse import Row, Warehouse
 
 _Variant = tuple[str, str]  # with its experiment
@@ -51,14 +53,16 @@ class Decisions:
             ):
                 continue
             owner = self._config.experiments[key[0]].owner
-            advice = row["recommendation"] + (
-                f" (was {change['previous']})" if change and change["previous"] else ""
-            )
-            alarm = (
-                f" Alarm on {', '.join(harmed)}." if harmed and "Alarm" not in row["reason"] else ""
-            )
-            subject = f"{key[0]} ({owner})" if owner else key[0]
-            yield f"{subject}, {key[1]}: {advice.replace('_', ' ')}.{alarm} {self._redacted(row['reason'])}"
+            sentences = [f"{key[0]} ({owner}):" if owner else f"{key[0]}:", headline(row)]
+            if change and change["previous"]:
+                sentences.append(f"(It was: {change['previous'].replace('_', ' ')}.)")
+            if harmed and "Alarm" not in row["reason"]:
+                names = (
+                    metric_name({"metric": m, "percentile": self._config.metrics[m].percentile})
+                    for m in harmed
+                )
+                sentences.append(f"Alarm on {listed(names)}.")
+            yield " ".join([*sentences, self._redacted(row["reason"])])
 
     def _entries(self, advice: list[Row]) -> Iterator[Row]:
         for row in advice:

@@ -13,7 +13,9 @@ from liftmart.errors import InputError, WarehouseError
 from liftmart.guard.data_docs import build_data_docs
 from liftmart.ingest.resolve import Sources
 from liftmart.report import read_marts, write_report
+from liftmart.report.sections import Origin
 from liftmart.runs.plan import RunPlan
+from liftmart.runs.redaction import Redactor
 from liftmart.runs.variables import graph_var
 from liftmart.runs.workspace import reading
 from liftmart.studies import SECTIONS
@@ -58,7 +60,8 @@ def rebuild_report(config: str | Path = "liftmart.yml", *, target: str | None = 
         marts = read_marts(warehouse.read_published, SECTIONS)
     if marts["run_history"].is_empty():
         raise InputError(f"{project.place} has no results. Call `liftmart run` first.")
-    return write_report(marts, SECTIONS, path.parent / "report", settings.timezone)
+    origin = Origin(settings.timezone, warehouse, Redactor(settings))
+    return write_report(marts, SECTIONS, path.parent / "report", origin)
 
 
 def data_docs(

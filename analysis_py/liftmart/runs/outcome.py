@@ -6,6 +6,7 @@ from functools import cached_property
 
 import polars as pl
 
+from liftmart.runs.attrition import attrition_rows
 from liftmart.runs.plan import RunPlan
 from liftmart.runs.register import register_rows
 from liftmart.runs.reuse import EXPERIMENT_MARTS
@@ -33,6 +34,7 @@ class Outcome:
         return {
             "analysis_status": self.statuses,
             "validation_results": self.validations,
+            "experiment_attrition": self._attrition(enrolment),
             **register_rows(self.plan.config, self.as_of, enrolment, coverage),
         }
 
@@ -48,6 +50,18 @@ class Outcome:
                 return _stacked(self.rows[mart], warehouse.read_published(mart, left_out))
         is_new = self.is_built and plan.narrowed.logs_in_use
         return warehouse.read(mart) if is_new else warehouse.read_published(mart)
+
+    def _attrition(self, enrolment: pl.DataFrame) -> pl.DataFrame:
+        """An experiment whose ledger this run did not count keeps the steps that led to its results."""
+        warehouse, plan, mart = self.warehouse, self.plan, "experiment_attrition"
+        counted = plan.names("experiment") if self.is_built else []
+        rows = []
+        if counted:
+            ledger = warehouse.read("int_liftmart__ledger_quality")
+            rows = list(attrition_rows(plan.config, counted, ledger, enrolment))
+        staying = plan.left_out("experiment").union(plan.names("experiment")).difference(counted)
+        earlier = warehouse.read_published(mart, warehouse.among("experiment_id", staying))
+        return _stacked(warehouse.published[mart].frame(rows), earlier)
 
     def _of_experiments(self, mart: str) -> pl.DataFrame:
         warehouse, plan = self.warehouse, self.plan

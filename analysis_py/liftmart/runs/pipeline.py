@@ -12,7 +12,7 @@ from liftmart.config import read_config
 from liftmart.dbt.project import find_project
 from liftmart.errors import LiftmartError, combined
 from liftmart.report import read_marts, write_report
-from liftmart.report.sections import Marts
+from liftmart.report.sections import Marts, Origin
 from liftmart.runs.build import Builder, Progress, moment, silent
 from liftmart.runs.finality import AreFinal, Finality
 from liftmart.runs.journal import Journal
@@ -22,6 +22,7 @@ from liftmart.runs.outcome import Outcome
 from liftmart.runs.ownership import check_owner, identity
 from liftmart.runs.plan import RunPlan
 from liftmart.runs.publishing import Publisher
+from liftmart.runs.redaction import Redactor
 from liftmart.runs.results import Results
 from liftmart.runs.reuse import Reuse
 from liftmart.runs.store import Store
@@ -144,7 +145,7 @@ def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, Lif
                 warehouse, plan, when, rows, statuses, validations, builder is not None
             )
             if request.preview:
-                marts = _previewed(outcome, journal)
+                marts = _previewed(outcome, journal, combined(errors))
             else:
                 journal.step("Publishing")
                 publisher = Publisher(
@@ -154,7 +155,9 @@ def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, Lif
                 building.close()
                 marts = publisher.finish()
         folder = path.parent / (".liftmart/preview" if request.preview else "report")
-        report = write_report(marts, SECTIONS, folder, settings.timezone)
+        report = write_report(
+            marts, SECTIONS, folder, Origin(settings.timezone, warehouse, Redactor(settings))
+        )
 
     reused = [name for name in settings.experiments if ("experiment", name) in plan.reused]
     stamp = journal.entry.run_id, when, project.place
@@ -198,8 +201,8 @@ def _analyse(
     return plan, errors
 
 
-def _previewed(outcome: Outcome, journal: Journal) -> Marts:
-    journal.close("preview", 0, None)
+def _previewed(outcome: Outcome, journal: Journal, failure: LiftmartError | None) -> Marts:
+    journal.close("preview", 0, str(failure) if failure else None)
     history = outcome.warehouse.published["run_history"].frame([journal.entry.model_dump()])
     return read_marts(
         lambda mart: history if mart == "run_history" else outcome.read(mart), SECTIONS

@@ -7,6 +7,7 @@ import polars as pl
 from liftmart.config import Config, Experiment
 from liftmart.config.experiments import IDLE_DAYS
 from liftmart.guard.completeness import naive
+from liftmart.report.definitions import metric_in_words
 from liftmart.warehouse import Row
 
 
@@ -40,11 +41,15 @@ def register_rows(
             | days.get(name, dict.fromkeys(["first_assigned_on", "last_assigned_on"]))
             | {"state": _state(own, as_of, today, days.get(name), is_maturing)}
         )
+    words = {
+        name: {key: getattr(metric, key) for key in ("description", "unit", "better", "percentile")}
+        | {"definition": metric_in_words(config, name)}
+        for name, metric in config.metrics.items()
+    }
     metrics = [
-        {"experiment_id": name, "metric": metric, "role": role}
-        | {key: getattr(config.metrics[metric], key) for key in ("description", "unit", "better")}
+        {"experiment_id": name, "metric": metric, "role": role, "row_order": number} | words[metric]
         for name, own in config.experiments.items()
-        for metric, role in own.roles.items()
+        for number, (metric, role) in enumerate(own.roles.items(), start=1)
     ]
     return {"experiments": experiments, "experiment_metrics": metrics}
 

@@ -100,9 +100,10 @@ class Results:
     def statuses(self, plan: RunPlan, earlier: list[Row], is_built: bool) -> list[Row]:
         """A row of analysis_status for everything that has been tried, and whose rows stay."""
         config, rows = plan.config, list[Row]()
-        last: dict[Key, Row] = {(row["kind"], row["name"]): {"note": None} | row for row in earlier}
+        added = dict.fromkeys(["note", "design", "logs"])  # an earlier release's rows lack these
+        last: dict[Key, Row] = {(row["kind"], row["name"]): added | row for row in earlier}
         kept = self._kept_values(plan, is_built)
-        untried: Row = dict.fromkeys(["run_id", "as_of", "control", "alpha", "note"])
+        untried: Row = dict.fromkeys(["run_id", "as_of", "control", "alpha"]) | added
         for key in [*config.study_keys, *sorted(plan.absent)]:
             (kind, name), row = key, last.get(key)
             if key in plan.active:
@@ -118,6 +119,10 @@ class Results:
             elif final := plan.final.get(key):
                 row = row or untried
                 row = row | {"status": "kept" if row["run_id"] else "failed"} | asdict(final)
+            if row and key not in plan.absent:
+                logs = config.studies[key].logs if key in config.studies else config.logs_of(name)
+                design = KINDS[kind].section.design(config, name)
+                row = row | {"design": design, "logs": ", ".join(sorted(logs)) or None}
             if row:
                 rows.append(row | {"kind": kind, "name": name, "row_order": len(rows) + 1})
         return rows

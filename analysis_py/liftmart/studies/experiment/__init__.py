@@ -20,6 +20,7 @@ KIND = StudyKind(
         *("experiment_results", "experiment_estimates", "experiment_checks"),
         *("experiment_recommendations", "segment_results", "results_over_time"),
         *("results_so_far", "variant_comparisons", "effect_by_day", "experiment_links"),
+        "result_attrition",
     ),
     history="result_history",
     analyse=analyse,

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from liftmart.checks import Check
 from liftmart.stats.inference import chance_to_win
 from liftmart.studies.experiment import days, links, outcome_checks, slices
+from liftmart.studies.experiment.attrition import attrition_rows
 from liftmart.studies.experiment.comparisons import comparison_rows, with_one_ship
 from liftmart.studies.experiment.covariate_checks import covariate_checks, late_attribute_checks
 from liftmart.studies.experiment.data import ExperimentData
@@ -39,7 +40,8 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
     ]
     concerns = [check for check in checks if check.status != "pass"]
     findings = findings_of(data, mains, concerns)
-    results, so_far = list(_results(data, findings, concerns)), list(rows_so_far(data, findings))
+    results = list(_results(data, findings, concerns, estimates))
+    so_far = list(rows_so_far(data, findings))
     comparisons = list(comparison_rows(data, findings, concerns))
     advice = list(_advice(data, results, so_far, concerns))
 
@@ -65,6 +67,7 @@ def experiment_rows(data: ExperimentData) -> dict[str, list[Row]]:
         "variant_comparisons": [keys[row["metric"]] | row for row in comparisons],
         "effect_by_day": [row | keys[row["metric"]] for row in by_day],
         "experiment_links": links.link_rows(data),
+        "result_attrition": list(attrition_rows(data, results)),
     }
 
 
@@ -101,7 +104,10 @@ def _checks(data: ExperimentData, mains: Mapping[Contrast, Estimate]) -> Iterato
 
 
 def _results(
-    data: ExperimentData, findings: Mapping[Contrast, Finding], concerns: Sequence[Check]
+    data: ExperimentData,
+    findings: Mapping[Contrast, Finding],
+    concerns: Sequence[Check],
+    estimates: Mapping[tuple[str, int], Mapping[str, Estimate]],
 ) -> Iterator[Row]:
     verdicts = judge(list(findings.values()), data.analysis)
     for ((metric, _, arm), finding), verdict in zip(findings.items(), verdicts, strict=True):
@@ -130,7 +136,17 @@ def _results(
             "chance_to_win": math.nan if main.caveat or finding.distrust else chance,
             "is_rate": data.record("outcome", metric).is_binary and not finding.metric.is_ratio,
             "note": " ".join(notes) or None,
+            "variance_removed": _variance_removed(
+                main, estimates[metric, arm].get(data.plain_method)
+            ),
         }
+
+
+def _variance_removed(main: Estimate, plain: Estimate | None) -> float:
+    """By the covariates, from the design's own estimate."""
+    if main.method not in ("regression", "cuped") or not (plain and plain.se):
+        return math.nan
+    return 1 - (main.se / plain.se) ** 2
 
 
 def _advice(

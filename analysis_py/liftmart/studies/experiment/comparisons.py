@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from liftmart.checks import Check
 from liftmart.config import Metric
+from liftmart.report.wording import metric_name
 from liftmart.studies.experiment.data import ExperimentData
 from liftmart.studies.experiment.estimates import Estimate
 from liftmart.studies.experiment.findings import Contrast, findings_of
@@ -64,28 +65,29 @@ def with_one_ship(
     metric = next((row for row in primaries if row["verdict"] == "better"), primaries[0])["metric"]
     own = [row for row in primaries if row["metric"] == metric]
     leader = max(own, key=lambda row: metrics[metric].gain(row["effect"]))["variant"]
+    names = {row["metric"]: metric_name(row) for row in primaries}
 
     def wins(one: str, other: str) -> str:
         verdicts = {(one, other): "better", (other, one): "worse"}
         return ", ".join(
-            row["metric"]
+            names[row["metric"]]
             for row in comparisons
             if row["role"] == "primary"
             and verdicts.get((row["variant"], row["baseline"])) == row["verdict"]
         )
 
     changes: dict[str, Row] = {}
-    standing = [f"It leads on {metric}."]
+    standing = [f"It leads on {names[metric]}."]
     for rival in (rival for rival in rivals if rival != leader):
         behind, ahead = wins(leader, rival), wins(rival, leader)
         if ahead:
-            why = f"It is better than {leader} on {ahead}, and trails it on {metric}, so choose between them."
+            why = f"It is better than {leader} on {ahead}, and trails it on {names[metric]}, so choose between them."
             standing.append(f"But {rival} is better than it on {ahead}.")
         elif behind:
             why = f"{leader} is better than it on {behind}."
             standing.append(f"It is better than {rival} too.")
         else:
-            why = f"It can't be told apart from {leader}, which leads on {metric}, so either would do."
+            why = f"It can't be told apart from {leader}, which leads on {names[metric]}, so either would do."
             standing.append(f"It can't be told apart from {rival} as the best.")
         is_beaten = behind and not ahead
         changes[rival] = {

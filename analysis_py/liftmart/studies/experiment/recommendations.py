@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from liftmart.checks import Check
 from liftmart.config import Metric
-from liftmart.report.wording import metric_name
+from liftmart.report.wording import listed, metric_name
 from liftmart.studies.experiment.outlook import FUTILE_BELOW
+from liftmart.studies.experiment.sentences import alarm_sentence, size, verdict_sentence
 from liftmart.studies.experiment.testing import is_suspect
 from liftmart.warehouse import Row
 
@@ -32,7 +33,13 @@ def recommend(
     bearing = [
         c for c in checks if c.check_name not in _OF_ONE_METRIC or c.subject not in secondaries
     ]
-    if objection := _objection(deciding, bearing, alarms, may_grow):
+
+    def said(rows: Sequence[Row]) -> str:
+        return " ".join(verdict_sentence(row, metrics[row["metric"]], alpha) for row in rows)
+
+    alarm = "".join(f"{alarm_sentence(row, metrics[row['metric']], alpha)} " for row in alarms)
+    harm = said([row for row in deciding if row["verdict"] == "worse"])
+    if objection := _objection(deciding, bearing, alarm, harm, may_grow):
         return objection
 
     primaries = [row for row in deciding if row["role"] == "primary"]
@@ -43,37 +50,40 @@ def recommend(
             "Stop early: a win is out of reach. The chance of one by the last look is under "
             f"{FUTILE_BELOW:.0%}. That does not show that there is no effect."
         )
-    for reason, row in _open_questions(deciding, gains, lacking, metrics, alpha):
+    for reason, row in _open_questions(deciding, lacking, metrics, alpha):
+        reason = f"{said(gains)} {reason}".strip()
         return ("wait", f"{reason} {row['until']}".strip()) if may_grow else ("undecided", reason)
 
-    case = f"{_said(gains or primaries)}."
+    case = said(gains or primaries)
     doubts = [c for c in bearing if c.check_name in _DOUBTS and c.status != "pass"]
     for check in [*filter(is_suspect, bearing), *doubts]:
         return "investigate", f"{case} {check.message}"
-    if unproven := ", ".join(row["metric"] for row in deciding if row["verdict"] not in _SAFE):
+    if held := [row for row in deciding if row["role"] == "guardrail" and row["verdict"] in _SAFE]:
+        case += f" {said(held)}"
+    if unproven := listed(metric_name(row) for row in deciding if row["verdict"] not in _SAFE):
         case += f" No harm is shown on {unproven}, but with no margin none is ruled out."
+    if lost := listed(metric_name(row) for row in results if row["verdict"] == "worse"):
+        case += f" It is worse on {lost}, but secondary metrics do not decide."
     novelties = (c.message for c in bearing if c.check_name == "novelty" and c.status == "warn")
     return "ship", " ".join([case, *novelties])
 
 
 def _objection(
-    deciding: Sequence[Row], checks: Sequence[Check], alarms: Sequence[Row], may_grow: bool
+    deciding: Sequence[Row], checks: Sequence[Check], alarm: str, harm: str, may_grow: bool
 ) -> tuple[str, str] | None:
-    """A broken design, or harm."""
-    alarm = "".join(f"{_alarm(row)} " for row in alarms)
+    """A broken design, or else the sentences on verdicts of `harm` or on an `alarm`, if there are any."""
     faults = [row["reason"] for row in deciding if row["verdict"] == "untrusted"]
     faults += [c.message for c in checks if c.check_name == "sample_ratio" and is_suspect(c)]
     if faults:
         return "investigate", alarm + faults[0]
-    if harmed := [row for row in deciding if row["verdict"] == "worse"]:
-        return "do_not_ship", f"{_said(harmed)}."
+    if harm:
+        return "do_not_ship", harm
     remedy = "Check the variant and its logging, or withdraw it and set stopped." * may_grow
-    return ("do_not_ship", f"{alarm}{remedy}".strip()) if alarms else None
+    return ("do_not_ship", f"{alarm}{remedy}".strip()) if alarm else None
 
 
 def _open_questions(
     deciding: Sequence[Row],
-    gains: Sequence[Row],
     lacking: Sequence[Row],
     metrics: Mapping[str, Metric],
     alpha: float,
@@ -88,30 +98,23 @@ def _open_questions(
             yield row["reason"], row
         if row["until"] and not row["n_units"]:
             yield "No window has matured yet.", row
+        found = size(row, metrics[row["metric"]], alpha)
+        nearest = f": {metric_name(row)} is {found}" if found and not row["caveat"] else ""
         yield (
-            "No primary metric is shown to be better. That does not show that it has no effect.",
+            f"No primary metric is shown to be better{nearest}. That does not show that it has no effect.",
             row,
         )
     for row in (row for row in deciding if row["verdict"] not in _SAFE):
-        name = row["metric"]
-        if metrics[name].margin:
+        name, metric = metric_name(row), metrics[row["metric"]]
+        if metric.margin:
             yield f"A loss beyond the margin of {name} is not ruled out.", row
         if row["role"] == "guardrail" and row["caveat"]:
             yield f"The guardrail {name} has too little data.", row
-        if (p := _p_value_of_harm(row, metrics[name])) < alpha:
+        if (p := _p_value_of_harm(row, metric)) < alpha:
             yield (
-                f"{_said(gains)}, but {name} looks worse (p = {p:.2g} for one look), and that is not settled.",
+                f"But {name} looks worse (p = {p:.2g} for one look), and that is not settled.",
                 row,
             )
-
-
-def _said(rows: Sequence[Row]) -> str:
-    return ", ".join(f"{metric_name(row)} is {row['verdict'].replace('_', ' ')}" for row in rows)
-
-
-def _alarm(row: Row) -> str:
-    size = "" if math.isnan(row["lift"]) else f" by {abs(row['lift']):.0%}"
-    return f"Alarm: {metric_name(row)} is worse{size} so far, over {row['n_control'] + row['n_treatment']:,} profiles."
 
 
 def _p_value_of_harm(row: Row, metric: Metric) -> float:

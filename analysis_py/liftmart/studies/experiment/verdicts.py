@@ -45,6 +45,7 @@ class Verdict:
     reason: str
     p_adjusted: float
     interval: Interval
+    remark: str  # on the interval, wherever that is quoted
 
 
 def judge(findings: Sequence[Finding], analysis: Analysis) -> list[Verdict]:
@@ -55,7 +56,12 @@ def judge(findings: Sequence[Finding], analysis: Analysis) -> list[Verdict]:
         family = [index for index, finding in enumerate(findings) if finding.role == role]
         adjusted |= zip(family, holm([evidence[index].p_value for index in family]), strict=True)
     return [
-        Verdict(*_decide(finding, own, adjusted[index], analysis), adjusted[index], own.interval)
+        Verdict(
+            *_decide(finding, own, adjusted[index], analysis),
+            adjusted[index],
+            own.interval,
+            own.remark,
+        )
         for index, (finding, own) in enumerate(zip(findings, evidence, strict=True))
     ]
 

@@ -43,6 +43,7 @@ def impact_rows(place: str, study: Impact, inputs: Inputs, alpha: float) -> dict
     after = series.after[~np.isnan(series.after)]
     shared: Row = dict.fromkeys(_NUMBERS) | {
         "response": study.series[0],
+        "unit": _unit(study),
         "note": " ".join(inputs.notes) or None,
         "n_before": int(series.is_known.sum()) - len(after),
         "n_after": len(after),
@@ -84,6 +85,11 @@ def impact_rows(place: str, study: Impact, inputs: Inputs, alpha: float) -> dict
         "impact_placebos": placebos,
         "impact_parameters": list(_parameters(inputs, model, fit, alpha)),
     }
+
+
+def _unit(study: Impact) -> str | None:
+    counted = {"count": "events", "distinct": f"different values of {study.value}"}
+    return counted.get(study.aggregate or "", study.value)
 
 
 def _effects(estimate: Estimate) -> Row:

@@ -1,64 +1,128 @@
 """An impact study in the report."""
 
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from liftmart.config import Config
 from liftmart.report import wording
-from liftmart.report.sections import Finding, Marts, Summary, tone_of
-from liftmart.report.wording import NONE, level
-from liftmart.studies.impact import charts as impact_charts
+from liftmart.report.content import Block, Figure, Finding, PlainTable, Summary, bar, tone_of
+from liftmart.report.sections import Marts, StudyRows
+from liftmart.report.wording import level
+from liftmart.studies.impact import blocks
 from liftmart.warehouse import Row
 
 LABEL = "impact"
 ID_COLUMN = "study"
 CSV_FILE = "impacts.csv"
 READS = ("impact_results", "impact_series", "impact_placebos", "impact_parameters")
-_UNJUDGED = "pending", "untrusted"
+TERMS = {
+    "forecast": "What the series would probably have done with no launch.",
+    "lift": "The effect as a share of the forecast.",
+    "control": "A series that the launch did not reach, and that moves with the one that it did.",
+    "placebo": "A pretend launch, where nothing happened. A sound method finds no effect there.",
+    "bsts": "Bayesian structural time series: a forecast from the series' own past, its seasons and its controls.",
+    "difference in differences": "How much the gap to the controls' average changed at the launch. The marts call it did.",
+    "pending": "It is too early for a verdict.",
+    "standard error": "The method's own idea of its typical error.",
+    "R-hat": "Near 1 where separate runs of the sampler agree.",
+    "pre-trend": "A drift away from the controls that began before the launch, and could pass for its effect.",
+}
+_PERIODS = {
+    "day": [1],
+    "week": [7],
+    "month": range(28, 32),
+    "quarter": range(89, 93),
+    "year": [365, 366],
+}
 
 
-def summaries(marts: Marts, status: Row) -> list[Summary]:
-    results = marts["impact_results"].to_dicts()
-    first = results[0]
-    reasons = [f"{row['method']}: {row['reason']}" for row in results]
-    notes = [first["reason"]] if first["effect"] is None else reasons
-    return [
-        Summary(
-            f"The mean of {first['response']} after the launch, with {100 * (1 - status['alpha']):g}% "
-            "intervals checked on placebos",
-            [_cells(row) for row in results],
-            [*notes, first["note"]] if first["note"] else notes,
-            [_finding(first)],
-        )
+@dataclass(frozen=True)
+class _Calendar:
+    period: str  # such as day
+    launch: str | None
+    last: str | None  # that counts towards the effect
+
+
+def design(config: Config, name: str) -> str:
+    response, *controls = config.impacts[name].series
+    sources = f" and from the controls {wording.listed(controls)}" if controls else ""
+    left_alone = "the launch left the controls alone, and that " if controls else ""
+    return (
+        f"Nothing was randomised. After the launch, {response} is compared with a forecast from its own past{sources}. "
+        f"That assumes that {left_alone}nothing else changed {response} at the same time."
+    )
+
+
+def summary(study: StudyRows) -> Summary:
+    if not (results := study.rows("impact_results")):
+        return Summary([])
+    first, calendar = results[0], _calendar(study)
+    warnings = [
+        ("warn", f"The second method, difference in differences, is untrusted. {row['reason']}")
+        for row in results[1:]
+        if row["verdict"] == "untrusted" and first["verdict"] != "untrusted"
     ]
+    caption = f"The mean of {first['response']} in each {calendar.period} since the launch, with {study.interval_name}s"
+    table = PlainTable(
+        caption, list(map(_cells, results)), [first["note"]] if first["note"] else []
+    )
+    used = f"{wording.counted(first['n_before'], calendar.period)} before the launch, and {first['n_after']:,} from it on"
+    return Summary(
+        [_finding(study, first, calendar)],
+        [table],
+        warnings,
+        facts={"Launch": calendar.launch, "Data": used},
+        began=calendar.launch if study.marts["impact_series"]["period_date"].count() else None,
+    )
 
 
-def view(marts: Marts, status: Row) -> Row:
-    results, series = marts["impact_results"].to_dicts(), marts["impact_series"]
-    placebos = marts["impact_placebos"].filter(method="bsts").to_dicts()
-    controls = marts["impact_parameters"].filter(kind="control").to_dicts()
-    return {
-        "panels": impact_charts.panels(series, results[0]["effect"] is not None),
-        "placebos": impact_charts.placebos(placebos, results[0], status["alpha"]),
-        "checks": [_check_cells(row) for row in results if row["effect"] is not None],
-        "controls": [
-            {
-                "control": row["name"],
-                "included": _share(row["inclusion_probability"]),
-                "coefficient": wording.number(row["estimate"]),
-                "interval": wording.interval(row["ci_low"], row["ci_high"], False),
-            }
-            for row in controls
-        ],
-    }
+def evidence(study: StudyRows) -> Iterator[Block]:
+    return blocks.impact_blocks(study, _calendar(study).period)
 
 
 def exported(marts: Marts) -> Marts:
     return {"impacts": marts[READS[0]]}
 
 
-def _finding(row: Row) -> Finding:
-    text, cells = row["reason"], _cells(row)
-    if row["verdict"] in ("better", "worse", "inconclusive"):
-        lift = "" if row["lift"] is None else f" ({cells['lift']})"
-        text = f"{cells['effect']} a period{lift}, within {cells['interval']}. {text}"
-    return Finding(row["verdict"], tone_of(row, "warn"), row["response"], text)
+def _calendar(study: StudyRows) -> _Calendar:
+    series = study.marts["impact_series"]
+    days = series["period_date"].diff().dt.total_days().min()
+    after = series.filter(series["period_number"] >= 0)
+    counted = after.drop_nulls("effect")["period"]
+    prefix = "" if series["period_date"].count() else "period "
+    return _Calendar(
+        next((period for period, lengths in _PERIODS.items() if days in lengths), "period"),
+        prefix + after["period"][0] if after.height else None,
+        prefix + counted[-1] if len(counted) else None,
+    )
+
+
+def _finding(study: StudyRows, row: Row, calendar: _Calendar) -> Finding:
+    verdict, response = row["verdict"], row["response"]
+    word, tone = wording.spaced(verdict), tone_of(verdict)
+    if verdict not in ("better", "worse", "inconclusive"):
+        headline = {
+            "pending": f"It is too early to tell what the launch did to {response}.",
+            "untrusted": f"Do not rely on the estimate for {response}.",
+        }.get(verdict, f"There is too little data to tell what the launch did to {response}.")
+        return Finding(word, tone, headline, row["reason"])
+
+    unit = f" {row['unit']}" if row.get("unit") else ""
+    rate, change = f"{unit} a {calendar.period}", "raised" if row["effect"] > 0 else "lowered"
+    headline = f"The launch {change} {response} by about {level(abs(row['effect']))}{rate}."
+    if verdict == "inconclusive":
+        headline = f"The launch shows no clear effect on {response}."
+    bounds = f"{study.interval_name} {wording.effect_range(row['ci_low'], row['ci_high'], False)}"
+    lift = "" if row["lift"] is None else f", a lift of {wording.lift(row['lift'])}"
+    text = (
+        f"From {calendar.launch} to {calendar.last}, {response} averaged {level(row['actual_mean'])}{rate}, against a "
+        f"forecast of {level(row['predicted_mean'])}. That is {wording.number(row['effect'])} a {calendar.period} "
+        f"({bounds}){lift}, and {wording.number(row['cumulative_effect'])}{unit} in all. {row['reason']}"
+    )
+    drawn = bar(row["effect"], row["ci_low"], row["ci_high"], tone)
+    label = f"Effect on {response}{', in' if unit else ','}{rate}"
+    figure = Figure(label, wording.number(row["effect"]), bounds, drawn, lift=row["lift"])
+    return Finding(word, tone, headline, text, [figure])
 
 
 def _cells(row: Row) -> dict[str, str]:
@@ -68,26 +132,10 @@ def _cells(row: Row) -> dict[str, str]:
         "predicted": level(row["predicted_mean"]),
         "effect": wording.effect(row["effect"], False),
         "interval": wording.interval(row["ci_low"], row["ci_high"], False),
-        "lift": NONE if row["lift"] is None else f"{row['lift']:+.1%}",
+        "lift": wording.lift(row["lift"]),
         "total": wording.effect(row["cumulative_effect"], False),
-        "p": NONE if row["verdict"] in _UNJUDGED else wording.p_value(row["p_value"]),
+        "p": wording.p_value(
+            None if row["verdict"] in ("pending", "untrusted") else row["p_value"]
+        ),
         "verdict": row["verdict"],
     }
-
-
-def _check_cells(row: Row) -> dict[str, str]:
-    return {
-        "method": row["method"],
-        "own interval": wording.interval(row["model_ci_low"], row["model_ci_high"], False),
-        "widened": f"{row['widening']:.2f}×",
-        "placebos": str(row["n_placebos"]),
-        "covered": _share(row["placebo_coverage"]),
-        "their error": level(row["placebo_error"]),
-        "controls covered": _share(row["control_placebo_coverage"]),
-        "R-hat": NONE if row["r_hat"] is None else f"{row['r_hat']:.2f}",
-        "pre-trend p": wording.p_value(row["pre_trend_p_value"]),
-    }
-
-
-def _share(share: float | None) -> str:
-    return NONE if share is None else f"{share:.0%}"

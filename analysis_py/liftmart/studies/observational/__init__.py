@@ -21,7 +21,7 @@ KIND = StudyKind(
         *("observational_results", "observational_checks", "observational_balance"),
         *("observational_overlap", "observational_sensitivity", "uplift_results", "uplift_scores"),
         *("uplift_population_scores", "uplift_targeting", "uplift_curve", "uplift_calibration"),
-        *("uplift_groups", "uplift_importance", "uplift_shap"),
+        *("uplift_groups", "uplift_importance", "uplift_shap", "uplift_audience"),
     ),
     history="observational_history",
     analyse=analyse,

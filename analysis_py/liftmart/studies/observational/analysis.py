@@ -8,6 +8,7 @@ import polars as pl
 from liftmart.config import Config
 from liftmart.studies.kind import Built
 from liftmart.studies.observational import effect_rows, uplift_rows
+from liftmart.studies.observational.audience import audience_rows
 from liftmart.studies.observational.effects import Assessor
 from liftmart.studies.observational.inputs import Inputs, read_inputs
 from liftmart.studies.observational.ranking import Ranking, basis_of
@@ -61,6 +62,7 @@ def _uplift_marts(ranking: Ranking, inputs: Inputs) -> Iterator[tuple[str, Rows]
     yield "uplift_curve", list(uplift_rows.curve_rows(ranking))
     yield "uplift_calibration", list(uplift_rows.calibration_rows(ranking))
     yield "uplift_groups", list(uplift_rows.group_rows(ranking))
+    yield "uplift_audience", audience_rows(ranking)
     yield from zip(
         ["uplift_importance", "uplift_shap"], driver_rows(ranking, inputs.ids), strict=True
     )

@@ -46,8 +46,9 @@ def read_inputs(built: Built, name: str) -> Inputs:
             levels_of(place, key, column, key in study.categories)
             if column.dtype == pl.String
             else None,
+            is_time=kind == "t",
         )
-        for key, column in zip(study.covariates, columns, strict=True)
+        for key, column, kind in zip(study.covariates, columns, rows["kinds"][0], strict=True)
     ]
     outcomes = enumerate([*study.outcomes, *study.placebos])
     units = Units(

@@ -1,15 +1,15 @@
 """An observational study in the report."""
 
-from collections import Counter
 from collections.abc import Iterator
 
-import polars as pl
-
-from liftmart.report import charts
-from liftmart.report.sections import Finding, Marts, Summary, tone_of
-from liftmart.report.wording import NONE, effect, interval, p_value
-from liftmart.studies.observational import charts as observational_charts
+from liftmart.config import Config
+from liftmart.report import wording
+from liftmart.report.content import Block, Figure, Finding, PlainTable, Summary, bar, tone_of
+from liftmart.report.sections import Marts, StudyRows
+from liftmart.report.wording import effect
+from liftmart.studies.observational import blocks
 from liftmart.studies.observational import uplift_section as uplift
+from liftmart.studies.observational.blocks import ESTIMANDS, UNSETTLED
 from liftmart.warehouse import Row
 
 LABEL = "observational"
@@ -19,149 +19,131 @@ READS = (
     *("observational_results", "observational_checks", "observational_balance"),
     *("observational_overlap", "observational_sensitivity", *uplift.READS),
 )
-_ESTIMANDS = {"ate": "everyone", "att": "the treated", "ate_overlap": "the overlap"}
-_UNSETTLED = "untrusted", "insufficient_data"
+TERMS = {
+    "unit": "Whoever could be treated, such as a customer.",
+    "confounder": "Something that sways both who is treated and the outcome, and so can pass for an effect.",
+    "covariate": "Something that was known of each unit before the treatment, and is allowed for.",
+    "held-out": "Judged on units that the ranking was not learnt from.",
+    "doubly robust": "Combines a model of the outcome with one of who was treated, and holds if either is right.",
+    "propensity": "A unit's chance of being treated, given its covariates.",
+    "overlap": "Whether units like the treated are found among the untreated too, and the reverse.",
+    "placebo": "An outcome that the treatment can't have changed. An effect on it would reveal a confounder.",
+    "uplift": "How much the treatment is predicted to change one unit's outcome.",
+    "SHAP": "Shapley additive explanations, which share each prediction out among the covariates.",
+}
 
 
-def summaries(marts: Marts, status: Row) -> list[Summary]:
-    results = marts["observational_results"]
-    naive = {(r["outcome"], r["estimand"]): r for r in results.filter(method="naive").to_dicts()}
-    headlines = results.filter(method="doubly_robust").to_dicts()
-    advice = list(uplift.findings(marts))
-    warnings = marts["observational_checks"].filter(
-        pl.col("check_name").is_in(
-            [
-                "repeated_units",
-                "missing_outcome",
-                "left_out",
-                "unknown_covariate",
-                "overlapping_population",
-                "placebo",
-                "outcome_leak",
-            ]
-        ),
-        status="warn",
+def design(config: Config, name: str) -> str:
+    study = config.observational[name]
+    treatment = f"the variant in {study.data.experiment}" if study.is_designed else study.treatment
+    covariates = wording.listed(study.covariates)
+    if study.is_designed or study.randomised:
+        return f"The treatment, {treatment}, was randomised. The estimate allows for the covariates {covariates}."
+    return (
+        f"The treatment, {treatment}, was not randomised. Treated units are compared with untreated ones that are "
+        f"alike in the covariates {covariates}. That holds only if those leave out no confounder."
     )
+
+
+def summary(study: StudyRows) -> Summary:
+    results, checks = study.rows("observational_results"), study.rows("observational_checks")
+    naive = {(r["outcome"], r["estimand"]): r for r in results if r["method"] == "naive"}
+    headlines = [row for row in results if row["method"] == "doubly_robust"]
+    concerns = [check for check in checks if check["status"] != "pass"]
+    findings = []
+    for outcome in dict.fromkeys(row["outcome"] for row in headlines):
+        own = [row for row in headlines if row["outcome"] == outcome]
+        doubts = [check for check in concerns if check["outcome"] == outcome]
+        findings.append(_finding(study, own, naive[outcome, own[0]["estimand"]], doubts))
+        findings += uplift.findings(study, outcome, own[0]["is_binary"], is_doubted=bool(doubts))
+
+    rows = [_cells(row, naive[row["outcome"], row["estimand"]]) for row in headlines]
     notes = [
-        f"{_subject(row)}: {row['reason']}"
+        f"{row['outcome']}, for {ESTIMANDS[row['estimand']]}: {row['reason']}"
         for row in headlines
-        if row["verdict"] in _UNSETTLED
-        or (row["verdict"] == "inconclusive" and row["p_adjusted"] < status["alpha"])
+        if row["verdict"] == "inconclusive" and row["p_adjusted"] < study.status["alpha"]
     ]
-    return [
-        Summary(
-            f"Doubly robust effects, with {100 * (1 - status['alpha']):g}% intervals",
-            [_cells(row, naive[row["outcome"], row["estimand"]]) for row in headlines],
-            [
-                *notes,
-                *warnings["message"].unique(maintain_order=True),
-                *(f"{f.subject}: {f.text}" for f in advice),
-            ],
-            [*map(_finding, headlines), *advice],
-        )
+    warnings = [
+        (status, f"{outcome}, for {wording.listed(scopes)}: {message}")
+        for (status, outcome, message), scopes in _scopes(concerns).items()
+        if not any(message in finding.text for finding in findings)
     ]
+    return Summary(
+        findings,
+        [PlainTable(f"Doubly robust effects, with {study.interval_name}s", rows, notes)]
+        if rows
+        else [],
+        warnings,
+        f"{len(checks) - len(concerns)} of {len(checks)} checks pass" if checks else "",
+    )
 
 
-def view(marts: Marts, status: Row) -> Row:
-    outcomes = marts["observational_results"]["outcome"].unique(maintain_order=True)
-    own = ({name: rows.filter(outcome=o) for name, rows in marts.items()} for o in outcomes)
-    return {"outcomes": [_outcome_view(rows) for rows in own]}
+def evidence(study: StudyRows) -> Iterator[Block]:
+    for outcome, is_rate in dict(study.marts[READS[0]]["outcome", "is_binary"].rows()).items():
+        yield blocks.effects(study, outcome, is_rate)
+        yield blocks.credibility(study, outcome, is_rate)
+        yield from uplift.evidence(study, outcome, is_rate)
 
 
 def exported(marts: Marts) -> Marts:
     return {"observational": marts[READS[0]]}
 
 
-def _subject(row: Row) -> str:
-    return f"{row['outcome']}, for {_ESTIMANDS[row['estimand']]}"
+def _scopes(concerns: list[Row]) -> dict[tuple[str, str, str], list[str]]:
+    """A check of the rows is the same for every estimand, and is given once."""
+    scopes: dict[tuple[str, str, str], list[str]] = {}
+    for check in sorted(concerns, key=lambda check: check["status"]):
+        key = check["status"], check["outcome"], check["message"]
+        scopes.setdefault(key, []).append(ESTIMANDS[check["estimand"]])
+    return scopes
 
 
-def _estimate(row: Row) -> str:
-    is_rate = row["is_binary"]
-    return f"{effect(row['effect'], is_rate)} {interval(row['ci_low'], row['ci_high'], is_rate)}"
+def _finding(study: StudyRows, headlines: list[Row], naive: Row, doubts: list[Row]) -> Finding:
+    """On the widest population whose estimate can be believed. Any warning keeps it from being green."""
+    row = next((row for row in headlines if row["verdict"] not in UNSETTLED), headlines[0])
+    verdict, outcome, is_rate = row["verdict"], row["outcome"], row["is_binary"]
+    word, tone = wording.spaced(verdict), tone_of(verdict)
+    if verdict in UNSETTLED:
+        return Finding(
+            word, tone, f"The data can't tell what the treatment does to {outcome}.", row["reason"]
+        )
 
-
-def _finding(row: Row) -> Finding:
-    text = row["reason"] if row["verdict"] in _UNSETTLED else _estimate(row)
-    return Finding(row["verdict"], tone_of(row), _subject(row), text)
+    headline = f"The treatment shows no clear effect on {outcome}."
+    if verdict != "inconclusive":
+        headline = f"The treatment seems to {'raise' if row['effect'] > 0 else 'lower'} {outcome}"
+        tone = "warn" if doubts else tone
+        if any(check["check_name"] == "sensitivity" for check in doubts):
+            word, headline = "fragile", f"{headline}, but a hidden cause could erase that"
+        headline += "."
+    scope, size = ESTIMANDS[row["estimand"]], effect(row["effect"], is_rate)
+    bounds = f"{study.interval_name} {wording.effect_range(row['ci_low'], row['ci_high'], is_rate)}"
+    text = f"For {scope}, it changes {outcome} by {size} ({bounds})."
+    if naive["effect"] is not None and not row["ci_low"] <= naive["effect"] <= row["ci_high"]:
+        text += (
+            f" The raw gap between the treated and the rest, {effect(naive['effect'], is_rate)}, "
+            "misleads, since they differed beforehand."
+        )
+    if row is not headlines[0]:
+        text += f" It can't be told for everyone. {headlines[0]['reason']}"
+    drawn = bar(row["effect"], row["ci_low"], row["ci_high"], tone)
+    return Finding(
+        word,
+        tone,
+        headline,
+        text,
+        [Figure(f"Effect on {outcome}, for {scope}", size, bounds, drawn)],
+    )
 
 
 def _cells(row: Row, naive: Row) -> dict[str, str]:
     is_rate = row["is_binary"]
     return {
         "outcome": row["outcome"],
-        "for": _ESTIMANDS[row["estimand"]],
+        "for": ESTIMANDS[row["estimand"]],
         "units": f"{row['n_treated'] + row['n_untreated']:,}",
-        "naive": effect(naive["effect"], is_rate),
         "effect": effect(row["effect"], is_rate),
-        "interval": interval(row["ci_low"], row["ci_high"], is_rate),
-        "p": NONE if row["verdict"] == "untrusted" else p_value(row["p_adjusted"]),
+        "interval": wording.interval(row["ci_low"], row["ci_high"], is_rate),
+        "p": wording.p_value(None if row["verdict"] == "untrusted" else row["p_adjusted"]),
         "verdict": row["verdict"],
+        "raw gap": effect(naive["effect"], is_rate),
     }
-
-
-def _outcome_view(marts: Marts) -> Row:
-    results, checks = marts["observational_results"], marts["observational_checks"]
-    is_rate = results["is_binary"][0]
-    # A check of the rows is the same for every estimand, and is shown once.
-    listed = checks.group_by("status", "message", maintain_order=True).agg("estimand").to_dicts()
-    return {
-        "name": results["outcome"][0],
-        "unsettled": [
-            _finding(r)
-            for r in results.filter(method="doubly_robust").to_dicts()
-            if r["verdict"] in _UNSETTLED
-        ],
-        "figures": [
-            figure for figure in _figures(marts, "+.1%" if is_rate else "+,~f") if figure[1]
-        ],
-        "health": dict.fromkeys(["pass", "warn", "fail"], 0) | Counter(c["status"] for c in listed),
-        "checks": [
-            check | {"scope": ", ".join(_ESTIMANDS[name] for name in check["estimand"])}
-            for check in sorted(
-                listed, key=lambda check: ["fail", "warn", "pass"].index(check["status"])
-            )
-        ],
-        "uplift": uplift.view(marts, is_rate),
-    }
-
-
-def _figures(marts: Marts, number_format: str) -> Iterator[tuple[str, charts.Spec | None]]:
-    results = marts["observational_results"].drop_nulls("effect")
-    for rows in results.partition_by("estimand"):
-        points = [
-            {
-                "label": row["method"].replace("_", " "),
-                "value": row["effect"],
-                "text": _estimate(row),
-            }
-            | {"low": row["ci_low"], "high": row["ci_high"]}
-            | {"tone": "muted" if row["verdict"] in _UNSETTLED else tone_of(row)}
-            for row in rows.to_dicts()
-        ]
-        yield (
-            f"The effect on {_ESTIMANDS[rows['estimand'][0]]}, by method",
-            charts.forest(points, "effect", number_format),
-        )
-    yield (
-        "Overlap: each arm by its chance of treatment",
-        observational_charts.overlap(marts["observational_overlap"].filter(estimand="ate")),
-    )
-
-    # The rest is drawn for the widest population whose estimate can be believed.
-    believed = results.filter(~pl.col("verdict").is_in(_UNSETTLED), method="doubly_robust")
-    estimand = believed["estimand"][0] if believed.height else "ate"
-    yield (
-        f"Balance, for {_ESTIMANDS[estimand]}",
-        observational_charts.balance(marts["observational_balance"].filter(estimand=estimand)),
-    )
-    if believed.height:
-        nearest_zero = "effect_low" if believed["effect"][0] > 0 else "effect_high"
-        curve = marts["observational_sensitivity"].filter(estimand=estimand)
-        worst = curve.select(
-            x="strength", value=nearest_zero, low="ci_low", high="ci_high"
-        ).to_dicts()
-        yield (
-            f"What a hidden confounder could leave, for {_ESTIMANDS[estimand]}",
-            charts.band(worst, "its strength", number_format, [0], "plain"),
-        )

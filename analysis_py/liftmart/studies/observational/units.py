@@ -18,6 +18,7 @@ from liftmart.stats.observational.sample import Indices, Mask, Sample
 class Covariate:
     name: str
     levels: Sequence[str] | None = None  # of a category, in the order of their codes
+    is_time: bool = False  # then its values are seconds since 1970
 
     def spell(self, value: float) -> str | None:
         if np.isnan(value):

@@ -1,0 +1,91 @@
+"""What the config's metrics measure, in words."""
+
+import re
+from datetime import timedelta
+
+from liftmart.config import Config, Metric
+from liftmart.config.sources import Source
+from liftmart.report.wording import counted
+
+_AGGREGATES = {
+    "count": "the number of its {events}",
+    "any": "whether it has any {events}",
+    "active_days": "the number of days on which it has {events}",
+    "time_to_first": "the days until the first of its {events}",
+    "sum": "the sum of {value} over its {events}",
+    "max": "the largest {value} among its {events}",
+    "distinct": "the number of different values of {value} among its {events}",
+}
+_UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
+
+
+def metric_in_words(config: Config, name: str) -> str:
+    metric = config.metrics[name]
+    capped = ""
+    if metric.cap:
+        capped = f" Values are capped at the {metric.cap:g} quantile of those that are not 0."
+    if metric.numerator:
+        return f"A variant's total of {metric.numerator}, divided by its total of {metric.denominator}.{capped}"
+    if metric.event_quantile or metric.aggregate == "mean":
+        events = events_in_words(config, str(metric.log), metric.where)
+        summary = _quantile(metric.event_quantile) if metric.event_quantile else "average"
+        return f"The {summary} of {metric.value} over all of a variant's {events}, {_window(metric)}.{capped}"
+
+    value = _value_of_a_profile(config, metric)
+    if metric.at_least is not None:
+        value = f"whether {value}{',' if metric.logs else ''} is at least {metric.at_least:g}"
+    if metric.quantile:
+        summary = f"the {_quantile(metric.quantile)} over profiles"
+    elif value.startswith("whether"):
+        summary = "the share of profiles for which that is so"
+    else:
+        summary = "the average over profiles"
+    return f"For each profile, {value}. The result is {summary}.{capped}"
+
+
+def events_in_words(config: Config, log: str, where: str | None) -> str:
+    rule = f" where {condition_in_words(where, config.logs[log])}" if where else ""
+    return f"events in {log}{rule}"
+
+
+def condition_in_words(condition: str, *sources: Source | None) -> str:
+    """A condition on the id would quote ids, and the report holds none."""
+    names = {
+        "profile_id",
+        *(n for source in sources if source for n in source.choices("profile_id")),
+    }
+    is_on_ids = any(re.search(rf"\b{re.escape(name)}\b", condition, re.I) for name in names)
+    return "(a rule on profile ids)" if is_on_ids else " ".join(condition.split())
+
+
+def _value_of_a_profile(config: Config, metric: Metric) -> str:
+    if metric.column or metric.formula:
+        return f"its value of {metric.column or metric.formula}"
+    if metric.steps:
+        steps = (events_in_words(config, step.log, step.where) for step in metric.steps)
+        return f"whether it has {', and then '.join(steps)}, {_window(metric)}"
+    unknown = "the aggregate {aggregate} of its {events}"
+    phrase = _AGGREGATES.get(str(metric.aggregate), unknown).format(
+        events=events_in_words(config, str(metric.log), metric.where),
+        value=metric.value,
+        aggregate=metric.aggregate,
+    )
+    return f"{phrase}, {_window(metric)}"
+
+
+def _window(metric: Metric) -> str:
+    entry = "entering the experiment"
+    opening = f"{_duration(metric.delay)} after {entry}" if metric.delay else entry
+    if isinstance(metric.window, timedelta):
+        return f"in the {_duration(metric.window)} from {opening}"
+    return f"from {opening} until its end"
+
+
+def _duration(length: timedelta) -> str:
+    seconds = int(length.total_seconds())
+    unit = next(unit for unit, size in _UNITS.items() if seconds % size == 0)
+    return counted(seconds // _UNITS[unit], unit)
+
+
+def _quantile(share: float) -> str:
+    return "median" if share == 0.5 else f"{share:g} quantile (p{100 * share:g})"
