@@ -22,6 +22,7 @@ class Series:
     name: str
     first_day: date
     counts: Array  # by local day and hour, or one column for dates. NaN if the source lacks the day
+    first_judged: int = 0  # the days before this one are only there as its past
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,8 @@ class Source:
         """Where there are several series, every other one is held out, and only its later days."""
         table = self.read(folder / self.file)
         names = [name for name in table.columns if name != "at"]
-        table = table.filter((pl.col("at").cast(pl.Date) >= self.held_out_from) == is_held_out)
+        if not is_held_out:
+            table = table.filter(pl.col("at").cast(pl.Date) < self.held_out_from)
         if table.is_empty():
             return
         has_times = table["at"].dtype != pl.Date
@@ -48,7 +50,9 @@ class Source:
             np.add.at(counts, (days, hours), table[name].to_numpy())
             if self.lacks_days:
                 counts[np.setdiff1d(np.arange(len(counts)), days)] = np.nan
-            yield Series(name, dates.min().item(), counts.round())
+            first_day = dates.min().item()
+            first_judged = max((self.held_out_from - first_day).days, 0) if is_held_out else 0
+            yield Series(name, first_day, counts.round(), first_judged)
 
 
 def _chicago(riders_per_unit: int) -> Reader:

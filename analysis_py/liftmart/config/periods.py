@@ -1,6 +1,7 @@
 """The periods of a series, which are dates or whole numbers, and the holidays among them."""
 
 import re
+from collections import Counter
 from datetime import date
 from typing import Annotated
 from zoneinfo import ZoneInfo
@@ -12,7 +13,7 @@ from liftmart.config.values import Name, parse_time
 EPOCH = date(1970, 1, 1)
 
 
-def _period(value: object) -> str:
+def parse_period(value: object) -> str:
     """A whole number, or a date in ISO form. 20260301 and 2026-03 are dates."""
     text = str(value).strip()
     if re.fullmatch(r"[+-]?\d{1,15}", text) and not 19000101 <= int(text) <= 21001231:
@@ -46,7 +47,7 @@ def as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-Period = Annotated[str, BeforeValidator(_period), WithJsonSchema({"type": ["string", "integer"]})]
+Period = Annotated[str, BeforeValidator(parse_period), WithJsonSchema({"type": ["string", "integer"]})]
 Periods = Annotated[list[Period], BeforeValidator(as_list)]
 Holidays = Annotated[
     Annotated[Name, Tag("country")]
@@ -63,7 +64,8 @@ def country_holidays(code: str, years: list[int]) -> dict[str, list[str]]:
     country, _, part = code.upper().partition("-")
     try:
         calendar = holidays.country_holidays(country, part or None, years, language="en_US")
-    except NotImplementedError:
+    # The package looks a code up among all its own names, of which some are not calendars.
+    except (NotImplementedError, TypeError):
         raise ValueError(
             f"there is no calendar for {code!r}. Give an ISO code such as JP or US-IL, or a list of dates"
         ) from None
@@ -72,3 +74,21 @@ def country_holidays(code: str, years: list[int]) -> dict[str, list[str]]:
         for name in calendar.get_list(day):
             found.setdefault(name, []).append(day.isoformat())
     return found
+
+
+def widespread_holidays(code: str, years: list[int]) -> dict[date, str]:
+    """Those of `country_holidays`, and for a whole country those that most of its parts keep.
+
+    Britain's August bank holiday is one: Scotland keeps another day, so it is not national.
+    """
+    import holidays
+
+    def names_by_date(place: str) -> dict[date, str]:
+        calendar = country_holidays(place, years)
+        return {date.fromisoformat(day): name for name, days in calendar.items() for day in days}
+
+    parts = () if "-" in code else holidays.country_holidays(code).subdivisions
+    local = [names_by_date(f"{code}-{part}") for part in parts if part == part.upper()]
+    n_keeping = Counter(day for own in local for day in own)
+    common = {d: name for own in local for d, name in own.items() if 2 * n_keeping[d] > len(local)}
+    return common | names_by_date(code)

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
+from liftmart.config.calendar import ProjectHolidays, QuietTime
 from liftmart.config.catalogue import Catalogue
 from liftmart.config.defaults import Defaults, with_defaults
 from liftmart.config.experiments import Experiment
@@ -40,6 +41,8 @@ def place_of(key: Key) -> str:
 class Config(Section):
     project: Name | None = None
     timezone: str = "UTC"
+    holidays: ProjectHolidays | None = None
+    quiet: list[QuietTime] = Field(default_factory=list)
     alpha: float = Field(0.05, gt=0, lt=0.5)
     dbt_project: str | None = None
     notify: list[Channel] = Field(default_factory=list, max_length=20, exclude=True)

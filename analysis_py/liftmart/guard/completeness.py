@@ -1,23 +1,24 @@
-"""Lays a log's hourly volume on its local calendar, and reports gaps inside windows in use."""
+"""Searches each part of one log, and reports the gaps that lie inside windows in use."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import UTC, datetime, timedelta
-from functools import partial
-from zoneinfo import ZoneInfo
+from datetime import datetime, timedelta
 
 import numpy as np
 import polars as pl
 
+from liftmart.config import Config
+from liftmart.guard.holidays import kinds_from
 from liftmart.guard.parts import Part
-from liftmart.stats.gaps import Gap, find_gaps, sudden_end
-from liftmart.stats.moments import Array
+from liftmart.guard.precedents import Precedents
+from liftmart.guard.timeline import DAY, HOUR, Bounds, Timeline, grid_of, naive
+from liftmart.stats.gaps import Gap, Kinds, find_gaps, sudden_end
 from liftmart.warehouse import Row
 
+__all__ = ["LogGap", "naive", "undeclared_gaps"]
+
 _CONTEXT_DAYS = 56
-_HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 _WINDOW = ["owner", "window_name"]
-Search = Callable[[Array, int], list[Gap]]
 
 
 @dataclass(frozen=True)
@@ -35,27 +36,40 @@ class LogGap:
 
 
 def undeclared_gaps(
-    parts: list[Part], span: Row, windows: pl.DataFrame, readings: pl.DataFrame, zone: ZoneInfo
+    config: Config,
+    span: Row,
+    parts: list[Part],
+    windows: pl.DataFrame,
+    readings: pl.DataFrame,
+    other_logs: Sequence[tuple[Row, Part]],
 ) -> list[LogGap]:
     """The first part is the whole log. `readings` say which input each `owner` reads in which window."""
     if parts[0].volume.is_empty() or windows.is_empty():
         return []
-    grid = _grid(span, parts[0].volume, windows, zone)
+    grid = grid_of(config, span, *_with_context(parts[0].volume, windows))
+    if grid.is_empty():
+        return []
+    kinds = kinds_from(config, grid["date"][0], (grid["date"][-1] - grid["date"][0]).days + 1)
+    quiet = [(naive(stretch.start), naive(stretch.until)) for stretch in config.quiet]
     n_selected = sum(part.is_selected for part in parts)
     found: list[LogGap] = []
     for part in parts:
-        declared = [(naive(stretch.start), naive(stretch.until)) for stretch in part.declared]
         # A gap in the whole log shows in every part of it, and is reported once.
-        declared += [(gap.start, gap.until) for gap in found if not gap.part.only]
+        reported = [(gap.start, gap.until) for gap in found if not gap.part.only]
+        timeline = Timeline.of(grid, part, quiet + reported)
         own = windows.with_columns(cause=pl.lit(f"logs.{span['log_name']}"))
         if part.inputs:
             reading = readings.filter(pl.col("input_name").is_in(part.inputs)).sort("cause")
             own = windows.join(reading.unique(_WINDOW, keep="first"), on=_WINDOW)
-        searches: list[Search] = [partial(find_gaps, n_parts=n_selected * part.is_selected)]
-        searches += [sudden_end] * (part.is_selected and _outlasts_enrolment(part, own))
-        for gap in _search(grid, part, declared, span["is_date_only"], searches):
+        gaps = _unexplained(
+            Precedents(config, timeline, (span, part), other_logs),
+            kinds,
+            n_parts=n_selected if part.is_selected else 0,
+            must_go_on=part.is_selected and _outlasts_enrolment(part, own),
+        )
+        for gap in _in_time(_joined(gaps), timeline, part):
             # Before a log begins there is no past to miss, so only outcomes can suffer.
-            has_begun = gap.until > part.volume["first_event_at"].min() + _HOUR  # type: ignore[operator]
+            has_begun = gap.until > part.volume["first_event_at"].min() + HOUR  # type: ignore[operator]
             touched = (pl.col("window_from") < gap.until) & (pl.col("window_until") > gap.start)
             if (hit := own.filter(touched & (pl.col("is_outcome") | has_begun))).height:
                 found.append(
@@ -67,112 +81,56 @@ def undeclared_gaps(
 def _outlasts_enrolment(part: Part, windows: pl.DataFrame) -> bool:
     """An event that assignment itself causes ends when enrolment does, and that is no loss."""
     hours, opens = part.volume["occurred_hour"], windows.filter("is_outcome")["window_from"]
-    came_first, ended_first = (opens - _DAY > hours.min()).all(), (opens - _DAY > hours.max()).any()
+    came_first, ended_first = (opens - DAY > hours.min()).all(), (opens - DAY > hours.max()).any()
     return bool(came_first or ended_first)
 
 
-def naive(moment: datetime | None) -> datetime:
-    """A time as the warehouse holds it. An open end is the end of time."""
-    return moment.astimezone(UTC).replace(tzinfo=None) if moment else datetime.max
-
-
-def _grid(span: Row, volume: pl.DataFrame, windows: pl.DataFrame, zone: ZoneInfo) -> pl.DataFrame:
-    """The periods to judge, each with its UTC bounds and its place on the local calendar."""
+def _with_context(volume: pl.DataFrame, windows: pl.DataFrame) -> Bounds:
+    """The pattern is learnt from the nearest days that have events, however far off they are."""
     first, last = windows.select(pl.min("window_from"), pl.max("window_until")).row(0)
-    # The pattern is learnt from the nearest days that have events, however far off they are.
     days = volume["occurred_hour"].dt.truncate("1d").unique().sort()
     earlier, later = days.filter(days < first).tail(_CONTEXT_DAYS), days.filter(days > last)
     reach = timedelta(days=3 * 365)
-    first = max(min([first, *earlier]), first - reach, span["complete_from"])
-    last = min(max([last, *later.head(_CONTEXT_DAYS) + timedelta(days=1)]), last + reach)
-    last = min(last, span["complete_until"])
-
-    def local(moments: pl.Expr) -> pl.Expr:
-        return moments.dt.replace_time_zone("UTC").dt.convert_time_zone(zone.key)
-
-    hours = pl.datetime_range(pl.lit(first).dt.truncate("1h"), last, "1h", closed="left")
-    grid = pl.select(start=hours).with_columns(until=pl.col("start") + _HOUR)
-    if span["is_date_only"]:
-        # A date is stored as its local midnight, which may fall in the middle of a UTC hour.
-        is_midnight = (
-            local(pl.col("until") - timedelta(minutes=1)).dt.date()
-            != local(pl.col("start") - timedelta(minutes=1)).dt.date()
-        )
-        midnight = local(pl.col("until") - timedelta(minutes=1)).dt.truncate("1d")
-        grid = grid.filter(is_midnight).select(
-            start=midnight.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
-        )
-        grid = grid.with_columns(
-            until=pl.col("start").shift(-1).fill_null(pl.col("start") + timedelta(days=1))
-        )
-    date = local(pl.col("start")).dt.date()
-    return grid.with_columns(
-        occurred_hour=pl.col("start").dt.truncate("1h"),
-        day=(date - date.first()).dt.total_days(),
-        period=0 if span["is_date_only"] else local(pl.col("start")).dt.hour(),
-        weekday=date.dt.weekday() - 1,
-        is_whole=(pl.col("start") >= first) & (pl.col("until") <= last),
+    return (
+        max(min([first, *earlier]), first - reach),
+        min(max([last, *later.head(_CONTEXT_DAYS) + DAY]), last + reach),
     )
 
 
-def _search(
-    grid: pl.DataFrame,
-    part: Part,
-    declared: list[tuple[datetime, datetime]],
-    is_date_only: bool,
-    searches: list[Search],
-) -> Iterator[LogGap]:
-    hourly = part.volume.group_by("occurred_hour").agg(
-        pl.sum("n_events"), pl.min("first_event_at"), pl.max("last_event_at")
-    )
-    periods = grid.join(hourly, on="occurred_hour", how="left", maintain_order="left")
-    for start, until in declared:
-        periods = periods.with_columns(
-            pl.col("is_whole") & ((pl.col("until") <= start) | (pl.col("start") >= until))
-        )
-    if periods.is_empty():
-        return
-    width = 1 if is_date_only else 24
-    slots = (periods["day"] * width + periods["period"]).to_numpy()
-    counts = np.full((slots[-1] // width + 1) * width, np.nan)
-    counts[slots] = np.where(periods["is_whole"], periods["n_events"].fill_null(0), np.nan)
+def _unexplained(precedents: Precedents, kinds: Kinds, n_parts: int, must_go_on: bool) -> list[Gap]:
+    """Searches again without the days that account for a dip, so that no loss hides behind them."""
+    counts, weekday = precedents.timeline.counts, precedents.timeline.first_day.weekday()
+    kept: list[Gap] = []
+    while True:
+        gaps = find_gaps(counts, weekday, n_parts, kinds)
+        gaps += sudden_end(counts, weekday, kinds) if must_go_on else []
+        revised = [precedents.kinds_given(gap, kinds) for gap in gaps]
+        unexplained = [g for g, own in zip(gaps, revised, strict=True) if (own == kinds).all()]
+        if len(unexplained) == len(gaps):
+            return kept + gaps
+        # A loss within a surge could not be found again once the surge is set apart.
+        kept += unexplained
+        counts, kinds = counts.copy(), np.max(revised, axis=0)
+        for gap in unexplained:
+            counts.flat[gap.start : gap.stop] = np.nan
 
-    runs: list[list[float]] = []
-    by_day, weekday = counts.reshape(-1, width), periods["weekday"][0]
-    found = (gap for search in searches for gap in search(by_day, weekday))
-    for gap in sorted(found, key=lambda gap: gap.start):
-        if runs and gap.start <= runs[-1][1]:
-            start_slot, stop, observed, expected = runs[-1]
-            runs[-1] = [
-                start_slot,
-                max(stop, gap.stop),
-                observed + gap.observed,
-                expected + gap.expected,
-            ]
+
+def _joined(gaps: list[Gap]) -> list[Gap]:
+    runs: list[Gap] = []
+    for gap in sorted(gaps, key=lambda gap: gap.start):
+        if runs and gap.start <= runs[-1].stop:
+            last = runs.pop()
+            sums = last.observed + gap.observed, last.expected + gap.expected
+            runs.append(Gap(last.start, max(last.stop, gap.stop), *sums))
         else:
-            runs.append([gap.start, gap.stop, gap.observed, gap.expected])
-    for start_slot, stop, observed, expected in runs:
-        first, last = (int(i) for i in np.searchsorted(slots, [start_slot, stop]))
-        start, until = periods["start"][first], periods["until"][last - 1]
-        # The times of an hour's first and last events are not those of a selection from it.
-        if not (is_date_only or part.is_selected):
-            start, until = _to_the_minute(periods, first, last, start, until)
-        is_ongoing = not np.nansum(counts[int(stop) :])
-        yield LogGap(start, until, observed, expected, part, is_ongoing)
+            runs.append(gap)
+    return runs
 
 
-def _to_the_minute(
-    periods: pl.DataFrame, first: int, last: int, start: datetime, until: datetime
-) -> tuple[datetime, datetime]:
-    """Widens a gap into the hour on either side, where a busy log fell silent part-way through."""
-    for index in (index for index in (first - 1, last) if 0 <= index < periods.height):
-        hour = periods.row(index, named=True)
-        if (hour["n_events"] or 0) < 2:
-            continue
-        spacing = (hour["last_event_at"] - hour["first_event_at"]) / (hour["n_events"] - 1)
-        unusual = max(10 * spacing, timedelta(minutes=1))
-        if index < first and start - hour["last_event_at"] > unusual:
-            start = hour["last_event_at"].replace(second=0, microsecond=0)
-        if index == last and hour["first_event_at"] - until > unusual:
-            until = hour["first_event_at"].replace(second=0, microsecond=0) + timedelta(minutes=1)
-    return start, until
+def _in_time(gaps: list[Gap], timeline: Timeline, part: Part) -> Iterator[LogGap]:
+    # The times of an hour's first and last events are not those of a selection from it.
+    to_the_minute = timeline.counts.shape[1] > 1 and not part.is_selected
+    for gap in gaps:
+        start, until = timeline.bounds(gap.start, gap.stop, to_the_minute)
+        is_ongoing = not np.nansum(timeline.counts.flat[gap.stop :])
+        yield LogGap(start, until, gap.observed, gap.expected, part, is_ongoing)

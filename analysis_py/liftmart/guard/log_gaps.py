@@ -7,9 +7,9 @@ import polars as pl
 
 from liftmart.config import Config, place_of
 from liftmart.guard.completeness import LogGap, naive, undeclared_gaps
-from liftmart.guard.parts import parts_of
+from liftmart.guard.parts import Part, parts_of
 from liftmart.guard.variants import with_shortfall_restored
-from liftmart.warehouse import Row, Warehouse
+from liftmart.warehouse import Warehouse
 
 _OWNER = "experiments." + pl.col("experiment_id")
 
@@ -24,11 +24,43 @@ def search_logs(
     """Each log's undeclared gaps. `windows` are those of `windows_in_use`."""
     volume = warehouse.read("int_liftmart__log_volume")
     readers = warehouse.read("cfg_liftmart__readers").sort("row_order")
-    readings, found = _readings(config, warehouse, readers), {}
-    for span in spans.filter(pl.col("log_name").is_in(list(config.logs_in_use))).to_dicts():
-        name = span["log_name"]
-        own = [rows.filter(log_name=name) for rows in (volume, readers, windows)]
-        found[name] = _gaps(config, span, own[0], own[1], own[2], readings, by_variant)
+    readings = _readings(config, warehouse, readers)
+    return gaps_in_volume(config, spans, volume, readers, windows, readings, by_variant)
+
+
+def gaps_in_volume(
+    config: Config,
+    spans: pl.DataFrame,
+    volume: pl.DataFrame,
+    readers: pl.DataFrame,
+    windows: pl.DataFrame,
+    readings: pl.DataFrame,
+    by_variant: Callable[[], pl.DataFrame],
+) -> dict[str, list[LogGap]]:
+    """The search itself, on rows that have been read."""
+    in_use = spans.filter(pl.col("log_name").is_in(list(config.logs_in_use))).to_dicts()
+    span_of = {span["log_name"]: span for span in in_use}
+
+    def parts_in(name: str, counts: pl.DataFrame) -> list[Part]:
+        return parts_of(name, config.logs[name], counts, readers.filter(log_name=name))
+
+    parts = {name: parts_in(name, volume.filter(log_name=name)) for name in span_of}
+
+    def search(name: str, own: list[Part]) -> list[LogGap]:
+        complete = windows.filter(log_name=name, status="complete")
+        others = [
+            (span_of[other], whole)
+            for other, (whole, *_) in parts.items()
+            if other != name and whole.volume.height
+        ]
+        return undeclared_gaps(config, span_of[name], own, complete, readings, others)
+
+    found = {name: search(name, own) for name, own in parts.items()}
+    for name, gaps in found.items():
+        if config.experiments and (dips := [gap for gap in gaps if gap.observed]):
+            restored = with_shortfall_restored(parts[name][0].volume, by_variant(), dips)
+            if restored is not None:
+                found[name] = _still_there(gaps, search(name, parts_in(name, restored)))
     return found
 
 
@@ -73,27 +105,8 @@ def _readings(config: Config, warehouse: Warehouse, readers: pl.DataFrame) -> pl
     )
 
 
-def _gaps(
-    config: Config,
-    span: Row,
-    volume: pl.DataFrame,
-    readers: pl.DataFrame,
-    windows: pl.DataFrame,
-    readings: pl.DataFrame,
-    by_variant: Callable[[], pl.DataFrame],
-) -> list[LogGap]:
-    """Those that are still there once any variant's own effect on the volume is undone."""
-    log, complete = config.logs[span["log_name"]], windows.filter(status="complete")
-
-    def search(counts: pl.DataFrame) -> list[LogGap]:
-        parts = parts_of(span["log_name"], log, counts, readers)
-        return undeclared_gaps(parts, span, complete, readings, config.zone_of(log))
-
-    gaps = search(volume)
-    if not (config.experiments and (dips := [gap for gap in gaps if gap.observed])):
-        return gaps
-    restored = with_shortfall_restored(volume, by_variant(), dips)
-    left = gaps if restored is None else search(restored)
+def _still_there(gaps: list[LogGap], left: list[LogGap]) -> list[LogGap]:
+    """`left` were found once a variant's own effect on the volume was undone."""
     as_found = {(gap.start, gap.until, str(gap.part.only)): gap for gap in gaps}
     return [
         as_found.get((own.start, own.until, str(own.part.only)), own)

@@ -2,6 +2,8 @@
 
 from liftmart.stats.gaps.edges import Gap
 from liftmart.stats.gaps.endings import sudden_end
+from liftmart.stats.gaps.evidence import Traffic, explain
+from liftmart.stats.gaps.holidays import Day, Kinds, kinds_of_day
 from liftmart.stats.gaps.search import find_gaps
 
-__all__ = ["Gap", "find_gaps", "sudden_end"]
+__all__ = ["Day", "Gap", "Kinds", "Traffic", "explain", "find_gaps", "kinds_of_day", "sudden_end"]

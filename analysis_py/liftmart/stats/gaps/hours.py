@@ -5,7 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from liftmart.stats.gaps.days import DIP_SHARE
+from liftmart.stats.gaps.holidays import HOLIDAY_SILENCE
 from liftmart.stats.gaps.noise import Noise
+from liftmart.stats.gaps.pattern import Mask
 from liftmart.stats.gaps.strictness import Strictness
 from liftmart.stats.moments import Array
 
@@ -18,13 +20,17 @@ _WEEK = 7 * 24
 
 
 def quiet_hours(
-    counts: Array, expected: Array, strictness: Strictness
+    counts: Array, expected: Array, is_holiday: Mask, strictness: Strictness
 ) -> Iterator[tuple[int, int]]:
+    """A holiday's hours need only show life, and say nothing of the scatter."""
     is_known = ~np.isnan(counts + expected)
     seen, due = (
         np.concatenate([[0], np.cumsum(np.where(is_known, v, 0))]) for v in (counts, expected)
     )
+    on_holidays = np.concatenate([[0], np.cumsum(is_holiday)])
     for hours, share in _SHARE_BY_HOURS.items():
+        is_ordinary = on_holidays[hours:] == on_holidays[:-hours]
+        shares = np.minimum(np.where(is_ordinary, share, HOLIDAY_SILENCE), strictness.fullest_share)
         observed, wanted = seen[hours:] - seen[:-hours], due[hours:] - due[:-hours]
         judged = np.flatnonzero(wanted >= 3)
         if len(judged) < 6 * hours:
@@ -32,13 +38,17 @@ def quiet_hours(
         # Nights and peaks scatter differently, so like is compared with like.
         n_bands = int(np.clip(len(judged) // (60 * hours), 1, 4))
         for band in np.array_split(judged[np.argsort(wanted[judged])], n_bands):
-            got = observed[band]
+            got, is_measured = observed[band], is_ordinary[band]
+            if is_measured.sum() < 3 * hours:
+                continue
             # The pattern errs low. Left in, that bias would pass for scatter.
-            usual = wanted[band] * np.clip(np.median(got / wanted[band]), 1, 1.2)
-            is_low = got < min(share, strictness.fullest_share) * usual
+            usual = wanted[band] * np.clip(np.median((got / wanted[band])[is_measured]), 1, 1.2)
+            is_low = got < shares[band] * usual
             if not is_low.any():
                 continue
-            noise = Noise.measure(got, usual, 2 * len(band) / hours)
+            noise = Noise.measure(
+                got[is_measured], usual[is_measured], 2 * is_measured.sum() / hours
+            )
             for start in band[
                 is_low & noise.is_beyond(got, usual, strictness.chance(_CHANCE) * hours**2)
             ]:

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from liftmart.stats.gaps.blackouts import blackouts
 from liftmart.stats.gaps.days import CHANCE, Calendar, Spell
 from liftmart.stats.gaps.edges import RECOVERED_SHARE, Gap, trimmed
+from liftmart.stats.gaps.holidays import Day, Kinds, holiday_hours, is_holiday_lull, lost_holidays
 from liftmart.stats.gaps.hours import quiet_hours
 from liftmart.stats.gaps.noise import Noise
 from liftmart.stats.gaps.pattern import Pattern, fit_pattern
@@ -19,15 +20,20 @@ _TRIES = 4
 _POISSON = Noise(burstiness=1, steadiness=1e6, sample_size=1e6)
 
 
-def find_gaps(counts: Array, first_weekday: int, n_parts: int = 0) -> list[Gap]:
+def find_gaps(
+    counts: Array, first_weekday: int, n_parts: int = 0, kinds: Kinds | None = None
+) -> list[Gap]:
     """`counts` has a row for each day and a column for each hour, or one for a date-only log.
 
     NaN marks a period that is not to be judged or learnt from. Monday is weekday 0.
     `n_parts` is 0 for a whole log. For a part of one, it is how many parts are being searched.
     A part has a gap only where it is all but silent, and then comes back.
+    `kinds` gives each day's place among the holidays. Without it, every day is ordinary.
     """
     counts = counts.astype(float, order="C")
     weekdays = (first_weekday + np.arange(len(counts))) % 7
+    kinds = np.full(len(counts), Day.ORDINARY) if kinds is None else kinds
+    counts[kinds == Day.CLOSED] = np.nan
     strictness = Strictness(n_parts)
     if strictness.is_part:
         # A part may begin or end at any time, as a new or retired kind of event does.
@@ -36,11 +42,12 @@ def find_gaps(counts: Array, first_weekday: int, n_parts: int = 0) -> list[Gap]:
     gaps: list[Gap] = []
     with np.errstate(divide="ignore", invalid="ignore"):
         while found := _apart(
-            _candidates(counts, weekdays, strictness), margin=7 * counts.shape[1]
+            _candidates(counts, weekdays, kinds, strictness), margin=7 * counts.shape[1]
         ):
             for gap in found:
                 counts.flat[gap.start : gap.stop] = np.nan
             gaps += found
+    gaps = [gap for gap in gaps if not is_holiday_lull(gap, kinds, counts.shape[1])]
     return sorted(gaps, key=lambda gap: gap.start)
 
 
@@ -54,18 +61,25 @@ def _apart(candidates: Iterator[Gap], margin: int) -> list[Gap]:
 
 
 def _candidates(
-    counts: Array, weekdays: NDArray[np.int64], strictness: Strictness
+    counts: Array, weekdays: NDArray[np.int64], kinds: Kinds, strictness: Strictness
 ) -> Iterator[Gap]:
+    is_holiday = np.broadcast_to(kinds[:, None] >= Day.BRIDGE, counts.shape)
+    ordinary = np.where(is_holiday, np.nan, counts)
     # Empty days bend the pattern, so they are set aside before it is fitted.
-    if found := list(blackouts(counts, weekdays, strictness)):
+    if found := list(blackouts(ordinary, weekdays, strictness)):
         yield from found
-    elif pattern := fit_pattern(counts, weekdays):
+    elif found := list(lost_holidays(counts, weekdays, kinds, strictness)):
+        yield from found
+    elif pattern := fit_pattern(ordinary, weekdays):
         calendar = Calendar.of(pattern)
         if not strictness.is_part:
-            yield from _whole_days(counts, weekdays, pattern, calendar)
+            yield from _whole_days(ordinary, weekdays, pattern, calendar)
         if counts.shape[1] > 1:
             expected = _expected_hours(pattern, calendar)
-            for start, stop in quiet_hours(counts.ravel(), expected, strictness):
+            if is_holiday.any():
+                on_holidays = holiday_hours(counts, weekdays, kinds)
+                expected = np.where(is_holiday.ravel(), on_holidays.ravel(), expected)
+            for start, stop in quiet_hours(counts.ravel(), expected, is_holiday.ravel(), strictness):
                 yield from trimmed(counts, expected, start, stop)
 
 
