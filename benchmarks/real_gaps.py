@@ -142,8 +142,8 @@ def measure(
     source: Source, folder: Path, is_held_out: bool, every: int, past_days: int = 0
 ) -> Tally:
     """Each stretch is searched as it is, with a working day hit at random, and with its last hit."""
-    config, rng = config_of({"log": {}}, timezone=source.timezone), np.random.default_rng(0)
-    tally = Tally()
+    config = config_of({"log": {}}, timezone=source.timezone, holidays=source.holidays)
+    rng, tally = np.random.default_rng(0), Tally()
     for series in source.series(folder, is_held_out):
         for log in stretches(series, every, past_days):
             days = working_days(config, log)

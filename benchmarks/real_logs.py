@@ -4,7 +4,7 @@ docs/measurements.md says where each file comes from. A file that is absent is s
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from pathlib import Path
 
@@ -31,6 +31,7 @@ class Source:
     read: Reader
     timezone: str
     held_out_from: date = date.min
+    holidays: tuple[str, ...] | None = None
     lacks_days: bool = False  # whether a day with no row is unknown, and not 0
 
     def series(self, folder: Path, is_held_out: bool) -> Iterator[Series]:
@@ -88,6 +89,12 @@ def _invoices(path: Path) -> pl.DataFrame:
     return invoices.select(at=pl.col("InvoiceDate").str.to_datetime(), invoices=1)
 
 
+_MADRID = Source(
+    "public-transport-madrid.csv",
+    _columns("date", "metro", "bus", "road", "train"),
+    "Europe/Madrid",
+    date(2024, 1, 1),
+)
 SOURCES = {
     "Chicago stations": Source(
         "chicago_stations.csv", _chicago(1000), "America/Chicago", date(2015, 1, 1)
@@ -95,11 +102,9 @@ SOURCES = {
     "Chicago stations, a tenth": Source(
         "chicago_stations.csv", _chicago(100), "America/Chicago", date(2015, 1, 1)
     ),
-    "Madrid transport": Source(
-        "public-transport-madrid.csv",
-        _columns("date", "metro", "bus", "road", "train"),
-        "Europe/Madrid",
-        date(2024, 1, 1),
+    "Madrid transport": _MADRID,
+    "Madrid transport, with the city's holidays": replace(
+        _MADRID, holidays=("ES-MD", "2023-05-15", "2023-11-09", "2024-05-15", "2024-11-09")
     ),
     "New York taxis": Source("nyc_taxi.csv", _columns("timestamp", "value"), "America/New_York"),
     "Spanish website": Source("visitas_por_dia_web_cienciadedatos.csv", _website, "Europe/Madrid"),

@@ -11,6 +11,8 @@ from liftmart.stats.gaps.pattern import SILENT_SHARE, Mask, Pattern, level_befor
 from liftmart.stats.moments import Array
 
 DIP_SHARE = 0.7
+# Weather or an event can take a third off a day or two of real traffic.
+BRIEF_DIP_SHARE = 0.62
 CHANCE = 2e-5
 _LONGEST_DIP = 28
 # A log's first days are often low for good reasons, so only a short dip there counts.
@@ -121,11 +123,16 @@ class Calendar:
         for length in range(1, min(_LONGEST_DIP, len(totals)) + 1):
             levels = self.level_around(length)
             expected = levels * (sizes[length:] - sizes[:-length])
-            for start in np.flatnonzero(counts[length:] - counts[:-length] < DIP_SHARE * expected):
+            observed = counts[length:] - counts[:-length]
+            for start in np.flatnonzero(observed < _dip_share(length) * expected):
                 yield self.forward.spell(int(start), length, levels[start])
 
     def _mirrored(self, spell: Spell) -> Spell:
         return replace(spell, start=len(self.days) - spell.stop, stop=len(self.days) - spell.start)
+
+
+def _dip_share(length: int) -> float:
+    return DIP_SHARE if length > 2 else BRIEF_DIP_SHARE
 
 
 def _silences(history: History) -> Iterator[Spell]:
@@ -156,6 +163,6 @@ def _last_dips(history: History, longest: int) -> Iterator[Spell]:
             is_sudden = rates[start] < 0.75 * rates[start - 2 : start].max()
             # The first day may be only partly hit. From the second on, a decline is a fade.
             is_level = rates[min(start + 1, stop - 1)] <= 1.3 * rates[-1]
-            is_low = spell.observed < DIP_SHARE * spell.expected
+            is_low = spell.observed < _dip_share(length) * spell.expected
             if is_low and is_sudden and is_level and not history.is_fading[start]:
                 yield spell

@@ -14,7 +14,7 @@ from liftmart.stats.moments import Array
 
 Kinds = NDArray[np.int64]  # a Day for each day
 
-# A holiday is silent below this share of the quietest day of the week.
+# A holiday is silent below this share of the quietest days around it.
 HOLIDAY_SILENCE = 0.05
 # A day beside a holiday is a gap below this share of the expected, and some hours of it below the next.
 _BESIDE_SHARE = 0.58
@@ -23,6 +23,8 @@ _BESIDE_SHARE_BY_HOURS = 0.15
 _BRIDGE_SHARE = 0.6
 _CHANCE = 2e-3
 _NEARBY_DAYS = 28
+# A log is never silent if its quietest days have this many events.
+_FEW_EVENTS = 20
 
 
 class Day(IntEnum):
@@ -50,6 +52,8 @@ def kinds_of_day(is_holiday: Mask, is_year_end: Mask, first_weekday: int) -> Kin
                 is_between = 0 <= beyond < len(is_off) and is_holiday[beyond]
                 if len(working) == 1 or (len(working) <= 3 and is_between):
                     kinds[working] = Day.BRIDGE
+                    if 0 <= beyond < len(is_off):
+                        kinds[runs[index + 2 * step]] = Day.BESIDE
     kinds[is_year_end] = Day.BRIDGE
     kinds[is_holiday] = Day.HOLIDAY
     return kinds
@@ -81,24 +85,23 @@ def lost_holidays(
         peers = _nearest(is_peer, day)
         if not (weekdays[peers] >= 5).any():
             continue
-        usual = {w: np.median(totals[peers[weekdays[peers] == w]]) for w in set(weekdays[peers])}
-        # The days on either side must both have life, or the log has yet to begin or has run down.
-        sides = [side for side in (peers[peers < day][:7], peers[peers > day][:7]) if len(side)]
-        least = min(*usual.values(), *(np.median(totals[side]) for side in sides))
-        share = min(HOLIDAY_SILENCE, strictness.fullest_share)
-        if kinds[day] == Day.BRIDGE and not strictness.is_part:
-            as_holiday = min(_holiday_beside(totals, kinds, day), usual.get(weekdays[day], least))
-            if _BRIDGE_SHARE * as_holiday > share * least:
-                least, share = as_holiday, _BRIDGE_SHARE
-        if not totals[day] < share * least:
-            continue
-        is_judged = np.isin(np.arange(len(totals)), peers)
-        burstiness = burstiness_within_days(counts[is_judged]) or strictness.most_burstiness
-        scatter = Scatter.measure(totals, is_judged, weekdays >= 5, burstiness)
-        observed, expected = np.nansum(counts[day]), least * known_share[day]
-        if scatter.chance_of(observed, expected, 1) < strictness.chance(_CHANCE):
-            known = day * counts.shape[1] + np.flatnonzero(~np.isnan(counts[day]))
-            yield Gap(int(known[0]), int(known[-1]) + 1, observed, expected)
+        observed, known = np.nansum(counts[day]), np.flatnonzero(~np.isnan(counts[day]))
+        start, stop = day * counts.shape[1] + known[[0, -1]] + [0, 1]
+        # One empty day nearby may be a fault. Two are a habit.
+        quietest = np.sort(totals[peers])[int(len(peers) > 9)] * known_share[day]
+        silence = min(HOLIDAY_SILENCE, strictness.fullest_share) * quietest
+        if quietest >= _FEW_EVENTS and observed < silence:
+            yield Gap(int(start), int(stop), observed, quietest)
+        elif kinds[day] == Day.BRIDGE and not strictness.is_part:
+            alike = peers[(weekdays[peers] >= 5) == (weekdays[day] >= 5)]
+            usual = np.quantile(totals[alike], 0.25) if len(alike) else 0
+            expected = min(_holiday_beside(totals, kinds, day), usual) * known_share[day]
+            if observed < _BRIDGE_SHARE * expected:
+                is_judged = np.isin(np.arange(len(totals)), peers)
+                bursts = burstiness_within_days(counts[is_judged]) or strictness.most_burstiness
+                scatter = Scatter.measure(totals, is_judged, weekdays >= 5, bursts)
+                if scatter.chance_of(observed, expected, 1) < _CHANCE:
+                    yield Gap(int(start), int(stop), observed, expected)
 
 
 def holiday_hours(counts: Array, weekdays: NDArray[np.int64], kinds: Kinds) -> Array:

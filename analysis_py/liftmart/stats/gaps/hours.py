@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from liftmart.stats.gaps.days import DIP_SHARE
+from liftmart.stats.gaps.days import BRIEF_DIP_SHARE
 from liftmart.stats.gaps.holidays import HOLIDAY_SILENCE
 from liftmart.stats.gaps.noise import Noise
 from liftmart.stats.gaps.pattern import Mask
@@ -12,7 +12,7 @@ from liftmart.stats.gaps.strictness import Strictness
 from liftmart.stats.moments import Array
 
 # The shorter a stretch, the emptier it must be.
-_SHARE_BY_HOURS = {1: 0.25, 2: 0.35, 3: 0.4, 4: 0.4, 6: 0.4, 8: 0.45, 12: 0.55, 24: DIP_SHARE}
+_SHARE_BY_HOURS = {1: 0.25, 2: 0.35, 3: 0.4, 4: 0.4, 6: 0.4, 8: 0.45, 12: 0.55, 24: BRIEF_DIP_SHARE}
 # Longer stretches are fewer, so each may take a greater chance of a false alarm.
 _CHANCE = 1e-7
 NEARBY_HOURS = 3

@@ -11,8 +11,9 @@ from liftmart.stats.gaps.edges import RECOVERED_SHARE, Gap, trimmed
 from liftmart.stats.gaps.holidays import Day, Kinds, holiday_hours, is_holiday_lull, lost_holidays
 from liftmart.stats.gaps.hours import quiet_hours
 from liftmart.stats.gaps.noise import Noise
-from liftmart.stats.gaps.pattern import Pattern, fit_pattern
+from liftmart.stats.gaps.pattern import Pattern, fit_pattern, usual_hour_shares
 from liftmart.stats.gaps.strictness import Strictness
+from liftmart.stats.gaps.working_days import low_weekdays
 from liftmart.stats.moments import Array
 
 # Each try refits the pattern, so a dip is tried at only its likeliest few extents.
@@ -74,6 +75,7 @@ def _candidates(
         calendar = Calendar.of(pattern)
         if not strictness.is_part:
             yield from _whole_days(ordinary, weekdays, pattern, calendar)
+            yield from _single_weekdays(ordinary, weekdays)
         if counts.shape[1] > 1:
             expected = _expected_hours(pattern, calendar)
             if is_holiday.any():
@@ -105,6 +107,16 @@ def _whole_days(
             tries[spell.start : spell.stop] = _TRIES
             expected = spell.level * at_unit_level.ravel()
             yield from trimmed(counts, expected, first * periods, (last + 1) * periods)
+
+
+def _single_weekdays(counts: Array, weekdays: NDArray[np.int64]) -> Iterator[Gap]:
+    width, shares = counts.shape[1], usual_hour_shares(counts[weekdays < 5])
+    is_whole = ~np.isnan(counts) @ shares > 0.95
+    totals = np.where(is_whole, np.nansum(counts, axis=1), np.nan)
+    for day, expected in low_weekdays(totals, weekdays):
+        by_hour = np.zeros(counts.shape)
+        by_hour[day] = expected * shares
+        yield from trimmed(counts, by_hour.ravel(), day * width, (day + 1) * width)
 
 
 def _expected_hours(pattern: Pattern, calendar: Calendar) -> Array:
