@@ -47,7 +47,9 @@ def as_list(value: object) -> object:
     return [value] if isinstance(value, str) else value
 
 
-Period = Annotated[str, BeforeValidator(parse_period), WithJsonSchema({"type": ["string", "integer"]})]
+Period = Annotated[
+    str, BeforeValidator(parse_period), WithJsonSchema({"type": ["string", "integer"]})
+]
 Periods = Annotated[list[Period], BeforeValidator(as_list)]
 Holidays = Annotated[
     Annotated[Name, Tag("country")]

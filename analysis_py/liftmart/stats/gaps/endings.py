@@ -31,4 +31,6 @@ def sudden_end(counts: Array, first_weekday: int, kinds: Kinds | None = None) ->
     silent_weekdays = (first_weekday + np.arange(active[-1] // width + 1, len(counts))) % 7
     if np.median(totals) * (silent_weekdays < 5).sum() < _LEAST_EXPECTED:
         return []
-    return [gap for gap in find_gaps(begun, first_weekday, kinds=kinds) if gap.stop > active[-1] + width]
+    return [
+        gap for gap in find_gaps(begun, first_weekday, kinds=kinds) if gap.stop > active[-1] + width
+    ]

@@ -64,7 +64,10 @@ class Traffic:
         rates, start = self.rates, days.start
         high, low = _level_before(rates, start), _median(rates, start, days.stop)
         low = share * high if np.isnan(low) else low
-        if len(days) < _SHORTEST_LULL and _median(rates, days.stop, days.stop + 3) > _LEAST_RISE * low:
+        if (
+            len(days) < _SHORTEST_LULL
+            and _median(rates, days.stop, days.stop + 3) > _LEAST_RISE * low
+        ):
             return None
         for rise in range(start - 2, max(start - _LONGEST_SURGE, 4) - 1, -1):
             before = rates[max(rise - 28, 0) : rise]

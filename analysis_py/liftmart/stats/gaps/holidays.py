@@ -93,9 +93,12 @@ def lost_holidays(
         if quietest >= _FEW_EVENTS and observed < silence:
             yield Gap(int(start), int(stop), observed, quietest)
         elif kinds[day] == Day.BRIDGE and not strictness.is_part:
-            alike = peers[(weekdays[peers] >= 5) == (weekdays[day] >= 5)]
-            usual = np.quantile(totals[alike], 0.25) if len(alike) else 0
-            expected = min(_holiday_beside(totals, kinds, day), usual) * known_share[day]
+            is_weekend = weekdays[peers] >= 5
+            alike = totals[peers[is_weekend == (weekdays[day] >= 5)]]
+            usual = np.quantile(alike, 0.25) if len(alike) else 0
+            # It may fall by the share that the holiday fell against the busiest days.
+            kept = min(_holiday_beside(totals, kinds, day) / np.quantile(totals[peers], 0.75), 1)
+            expected = kept * usual * known_share[day]
             if observed < _BRIDGE_SHARE * expected:
                 is_judged = np.isin(np.arange(len(totals)), peers)
                 bursts = burstiness_within_days(counts[is_judged]) or strictness.most_burstiness

@@ -67,9 +67,8 @@ def _candidates(
     is_holiday = np.broadcast_to(kinds[:, None] >= Day.BRIDGE, counts.shape)
     ordinary = np.where(is_holiday, np.nan, counts)
     # Empty days bend the pattern, so they are set aside before it is fitted.
-    if found := list(blackouts(ordinary, weekdays, strictness)):
-        yield from found
-    elif found := list(lost_holidays(counts, weekdays, kinds, strictness)):
+    found = list(blackouts(ordinary, weekdays, strictness))
+    if found := found or list(lost_holidays(counts, weekdays, kinds, strictness)):
         yield from found
     elif pattern := fit_pattern(ordinary, weekdays):
         calendar = Calendar.of(pattern)
@@ -81,7 +80,9 @@ def _candidates(
             if is_holiday.any():
                 on_holidays = holiday_hours(counts, weekdays, kinds)
                 expected = np.where(is_holiday.ravel(), on_holidays.ravel(), expected)
-            for start, stop in quiet_hours(counts.ravel(), expected, is_holiday.ravel(), strictness):
+            for start, stop in quiet_hours(
+                counts.ravel(), expected, is_holiday.ravel(), strictness
+            ):
                 yield from trimmed(counts, expected, start, stop)
 
 

@@ -69,8 +69,9 @@ def _is_abrupt(own: Array, logs: Array) -> Mask:
     is_abrupt = np.ones(len(own), dtype=bool)
     for side in around[:, :10][:, ::-1], around[:, 10:]:
         is_abrupt &= ~(own > nan_quantile(side[:, :3], 0.5) + np.log(_SIDE_SHARE))
-    # A normal day between two surges is low against both, but not against the month.
-    is_abrupt &= ~(own > nan_quantile(around, 0.25) + np.log(_SIDE_SHARE))
+    # A normal day between two brief surges is low against both, but not against a week or a month.
+    week, month = nan_quantile(around[:, 6:14], 0.15), nan_quantile(around, 0.25)
+    is_abrupt &= ~(own > np.fmax(week, month) + np.log(_SIDE_SHARE))
     for edge, side in (0, around[0, 10:]), (-1, around[-1, :10][::-1]):
         is_abrupt[edge] &= not side[0] < min(side[1], _middle(side[None, :5])[0] + np.log(0.8))
     return is_abrupt
@@ -79,7 +80,9 @@ def _is_abrupt(own: Array, logs: Array) -> Mask:
 def _chance(seen: float, expected: float, peers: Array, peers_expected: Array) -> float:
     """By Student's t, whether the errors come from a wandering rate or from bursts of events."""
     # Cube roots make a wandering rate close to normal, and square roots a count of bursts.
-    wandering = _errors(seen, expected) / np.sqrt(_resistant_variance(_errors(peers, peers_expected)))
+    wandering = _errors(seen, expected) / np.sqrt(
+        _resistant_variance(_errors(peers, peers_expected))
+    )
     burstiness = max(_resistant_variance(2 * (np.sqrt(peers) - np.sqrt(peers_expected))), 1)
     in_bursts = 2 * (np.sqrt(seen) - np.sqrt(expected)) / np.sqrt(burstiness)
     return float(special.stdtr(0.8 * len(peers), max(wandering, in_bursts)))
