@@ -6,9 +6,11 @@ python -m benchmarks.gaps [RUNS] [SEED]
 import sys
 import time
 from collections.abc import Callable
+from datetime import date
 
 import numpy as np
 
+from benchmarks.real_gaps import config_of
 from benchmarks.simulated_logs import (
     CLEAN,
     FAULTS,
@@ -22,6 +24,7 @@ from benchmarks.simulated_logs import (
     draw,
     thin,
 )
+from liftmart.guard.holidays import kinds_from
 from liftmart.stats.gaps import find_gaps, sudden_end
 
 Maker = Callable[[np.random.Generator], Log]
@@ -32,6 +35,17 @@ SEARCHES_BY_PARTS = {1: 1, 10: 3, 100: 12}
 def false_stop_rate(kind: str, runs: int, seed: int) -> float:
     rng = np.random.default_rng(seed)
     return float(np.mean([bool(find_gaps(*CLEAN[kind](rng))) for _ in range(runs)]))
+
+
+def false_stop_rate_with_holidays(kind: str, runs: int, seed: int) -> float:
+    """The logs begin in any week of an American year, and their traffic ignores its holidays."""
+    rng, config = np.random.default_rng(seed), config_of({"log": {}}, holidays="US")
+    stopped = 0
+    for _ in range(runs):
+        counts, first_weekday = CLEAN[kind](rng)
+        first = date.fromisocalendar(2025, int(rng.integers(1, 53)), first_weekday + 1)
+        stopped += bool(find_gaps(counts, first_weekday, 0, kinds_from(config, first, len(counts))))
+    return stopped / runs
 
 
 def part_false_stops(kind: str, n_parts: int, runs: int, seed: int) -> int:
@@ -111,7 +125,8 @@ def _show_empty_days(label: str, make: Maker, runs: int, seed: int, n_parts: int
 
 def main(runs: int = 1000, seed: int = 9000) -> None:
     for kind in CLEAN:
-        _show(f"false stops, {kind}", [false_stop_rate(kind, runs, seed)])
+        rates = [f(kind, runs, seed) for f in (false_stop_rate, false_stop_rate_with_holidays)]
+        _show(f"false stops, without and with holidays, {kind}", rates)
     for fault in FAULTS:
         _show(
             f"caught, whole and part, {fault}",

@@ -82,7 +82,7 @@ def _volume(config: Config, log: Series) -> pl.DataFrame:
         24 // width, "h"
     )
     at = pl.col("local").dt.replace_time_zone(
-        config.timezone, ambiguous="earliest", non_existent="null"
+        config.timezone, ambiguous="latest", non_existent="null"
     )
     at = at.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     rows = pl.DataFrame({"local": local, "n_events": np.nan_to_num(log.counts).ravel().astype(int)})

@@ -162,7 +162,9 @@ def _last_dips(history: History, longest: int) -> Iterator[Spell]:
             spell = history.spell(start, length, history.projected(length)[start])
             is_sudden = rates[start] < 0.75 * rates[start - 2 : start].max()
             # The first day may be only partly hit. From the second on, a decline is a fade.
-            is_level = rates[min(start + 1, stop - 1)] <= 1.3 * rates[-1]
+            n_ends = 3 if length > 4 else 1
+            opening = rates[min(start + 1, stop - 1) :][:n_ends]
+            is_level = sorted(opening)[n_ends // 2] <= 1.3 * sorted(rates[-n_ends:])[n_ends // 2]
             is_low = spell.observed < _dip_share(length) * spell.expected
             if is_low and is_sudden and is_level and not history.is_fading[start]:
                 yield spell

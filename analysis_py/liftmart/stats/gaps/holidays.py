@@ -1,7 +1,9 @@
 """Holidays follow no weekly pattern, so they are kept out of it and held to a far lower bar."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from enum import IntEnum
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +18,8 @@ Kinds = NDArray[np.int64]  # a Day for each day
 
 # A holiday is silent below this share of the quietest days around it.
 HOLIDAY_SILENCE = 0.05
+# A holiday has at least this share of the quietest day of the week.
+_LOWEST_HOLIDAY = 0.2
 # A day beside a holiday is a gap below this share of the expected, and some hours of it below the next.
 _BESIDE_SHARE = 0.58
 _BESIDE_SHARE_BY_HOURS = 0.15
@@ -59,69 +63,116 @@ def kinds_of_day(is_holiday: Mask, is_year_end: Mask, first_weekday: int) -> Kin
     return kinds
 
 
-def is_holiday_lull(gap: Gap, kinds: Kinds, width: int) -> bool:
-    """Whether a dip is no deeper than the days beside a holiday often are."""
-    own = kinds[np.arange(gap.start, gap.stop) // width]
-    if np.mean(own == Day.ORDINARY) > 0.25 or not (own == Day.BESIDE).any():
-        return False
-    share = _BESIDE_SHARE if len(own) > width / 2 else _BESIDE_SHARE_BY_HOURS
-    return gap.observed >= share * gap.expected
+@dataclass(frozen=True)
+class Holidays:
+    """A log's holidays and the days around them, each held against the ordinary days nearby."""
 
+    counts: Array
+    weekdays: NDArray[np.int64]
+    kinds: Kinds
+    strictness: Strictness
 
-def lost_holidays(
-    counts: Array, weekdays: NDArray[np.int64], kinds: Kinds, strictness: Strictness
-) -> Iterator[Gap]:
-    """Holidays that are silent in a log that never is, and bridge days far below their holiday."""
-    holidays = np.flatnonzero(kinds >= Day.BRIDGE)
-    if not (len(holidays) and np.nansum(counts)):
-        return
-    known_share = ~np.isnan(counts) @ usual_hour_shares(counts)
-    totals = np.where(known_share >= 0.5, np.nansum(counts, axis=1) / known_share, np.nan)
-    is_peer = ~np.isnan(totals) & (kinds < Day.BRIDGE)
-    if is_peer.sum() < 7:
-        # A log that is mostly holidays has only its other holidays to go by.
-        is_peer |= totals > HOLIDAY_SILENCE * np.nanmax(totals, initial=0)
-    for day in holidays[~np.isnan(totals[holidays])]:
-        peers = _nearest(is_peer, day)
-        if not (weekdays[peers] >= 5).any():
-            continue
-        observed, known = np.nansum(counts[day]), np.flatnonzero(~np.isnan(counts[day]))
-        start, stop = day * counts.shape[1] + known[[0, -1]] + [0, 1]
+    def gaps(self) -> Iterator[Gap]:
+        """Days that are silent in a log that never is, and bridge days far below their holiday."""
+        for day in np.flatnonzero(self.kinds > Day.ORDINARY).tolist():
+            total, quietest = self._totals[day], self._quietest(day)
+            silence = min(HOLIDAY_SILENCE, self.strictness.fullest_share) * quietest
+            if quietest >= _FEW_EVENTS and total < silence:
+                expected = quietest
+            elif self.kinds[day] == Day.BRIDGE and not self.strictness.is_part:
+                expected = self._least_of_bridge(day)
+                if not (total < _BRIDGE_SHARE * expected and self._is_beyond_chance(day, expected)):
+                    continue
+            else:
+                continue
+            known = day * self.counts.shape[1] + np.flatnonzero(~np.isnan(self.counts[day]))
+            seen, due = np.array([total, expected]) * self._known_shares[day]
+            yield Gap(int(known[0]), int(known[-1]) + 1, seen, due)
+
+    def excuses(self, gap: Gap) -> bool:
+        days = np.arange(gap.start, gap.stop) // self.counts.shape[1]
+        alive = gap.expected / (days[-1] + 1 - days[0]) / 2
+        return self._is_lull(gap, self.kinds[days]) or self._is_run_down(days[0], days[-1], alive)
+
+    def least_by_hour(self) -> Array:
+        """A holiday's total, spread by the least share that each hour has on any day of the week."""
+        totals = np.nansum(self.counts, axis=1)
+        is_usual = (totals > 0) & (self.kinds < Day.BRIDGE)
+        days = (is_usual & (self.weekdays == weekday) for weekday in range(7))
+        shares = np.min([usual_hour_shares(self.counts[own]) for own in days if own.any()], axis=0)
+        for day in np.flatnonzero(self.kinds >= Day.BRIDGE).tolist():
+            # A holiday that has only just begun has no total to go by.
+            if np.isnan(self._totals[day]):
+                totals[day] = max(totals[day], _LOWEST_HOLIDAY * self._quietest(day))
+        return np.asarray(totals[:, None] * shares)
+
+    @cached_property
+    def _known_shares(self) -> Array:
+        return np.asarray(~np.isnan(self.counts) @ usual_hour_shares(self.counts))
+
+    @cached_property
+    def _totals(self) -> Array:
+        whole = np.nansum(self.counts, axis=1) / self._known_shares
+        return np.where(self._known_shares >= 0.5, whole, np.nan)
+
+    def _peers(self, day: int) -> NDArray[np.int64]:
+        is_peer = ~np.isnan(self._totals) & (self.kinds < Day.BRIDGE)
+        if is_peer.sum() < 7:
+            # A log that is mostly holidays has only its other holidays to go by.
+            is_peer |= self._totals > HOLIDAY_SILENCE * np.nanmax(self._totals, initial=0)
+            is_peer |= ~np.isnan(self._totals) & (self.weekdays >= 5)
+        is_peer[day] = False
+        peers = np.flatnonzero(is_peer)
+        return peers[np.argsort(np.abs(peers - day), kind="stable")[:_NEARBY_DAYS]]
+
+    def _quietest(self, day: int) -> float:
+        """What the quietest days nearby hold. 0 if there is no weekend to show it."""
+        peers = self._peers(day)
+        totals, weekdays = self._totals[peers], self.weekdays[peers]
+        if not (weekdays >= 5).any():
+            return 0
+        by_weekday = (np.median(totals[weekdays == weekday]) for weekday in set(weekdays))
         # One empty day nearby may be a fault. Two are a habit.
-        quietest = np.sort(totals[peers])[int(len(peers) > 9)] * known_share[day]
-        silence = min(HOLIDAY_SILENCE, strictness.fullest_share) * quietest
-        if quietest >= _FEW_EVENTS and observed < silence:
-            yield Gap(int(start), int(stop), observed, quietest)
-        elif kinds[day] == Day.BRIDGE and not strictness.is_part:
-            is_weekend = weekdays[peers] >= 5
-            alike = totals[peers[is_weekend == (weekdays[day] >= 5)]]
-            usual = np.quantile(alike, 0.25) if len(alike) else 0
-            # It may fall by the share that the holiday fell against the busiest days.
-            kept = min(_holiday_beside(totals, kinds, day) / np.quantile(totals[peers], 0.75), 1)
-            expected = kept * usual * known_share[day]
-            if observed < _BRIDGE_SHARE * expected:
-                is_judged = np.isin(np.arange(len(totals)), peers)
-                bursts = burstiness_within_days(counts[is_judged]) or strictness.most_burstiness
-                scatter = Scatter.measure(totals, is_judged, weekdays >= 5, bursts)
-                if scatter.chance_of(observed, expected, 1) < _CHANCE:
-                    yield Gap(int(start), int(stop), observed, expected)
+        return float(min(np.sort(totals)[int(len(peers) > 9)], *by_weekday))
 
+    def _least_of_bridge(self, day: int) -> float:
+        """It may fall by the share that the lowest holiday within a week fell."""
+        week, peers = slice(max(day - 7, 0), day + 8), self._peers(day)
+        holidays = np.nan_to_num(self._totals[week][self.kinds[week] == Day.HOLIDAY])
+        alike = peers[(self.weekdays[peers] >= 5) == (self.weekdays[day] >= 5)]
+        if not (len(holidays) and len(alike)):
+            return 0
+        kept = np.fmin(holidays.min() / np.quantile(self._totals[peers], 0.75), 1)
+        return float(kept * np.quantile(self._totals[alike], 0.25))
 
-def holiday_hours(counts: Array, weekdays: NDArray[np.int64], kinds: Kinds) -> Array:
-    """Each day's own total, spread by the least share that each hour has on any day of the week."""
-    is_busy = np.nansum(counts, axis=1) > 0
-    days = [is_busy & (kinds < Day.BRIDGE) & (weekdays == weekday) for weekday in range(7)]
-    shares = np.min([usual_hour_shares(counts[own]) for own in days if own.any()], axis=0)
-    return np.asarray(np.nansum(counts, axis=1, keepdims=True) * shares)
+    def _is_beyond_chance(self, day: int, expected: float) -> bool:
+        is_peer = np.isin(np.arange(len(self.counts)), self._peers(day))
+        bursts = burstiness_within_days(self.counts[is_peer]) or self.strictness.most_burstiness
+        scatter = Scatter.measure(self._totals, is_peer, self.weekdays >= 5, bursts)
+        return scatter.chance_of(self._totals[day], expected, 1) < _CHANCE
 
+    def _is_lull(self, gap: Gap, own: Kinds) -> bool:
+        """No deeper than the days beside a holiday often are."""
+        if np.mean(own == Day.ORDINARY) > 0.25 or not (own == Day.BESIDE).any():
+            return False
+        is_long = len(own) > self.counts.shape[1] / 2
+        return gap.observed >= (_BESIDE_SHARE if is_long else _BESIDE_SHARE_BY_HOURS) * gap.expected
 
-def _nearest(is_peer: Mask, day: int) -> NDArray[np.int64]:
-    others = np.setdiff1d(np.flatnonzero(is_peer), day)
-    return others[np.argsort(np.abs(others - day), kind="stable")[:_NEARBY_DAYS]]
-
-
-def _holiday_beside(totals: Array, kinds: Kinds, day: int) -> float:
-    """The lowest of the holidays within a week, or 0 if any of them is unknown."""
-    week = slice(max(day - 7, 0), day + 8)
-    holidays = totals[week][kinds[week] == Day.HOLIDAY]
-    return float(np.nan_to_num(holidays).min()) if len(holidays) else 0.0
+    def _is_run_down(self, first: int, last: int, alive: float) -> bool:
+        """Holidays can hide from the pattern that a log dwindled to nothing, as a cohort's does."""
+        if not self.kinds[max(first - 10, 0) : last + 11].any():
+            return False
+        back, forth = np.arange(last, -1, -1), np.arange(first, len(self.counts))
+        living = [
+            days for days in (back, forth) if (self._totals[days[last - first + 1 :]] > alive).any()
+        ]
+        if len(living) != 1:
+            return False
+        # A part may begin or end at any time.
+        if self.strictness.is_part:
+            return True
+        days = living[0][np.argmax(self._totals[living[0]] > 0) :]
+        totals = np.pad(self._totals[days], (0, 9), constant_values=np.nan)
+        is_falling = totals[0] < 0.6 * totals[1] and totals[1] < 0.8 * totals[2]
+        # The days into a holiday fall in steps too, and so does a weekend, as the last one did.
+        return is_falling and self.kinds[days[0]] < Day.HOLIDAY and not totals[1] > 0.8 * totals[8]

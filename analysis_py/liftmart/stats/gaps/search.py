@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from liftmart.stats.gaps.blackouts import blackouts
 from liftmart.stats.gaps.days import CHANCE, Calendar, Spell
 from liftmart.stats.gaps.edges import RECOVERED_SHARE, Gap, trimmed
-from liftmart.stats.gaps.holidays import Day, Kinds, holiday_hours, is_holiday_lull, lost_holidays
+from liftmart.stats.gaps.holidays import Day, Holidays, Kinds
 from liftmart.stats.gaps.hours import quiet_hours
 from liftmart.stats.gaps.noise import Noise
 from liftmart.stats.gaps.pattern import Pattern, fit_pattern, usual_hour_shares
@@ -41,6 +41,7 @@ def find_gaps(
         for periods in counts.ravel(), counts.ravel()[::-1]:
             periods[: np.argmax(np.append(periods > 0, True))] = np.nan
     gaps: list[Gap] = []
+    holidays = Holidays(counts.copy(), weekdays, kinds, strictness)
     with np.errstate(divide="ignore", invalid="ignore"):
         while found := _apart(
             _candidates(counts, weekdays, kinds, strictness), margin=7 * counts.shape[1]
@@ -48,7 +49,7 @@ def find_gaps(
             for gap in found:
                 counts.flat[gap.start : gap.stop] = np.nan
             gaps += found
-    gaps = [gap for gap in gaps if not is_holiday_lull(gap, kinds, counts.shape[1])]
+        gaps = [gap for gap in gaps if not holidays.excuses(gap)]
     return sorted(gaps, key=lambda gap: gap.start)
 
 
@@ -66,9 +67,9 @@ def _candidates(
 ) -> Iterator[Gap]:
     is_holiday = np.broadcast_to(kinds[:, None] >= Day.BRIDGE, counts.shape)
     ordinary = np.where(is_holiday, np.nan, counts)
+    holidays = Holidays(counts, weekdays, kinds, strictness)
     # Empty days bend the pattern, so they are set aside before it is fitted.
-    found = list(blackouts(ordinary, weekdays, strictness))
-    if found := found or list(lost_holidays(counts, weekdays, kinds, strictness)):
+    if found := list(blackouts(ordinary, weekdays, strictness)) or list(holidays.gaps()):
         yield from found
     elif pattern := fit_pattern(ordinary, weekdays):
         calendar = Calendar.of(pattern)
@@ -78,8 +79,7 @@ def _candidates(
         if counts.shape[1] > 1:
             expected = _expected_hours(pattern, calendar)
             if is_holiday.any():
-                on_holidays = holiday_hours(counts, weekdays, kinds)
-                expected = np.where(is_holiday.ravel(), on_holidays.ravel(), expected)
+                expected = np.where(is_holiday.ravel(), holidays.least_by_hour().ravel(), expected)
             for start, stop in quiet_hours(
                 counts.ravel(), expected, is_holiday.ravel(), strictness
             ):

@@ -67,13 +67,14 @@ def _is_abrupt(own: Array, logs: Array) -> Mask:
     """Low against each side that it has, and not the end of a decline such as a cohort's."""
     around = _neighbours(logs, 10)
     is_abrupt = np.ones(len(own), dtype=bool)
-    for side in around[:, :10][:, ::-1], around[:, 10:]:
+    before, after = around[:, :10][:, ::-1], around[:, 10:]
+    for side, other in (before, after), (after, before):
         is_abrupt &= ~(own > nan_quantile(side[:, :3], 0.5) + np.log(_SIDE_SHARE))
+        is_declining = side[:, 0] < np.minimum(side[:, 1], _middle(side[:, :5]) + np.log(0.8))
+        is_abrupt &= ~(is_declining & np.isnan(other[:, 0]))
     # A normal day between two brief surges is low against both, but not against a week or a month.
     week, month = nan_quantile(around[:, 6:14], 0.15), nan_quantile(around, 0.25)
     is_abrupt &= ~(own > np.fmax(week, month) + np.log(_SIDE_SHARE))
-    for edge, side in (0, around[0, 10:]), (-1, around[-1, :10][::-1]):
-        is_abrupt[edge] &= not side[0] < min(side[1], _middle(side[None, :5])[0] + np.log(0.8))
     return is_abrupt
 
 
