@@ -258,15 +258,14 @@ def test_the_studies_say_whom_how_much_and_when(visit, published):
     assert re.search(
         r"raised east by about \d+ signups a day.*From 2026-01-19 to", launch.inner_text(), re.S
     )
-    missed = published.rows(
-        "select count_if(not is_covered) from impact_placebos where kind = 'earlier' group by method order by method"
+    missed = (
+        "select count(*) from impact_placebos where method = 'did' and not is_covered and kind = "
     )
-    placebos = launch.locator("figure:has-text('Placebo launches') [role=img]").all()
-    drawn = [
-        own.evaluate("own => own.querySelector('.dots.bad')?.getAttribute('d') ?? ''")
-        for own in placebos
-    ]
-    assert [(path.count("M"),) for path in drawn] == missed != [(0,), (0,)]
+    earlier = launch.locator("figure:has-text('Placebo launches: Difference') [role=img] .dots.bad")
+    dots = earlier.evaluate_all("all => all.map(own => own.getAttribute('d')).join('')").count("M")
+    bars = launch.locator("tr:has-text('(did)') .bar.bad").count()
+    assert [(dots,), (bars,)] == published.rows(f"{missed} 'earlier' union all {missed} 'control'")
+    assert bars
 
 
 def test_each_snippet_returns_the_table_that_it_stands_under(published, stopped):

@@ -8,7 +8,8 @@ import polars as pl
 from liftmart.errors import WarehouseError
 from liftmart.report import exports
 from liftmart.report.page import render
-from liftmart.report.sections import Marts, Origin, Section
+from liftmart.report.sections import Marts, Origin, Section, each_study
+from liftmart.report.stops import find_stop
 from liftmart.warehouse.files import swap_in
 
 
@@ -47,13 +48,15 @@ def write_report(
     marts: Marts, sections: Mapping[str, Section], folder: Path, origin: Origin
 ) -> Path:
     results = {section.CSV_FILE: marts[section.READS[0]] for section in sections.values()}
+    studies = list(each_study(marts, sections))
+    stop = find_stop(marts, studies, origin)
     files = {
         "results.json": exports.as_json(marts, sections),
         **{name: exports.as_csv(rows) for name, rows in results.items() if rows.width},
-        "results.md": exports.as_markdown(marts, sections, origin),
+        "results.md": exports.as_markdown(studies, stop),
+        "index.html": render(marts, studies, stop, origin),
     }
     try:
-        files["index.html"] = render(marts, sections, origin)
         folder.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
             (folder / f".{name}.partial").write_text(text, "utf-8")

@@ -12,7 +12,7 @@ from liftmart.report.queries import Query
 from liftmart.warehouse import Row
 
 # In the order in which they call for attention.
-Tone = Literal["alarm", "untrusted", "stale", "bad", "warn", "good", "plain", "muted"]
+Tone = Literal["alarm", "untrusted", "stale", "absent", "bad", "warn", "good", "plain", "muted"]
 
 _TONES: dict[str, Tone] = {
     **dict.fromkeys(["better", "ship", "recommended"], "good"),

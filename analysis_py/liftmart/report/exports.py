@@ -8,8 +8,8 @@ from textwrap import indent
 import polars as pl
 
 from liftmart.report.content import WARNING_WORDS
-from liftmart.report.sections import Marts, Origin, Section, each_study
-from liftmart.report.stops import find_stop
+from liftmart.report.sections import Marts, Section, StudyRows
+from liftmart.report.stops import Stop
 
 
 def as_json(marts: Marts, sections: Mapping[str, Section]) -> str:
@@ -38,9 +38,9 @@ def as_csv(frame: pl.DataFrame) -> str:
     )
 
 
-def as_markdown(marts: Marts, sections: Mapping[str, Section], origin: Origin) -> str:
-    studies, blocks = list(each_study(marts, sections)), []
-    if stop := find_stop(marts, studies, origin):
+def as_markdown(studies: list[StudyRows], stop: Stop | None) -> str:
+    blocks = []
+    if stop:
         sentences = " ".join([*stop.gaps.values(), stop.affected, stop.remedy])
         blocks += [f"**{_plain(stop.headline)}** {_plain(sentences)}", indent(stop.message, "    ")]
     for study in studies:

@@ -1,25 +1,26 @@
 """Assembles the page: one file, with its styles and its script inside."""
 
+import re
 from collections import Counter
-from collections.abc import Mapping
 from pathlib import Path
 from typing import get_args
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from liftmart.report import wording
 from liftmart.report.content import WARNING_WORDS, Block, Cell, Scale, Table, Tone, tone_of
 from liftmart.report.glossary import Glossary
 from liftmart.report.log_volume import log_blocks
-from liftmart.report.sections import Marts, Origin, Section, StudyRows, each_study
-from liftmart.report.stops import find_stop
+from liftmart.report.sections import Marts, Origin, StudyRows
+from liftmart.report.stops import Stop
 from liftmart.report.validations import validation_block
 
 _URGENCY = get_args(Tone)
 _MAX_BUILT_AT_LOAD = 20  # with more studies, the browser builds each one's page when it is opened
 
 
-def render(marts: Marts, sections: Mapping[str, Section], origin: Origin) -> str:
+def render(marts: Marts, studies: list[StudyRows], stop: Stop | None, origin: Origin) -> str:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "templates"),
         autoescape=True,
@@ -27,6 +28,7 @@ def render(marts: Marts, sections: Mapping[str, Section], origin: Origin) -> str
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.filters["dates"] = _with_unbroken_dates
     environment.globals |= {
         "Glossary": Glossary,
         "Scale": Scale,
@@ -35,8 +37,6 @@ def render(marts: Marts, sections: Mapping[str, Section], origin: Origin) -> str
         "tone_of": tone_of,
         "warehouse": origin.warehouse,
     }
-    studies = list(each_study(marts, sections))
-    stop = find_stop(marts, studies, origin)
     data = [*log_blocks(marts, studies, stop, origin.timezone), validation_block(marts, stop)]
     return environment.get_template("report.html").render(
         studies=sorted(studies, key=_urgency),
@@ -47,6 +47,10 @@ def render(marts: Marts, sections: Mapping[str, Section], origin: Origin) -> str
         runs=marts["run_history"].tail(10).reverse().to_dicts(),
         is_built_on_demand=len(studies) > _MAX_BUILT_AT_LOAD,
     )
+
+
+def _with_unbroken_dates(text: str) -> Markup:
+    return Markup(re.sub(r"\b\d{4}-\d\d-\d\d\b", r"<time>\g<0></time>", str(escape(text))))
 
 
 def _urgency(study: StudyRows) -> int:

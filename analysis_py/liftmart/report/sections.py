@@ -113,7 +113,7 @@ class StudyRows:
         place = "" if status["cause"] == "the run" else f" at {status['cause']}"
         if not status["run_id"]:
             why = status.get("note") or f"The run stopped{place}, before it had worked any out."
-            return Finding("no results", "stale", "There are no results yet.", why)
+            return Finding("no results", "absent", "There are no results yet.", why)
         why = (
             f"The last run stopped{place}. The results in the warehouse are from an earlier run, as of "
             f"{status['as_of']:%Y-%m-%d %H:%M} UTC, and may change once that is put right."

@@ -29,7 +29,7 @@ class Stop:
 
 def find_stop(marts: Marts, studies: Sequence[StudyRows], origin: Origin) -> Stop | None:
     """That of the last run, or an earlier one that a run with --only has not put right."""
-    runs, stopped = marts["run_history"], [study.name for study in studies if study.is_stopped]
+    runs, stopped = marts["run_history"], [study for study in studies if study.is_stopped]
     failures = runs.drop_nulls("error")
     is_last = runs["error"][-1] is not None
     if failures.is_empty() or not (is_last or any(_awaits_a_fix(study) for study in studies)):
@@ -75,13 +75,12 @@ def _gaps(log: str, entries: str, timezone: str) -> str:
     return f"The log {log} has far fewer events than usual {listed(spans)}, {timezone} time."
 
 
-def _affected(names: list[str], n_studies: int) -> str:
-    if not names:
+def _affected(stopped: list[StudyRows], n_studies: int) -> str:
+    if not (names := [study.name for study in stopped]):
         return "No result here depends on what failed."
     n_others = n_studies - len(names)
     if len(names) > _MAX_NAMED:
         names = [*names[:_MAX_NAMED], f"{len(names) - _MAX_NAMED:,} more"]
+    earlier = " Do not act on the earlier ones." if any(s.status["run_id"] for s in stopped) else ""
     rest = " Everything else here is unaffected." if n_others else ""
-    return (
-        f"There are no current results for {listed(names)}. Do not act on any earlier ones.{rest}"
-    )
+    return f"There are no current results for {listed(names)}.{earlier}{rest}"

@@ -64,14 +64,16 @@ def summary(study: StudyRows) -> Summary:
         f"{checks.height - len(concerns)} of {checks.height} checks pass" if checks.height else ""
     )
     began = about.get("first_assigned_on")
+    # Until a run has counted its profiles, nothing tells how far it has got.
+    state = about.get("state") if study.status["run_id"] else None
     return Summary(
         findings,
         tables,
         warnings,
         passed,
-        _facts(about, list(metrics.values())),
+        _facts(about, state, list(metrics.values())),
         about.get("owner"),
-        about.get("state"),
+        state,
         began and str(began),
     )
 
@@ -184,7 +186,7 @@ def _tables(
         yield PlainTable(f"So far, {pair}, from unfinished windows, which name no winner", rows)
 
 
-def _facts(about: Row, metrics: list[Row]) -> dict[str, str | None]:
+def _facts(about: Row, state: str | None, metrics: list[Row]) -> dict[str, str | None]:
     def named(role: str) -> str:
         return wording.listed(wording.metric_name(row) for row in metrics if row["role"] == role)
 
@@ -192,7 +194,7 @@ def _facts(about: Row, metrics: list[Row]) -> dict[str, str | None]:
         return {}
     first, last = about["first_assigned_on"], about["last_assigned_on"]
     dates = [f"Profiles were assigned from {first} to {last}."] if first else []
-    dates.append(_STATES[about["state"]])
+    dates += [_STATES[state]] if state else []
     return {
         "Hypothesis": about["hypothesis"],
         "The change": about["description"],

@@ -80,12 +80,14 @@ def design(config: Config, name: str) -> str:
     sentences = [
         f"{units}{strata}, and each variant is compared with the control, {experiment.control}."
     ]
-    if experiment.ends:
-        sentences.append(f"Its planned end is {wording.moment(experiment.ends, config.timezone)}.")
     if experiment.where:
         condition = condition_in_words(experiment.where, config.ledger, config.profiles)
         sentences.append(f"They count only if they meet the condition: {condition}.")
     if trigger := experiment.trigger:
         events = events_in_words(config, trigger.log, trigger.where)
         sentences.append(f"Each enters the experiment at its trigger: the first of its {events}.")
+    if experiment.ends:
+        sentences.append(
+            f"The planned end of enrolment is {wording.moment(experiment.ends, config.timezone)}."
+        )
     return " ".join(sentences)

@@ -7,7 +7,7 @@ from statistics import NormalDist
 
 from liftmart.report import wording
 from liftmart.report.charts import Chart, Point, Series, X, chart
-from liftmart.report.content import Block, Cell, Table, badge, estimate_cells, tone_of
+from liftmart.report.content import Bar, Block, Cell, Table, badge, bar, estimate_cells, tone_of
 from liftmart.report.sections import StudyRows
 from liftmart.report.wording import NONE, level
 from liftmart.warehouse import Row
@@ -146,28 +146,36 @@ def _placebos(study: StudyRows) -> Block:
         "Each method was also tried on placebo launches before the real one, where its own interval should hold 0. "
         "Where those stray further than it allows, the real launch's interval is widened to match."
     )
-    parts = [*_control_placebos(study), _diagnostics(study)]
+    parts = [*_control_placebos(study, critical), _diagnostics(study)]
     return Block("Would it find an effect where there is none?", text, charts=charts, parts=parts)
 
 
-def _control_placebos(study: StudyRows) -> Iterator[Block]:
+def _control_placebos(study: StudyRows, critical: float) -> Iterator[Block]:
+    def drawn(row: Row) -> Bar | None:
+        """Controls have units of their own, so each is drawn in its standard errors."""
+        z = row["effect"] / row["model_se"] if row["model_se"] else 0
+        return bar(z, z - critical, z + critical, "muted" if row["is_covered"] else "bad")
+
     rows, query = study.select(
         "impact_placebos", "series method is_covered effect model_se", kind="control"
     )
     cells = [
         {
             "Control": Cell(row["series"], _METHODS[row["method"]]),
-            "Its interval": badge("holds 0", "muted")
-            if row["is_covered"]
-            else badge("misses 0", "bad"),
-            "Apparent effect": Cell(wording.effect(row["effect"], False)),
+            "Outcome": badge("holds 0", "muted") if row["is_covered"] else badge("misses 0", "bad"),
+            "Apparent effect, and its interval": Cell(
+                wording.effect(row["effect"], False), style="range", bar=drawn(row)
+            ),
             "Standard error": Cell(level(row["model_se"])),
         }
         for row in rows
     ]
     if cells:
         n_missed = sum(not row["is_covered"] for row in rows)
-        text = "The launch did not reach these, so no method should find an effect on them at its date."
+        text = (
+            "The launch did not reach these, so no method should find an effect on them at its date. "
+            "A miss means that the method is too sure of itself on that control, or that something else moved it."
+        )
         title = f"Placebos on the controls: {n_missed} of {len(rows)} miss 0"
         yield Block(title, text, Table(cells, query), is_folded=not n_missed)
 

@@ -89,7 +89,7 @@ def evidence(study: StudyRows) -> Iterator[Block]:
             query=of_points,
         )
         text = (
-            "Each interval here holds for one assumption. The one at the top of the page is wider, since it "
+            "Each interval here holds for one assumption. The one at the top of the page differs, since it "
             f"takes every φ as equally likely. The method is {first['method'].upper()}, and the proxy's "
             f"correlation with {outcome} is {first['proxy_correlation']:.2f}."
         )
