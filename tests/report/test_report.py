@@ -241,6 +241,7 @@ def test_every_metric_has_its_definition_its_course_and_its_segments(visit, publ
     for metric in ODD, "plays", quantile:
         assert f"{metric}, {ODD} against a: the lift over time" in text
         assert f"{metric}, {ODD} against a: by plan" in text
+    assert not re.search(rf"{LONG}(?! \(p90 over profiles\))", text + published.printed)
     assert text.count("its last day is the one in the table") == 3
     assert (
         "For each profile, the number of its events in views, in the 7 days from entering" in text

@@ -32,6 +32,7 @@ class Series(NamedTuple):
     label: str = ""  # in the legend
     mark: Literal["line", "dashed", "area", "dots"] = "line"
     colour: Literal["plain", "ink", "muted", "bad"] = "plain"
+    is_cropped: bool = False  # whether the widest stretches of its band may run off the chart
 
 
 class Mark(NamedTuple):
@@ -113,11 +114,11 @@ def _as_number(x: X) -> float:
 
 
 def _heights(series: Sequence[Series]) -> Iterator[float]:
-    """What the y axis must reach. A band's widest stretches, which have the fewest data, run off it."""
+    """What the y axis must reach. The days with the fewest data would flatten the rest of a cropped band."""
     for own in series:
         bounded = [(p.low, p.high) for p in own.points if p.low is not None and p.high is not None]
         widths = sorted(high - low for low, high in bounded)
-        limit = 2 * widths[len(widths) // 2] if widths and own.mark != "dots" else math.inf
+        limit = 2 * widths[len(widths) // 2] if widths and own.is_cropped else math.inf
         yield from (end for low, high in bounded if high - low <= limit for end in (low, high))
         yield from (point.y for point in own.points if point.y is not None)
 

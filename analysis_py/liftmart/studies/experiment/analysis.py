@@ -121,7 +121,9 @@ def _results(
                 or (check.check_name in _NOTED and check.subject == metric)
             )
         ]
-        notes += [f"The interval of {metric} is widened for skew."] * main.is_corrected
+        notes += [
+            f"The interval of {data.metric_name(metric)} is widened for skew."
+        ] * main.is_corrected
         chance = chance_to_win(finding.metric.gain(main.effect), main.se, main.control_mean)
         yield {
             **{"metric": metric, "role": finding.role, "variant": data.layout.variants[arm]},

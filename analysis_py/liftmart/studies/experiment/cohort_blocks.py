@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from liftmart.report import wording
 from liftmart.report.content import Block, Cell, Table, badge
 from liftmart.report.sections import StudyRows
+from liftmart.studies.experiment.result_blocks import metric_names
 from liftmart.warehouse import Row
 
 _REMOVED = {
@@ -107,11 +108,7 @@ def _funnels(study: StudyRows) -> Iterator[Block]:
 def _exposure(study: StudyRows) -> Block:
     columns = " ".join(["metric variant", *_EXPOSURE.values()])
     rows, query = study.select("experiment_funnel", columns, "metric, variant")
-    names = (
-        {row["metric"]: wording.metric_name(row) for row in study.rows("experiment_metrics")}
-        if rows
-        else {}
-    )
+    names = metric_names(study) if rows else {}
     cells = [
         {"Metric": Cell(names.get(row["metric"]) or row["metric"], row["variant"])}
         | _counts(row, _EXPOSURE)
@@ -134,13 +131,17 @@ def _links(study: StudyRows) -> Block:
 
 
 def _checks(study: StudyRows) -> Block:
+    names = metric_names(study)
+
     def table(statuses: list[str]) -> Table:
         rows, query = study.select(
             "experiment_checks", "check_name subject status message", status=statuses
         )
         cells = [
             {
-                "Check": Cell(wording.spaced(row["check_name"]), row["subject"]),
+                "Check": Cell(
+                    wording.spaced(row["check_name"]), names.get(row["subject"]) or row["subject"]
+                ),
                 "Status": badge(row["status"]),
                 "Finding": Cell(row["message"], style="words"),
             }

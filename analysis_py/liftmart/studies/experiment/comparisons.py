@@ -76,8 +76,9 @@ def with_one_ship(
             and verdicts.get((row["variant"], row["baseline"])) == row["verdict"]
         )
 
+    reasons = {row["variant"]: row["reason"] for row in advice}
     changes: dict[str, Row] = {}
-    standing = [f"It leads on {names[metric]}."]
+    standing = [f"Of the variants, {leader} leads on {names[metric]}."]
     for rival in (rival for rival in rivals if rival != leader):
         behind, ahead = wins(leader, rival), wins(rival, leader)
         if ahead:
@@ -90,14 +91,10 @@ def with_one_ship(
             why = f"It can't be told apart from {leader}, which leads on {names[metric]}, so either would do."
             standing.append(f"It can't be told apart from {rival} as the best.")
         is_beaten = behind and not ahead
+        # Its win over the control would be a puzzling start to the reason for passing it over.
         changes[rival] = {
             "recommendation": "do_not_ship" if is_beaten else "undecided",
-            "reason": why,
+            "reason": f"{why} {reasons[rival]}",
         }
-    changes[leader] = {"recommendation": "ship", "reason": " ".join(standing)}
-    return [
-        row | change | {"reason": f"{row['reason']} {change['reason']}"}
-        if (change := changes.get(row["variant"]))
-        else row
-        for row in advice
-    ]
+    changes[leader] = {"reason": " ".join([reasons[leader], *standing])}
+    return [row | changes.get(row["variant"], {}) for row in advice]

@@ -79,7 +79,7 @@ def _over_time(study: StudyRows, result: Row) -> Chart | None:
     return chart(
         f"{_subject(study, result)}: the {'lift' if of == 'lift' else 'difference'} over time",
         text,
-        [Series(points)],
+        [Series(points, is_cropped=True)],
         y_unit="lift" if of == "lift" else "points" if result["is_rate"] else "number",
         query=query,
     )
@@ -97,7 +97,7 @@ def _by_day(study: StudyRows, result: Row) -> Chart | None:
         f"{_subject(study, result)}: each day alone",
         "An effect that wears off falls towards 0 here. This measures single days in place of the whole "
         "window, so its size and its band are not those of the table.",
-        [Series([Point(*day.values()) for day in days])],
+        [Series([Point(*day.values()) for day in days], is_cropped=True)],
         y_unit="points" if result["is_rate"] else "number",
         x_title="Days since assignment",
         query=query,

@@ -43,7 +43,8 @@ def covariate_checks(
         reasons = dict.fromkeys(wanted, "a quantile takes no covariates")
     reasons |= {name: "it may be an outcome" for name in wanted if name in data.late_attributes}
     message = " ".join(
-        f"{metric} is not adjusted for {', '.join(n for n in reasons if reasons[n] == reason)}: {reason}."
+        f"{data.metric_name(metric)} is not adjusted for "
+        f"{', '.join(n for n in reasons if reasons[n] == reason)}: {reason}."
         for reason in dict.fromkeys(reasons.values())
     )
     # A covariate that is the same for everyone had nothing to give.

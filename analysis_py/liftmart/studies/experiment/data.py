@@ -9,6 +9,7 @@ import polars as pl
 
 from liftmart.config import Config, Experiment
 from liftmart.errors import InputError
+from liftmart.report.wording import metric_name
 from liftmart.stats.planning import Stopping
 from liftmart.studies.experiment.estimates import Analysis
 from liftmart.studies.experiment.late_attributes import tied_to_outcome, unknown_too_often
@@ -53,6 +54,9 @@ class ExperimentData:
         for row in self.read("metric_coverage").sort("variant").to_dicts():
             rows[row["metric"]].append(row)
         return rows
+
+    def metric_name(self, metric: str) -> str:
+        return metric_name({"metric": metric, "percentile": self.config.metrics[metric].percentile})
 
     def covered(self, metric: str, count: str) -> int:
         return sum(row[count] for row in self.coverage[metric])

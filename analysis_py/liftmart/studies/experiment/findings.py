@@ -57,7 +57,7 @@ def _awaiting(data: ExperimentData, metric: str) -> str | None:
     if data.is_triggering:
         return "Profiles may still reach the trigger."
     slow = next((name for name in awaited_by(data, metric) if name in data.maturing), None)
-    return slow and f"Windows of {slow} have yet to mature."
+    return slow and f"Windows of {data.metric_name(slow)} have yet to mature."
 
 
 def _evidence(

@@ -43,7 +43,7 @@ def likeness_checks(data: ExperimentData) -> Iterator[Check]:
             "unknown_outcomes",
             metric,
             min(_adjusted(own, is_changing), default=math.nan),
-            f"{metric} is unknown more often in one variant ({split}), so those left are not alike.",
+            f"{data.metric_name(metric)} is unknown more often in one variant ({split}), so those left are not alike.",
             f"Unknown: {split or 'nobody is enrolled'}.",
             data.covered(metric, "n_assigned") - data.covered(metric, "n_complete"),
             one_look=min(_adjusted(own, is_changing=False), default=math.nan),
@@ -51,14 +51,15 @@ def likeness_checks(data: ExperimentData) -> Iterator[Check]:
 
 
 def metric_checks(data: ExperimentData, metric: str, whole: Reduced | None) -> Iterator[Check]:
+    name = data.metric_name(metric)
     if n_masked := data.covered(metric, "n_masked"):
-        message = f"{n_masked:,} windows of {metric} have masked hours blanked, so it is too low in every arm."
+        message = f"{n_masked:,} windows of {name} have masked hours blanked, so it is too low in every arm."
         yield Check("masked_outage", metric, "warn", message, n_masked)
     if metric in data.cut and any(
         part.window != "experiment" for part in data.config.log_metrics_in([metric])
     ):
         message = (
-            f"No window of {metric} could close before the experiment was stopped, so each is cut there. "
+            f"No window of {name} could close before the experiment was stopped, so each is cut there. "
             "Its values are over less time than its definition says."
         )
         yield Check("cut_windows", metric, "warn", message)
@@ -90,7 +91,8 @@ def _strata_used(data: ExperimentData, metric: str, whole: Reduced) -> Check:
     n_profiles = round(whole.n_profiles[is_lacking].sum())
     message = (
         f"{len(names):,} strata ({'; '.join(names[:5])}{'; ...' * (len(names) > 5)}) with "
-        f"{n_profiles:,} profiles lack a variant for {metric}, and are left out of its comparisons."
+        f"{n_profiles:,} profiles lack a variant for {data.metric_name(metric)}, "
+        "and are left out of its comparisons."
     )
     return Check("strata", metric, "warn", message, n_profiles)
 

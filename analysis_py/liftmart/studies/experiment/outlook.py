@@ -123,7 +123,8 @@ def _stalled(data: ExperimentData, metric: str, span: Row) -> str:
     log, day_of = f"logs.{span['log_name']}", data.timeline.day_of
     end = data.timeline.end_of(span)
     return (
-        f"{log} is complete only until {day_of(span['complete_until'])}, so the later windows of {metric} "
+        f"{log} is complete only until {day_of(span['complete_until'])}, so the later windows of "
+        f"{data.metric_name(metric)} "
         f"can't mature. If this export is all there is, set complete_until: {end} on it and "
         f"stopped: {end} on the experiment. To count everyone up to then, give {metric} window: experiment."
     )

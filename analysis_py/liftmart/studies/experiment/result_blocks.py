@@ -74,13 +74,17 @@ def interval_kind(study: StudyRows, results: list[Row]) -> str:
     return f"{study.interval_name}s for one planned look"
 
 
-def notes_on(results: list[Row]) -> list[str]:
-    """The reasons that a verdict's word does not give, each once, and then the results' own notes."""
-    reasons: dict[str, list[str]] = {}
+def reasons_of(results: list[Row]) -> list[str]:
+    """Those that a verdict's word does not give, each once, after the metrics that have it."""
+    names: dict[str, list[str]] = {}
     for row in filter(_needs_its_reason, results):
-        reasons.setdefault(row["reason"], []).append(wording.metric_name(row))
-    notes = dict.fromkeys(row["note"] for row in results if row["note"])
-    return [*(f"{wording.listed(names)}: {reason}" for reason, names in reasons.items()), *notes]
+        names.setdefault(row["reason"], []).append(wording.metric_name(row))
+    return [f"{wording.listed(own)}: {reason}" for reason, own in names.items()]
+
+
+def metric_names(study: StudyRows) -> dict[str, str]:
+    """For the marts that do not say what a quantile is over."""
+    return {row["metric"]: wording.metric_name(row) for row in study.rows("experiment_metrics")}
 
 
 def comparison_cells(
@@ -134,7 +138,7 @@ def variant_blocks(study: StudyRows, variant: str) -> Iterator[Block]:
             f"Results: {pair}",
             text,
             Table(rows, query),
-            notes=notes_on(results),
+            notes=[*reasons_of(results), *dict.fromkeys(r["note"] for r in results if r["note"])],
             parts=[_statistics(study, variant)],
         )
     so_far, query = so_far_of(study, variant, is_early=True)
@@ -217,6 +221,10 @@ def _early_cells(study: StudyRows, row: Row) -> dict[str, Cell]:
 
 
 def _statistics(study: StudyRows, variant: str) -> Block:
+    def plain_mean(row: Row, arm: str) -> Cell:
+        mean = wording.level(row[f"observed_{arm}_mean"], row["is_rate"])
+        return Cell(mean, style="void" if row["verdict"] == "untrusted" else "number")
+
     columns = "metric percentile verdict p_adjusted chance_to_win variance_removed method"
     rows, query = study.select(
         "experiment_results",
@@ -237,12 +245,8 @@ def _statistics(study: StudyRows, variant: str) -> Block:
                 if row["variance_removed"] is None
                 else f"{row['variance_removed']:.0%}"
             ),
-            "Control, unadjusted": Cell(
-                wording.level(row["observed_control_mean"], row["is_rate"])
-            ),
-            "Variant, unadjusted": Cell(
-                wording.level(row["observed_treatment_mean"], row["is_rate"])
-            ),
+            "Control, unadjusted": plain_mean(row, "control"),
+            "Variant, unadjusted": plain_mean(row, "treatment"),
         }
         for row in rows
     ]

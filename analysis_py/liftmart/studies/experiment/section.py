@@ -54,7 +54,7 @@ def summary(study: StudyRows) -> Summary:
     concerns, _ = study.select(
         "experiment_checks", "status subject message", status=["fail", "warn"]
     )
-    names = {metric: wording.metric_name(row) for metric, row in metrics.items()}
+    names = result_blocks.metric_names(study)
     warnings = [
         (check["status"], _with_subject(check, names))
         for check in sorted(concerns, key=lambda check: check["status"])
@@ -177,7 +177,7 @@ def _tables(
             for row in results
         ]
         caption = f"{pair}, with {result_blocks.interval_kind(study, results)}"
-        yield PlainTable(caption, rows, result_blocks.notes_on(results))
+        yield PlainTable(caption, rows, result_blocks.reasons_of(results))
     if early := [row for row in so_far if row["is_early"]]:
         rows = [
             cells(row, *result_blocks.early_bounds(row)) | {"alarm": result_blocks.early_word(row)}

@@ -26,7 +26,7 @@ TERMS = {
     "variance removed": "The noise that the covariates took away. Removing 50% is worth twice the profiles.",
     "welch": "The plain difference between the two averages.",
     "regression": "The difference between the averages, after allowing for covariates.",
-    "cuped": "Controlled-experiment using pre-experiment data: it allows for each profile's own past value.",
+    "cuped": "Controlled experiment using pre-experiment data: it allows for each profile's own past value.",
     "stratified": "The average of the differences within strata or phases, weighted by their sizes.",
     "quantile": "The value that a given share lies below. At p95, 95% are lower.",
 }

@@ -100,12 +100,14 @@ def _estimates(study: StudyRows, period: str) -> Block:
             tone_of(row["verdict"]),
             wording.lift_range(row["lift_ci_low"], row["lift_ci_high"]),
         )
+        if tone in ("good", "bad") and row["verdict"] != rows[0]["verdict"]:
+            tone = "plain"  # a cross-check does not overrule the headline
         sizes = {
             "Lift": Cell(wording.lift(row["lift"]), "" if lifts == NONE else lifts),
             "In all": Cell(wording.effect(row["cumulative_effect"], False)),
         }
         cells.append(
-            {"Method": Cell(_METHODS[row["method"]]), "Verdict": badge(row["verdict"])}
+            {"Method": Cell(_METHODS[row["method"]]), "Verdict": badge(row["verdict"], tone)}
             | estimate_cells(f"Effect a {period}", study.interval_name, row, False, tone)
             | {
                 h: Cell(c.text, style="void") if tone == "untrusted" else c

@@ -18,7 +18,7 @@ _METHODS = {
 }
 
 
-def is_doubted(study: StudyRows, outcome: str) -> bool:
+def _is_doubted(study: StudyRows, outcome: str) -> bool:
     return bool(_checks(study, outcome, ["fail", "warn"]).rows)
 
 
@@ -33,7 +33,7 @@ def effects(study: StudyRows, outcome: str, is_rate: bool) -> Block:
     headlines = []
     for row in rows:
         tone = tone_of(row["verdict"])
-        tone = "warn" if tone == "good" and is_doubted(study, outcome) else tone
+        tone = "warn" if tone == "good" and _is_doubted(study, outcome) else tone
         headlines.append(
             {
                 "For": Cell(f"For {ESTIMANDS[row['estimand']]}"),
@@ -45,9 +45,7 @@ def effects(study: StudyRows, outcome: str, is_rate: bool) -> Block:
                 "Untreated": Cell(f"{row['n_untreated']:,}"),
             }
         )
-    notes = [
-        f"For {ESTIMANDS[r['estimand']]}: {r['reason']}" for r in rows if r["verdict"] in UNSETTLED
-    ]
+    notes = [f"For {ESTIMANDS[r['estimand']]}: {r['reason']}" for r in rows if needs_its_reason(r)]
 
     columns = "method estimand verdict effect ci_low ci_high"
     others, of_others = study.select("observational_results", columns, outcome=outcome)
@@ -74,6 +72,13 @@ def effects(study: StudyRows, outcome: str, is_rate: bool) -> Block:
         notes=notes,
         parts=[Block("By other methods", text, Table(by_method, of_others), is_folded=True)],
     )
+
+
+def needs_its_reason(row: Row) -> bool:
+    """It can't be relied on, or it has no verdict beside an interval that excludes 0."""
+    if row["verdict"] == "inconclusive":
+        return bool((row["ci_low"] or 0) * (row["ci_high"] or 0) > 0)
+    return row["verdict"] in UNSETTLED
 
 
 def credibility(study: StudyRows, outcome: str, is_rate: bool) -> Block:

@@ -29,6 +29,8 @@ TERMS = {
     "overlap": "Whether units like the treated are found among the untreated too, and the reverse.",
     "placebo": "An outcome that the treatment can't have changed. An effect on it would reveal a confounder.",
     "uplift": "How much the treatment is predicted to change one unit's outcome.",
+    "AUC": "How well the covariates tell the treated from the rest, from 0.5 (not at all) to 1 (perfectly).",
+    "counterpart": "A unit on the other side of the treatment that is alike in the covariates.",
     "SHAP": "Shapley additive explanations, which share each prediction out among the covariates.",
 }
 
@@ -60,8 +62,8 @@ def summary(study: StudyRows) -> Summary:
     rows = [_cells(row, naive[row["outcome"], row["estimand"]]) for row in headlines]
     notes = [
         f"{row['outcome']}, for {ESTIMANDS[row['estimand']]}: {row['reason']}"
-        for row in headlines
-        if row["verdict"] == "inconclusive" and row["p_adjusted"] < study.status["alpha"]
+        for row in filter(blocks.needs_its_reason, headlines)
+        if row["verdict"] != "untrusted"  # its failed checks are among the warnings
     ]
     warnings = [
         (status, f"{outcome}, for {wording.listed(scopes)}: {message}")
@@ -124,7 +126,7 @@ def _finding(study: StudyRows, headlines: list[Row], naive: Row, doubts: list[Ro
             "misleads, since they differed beforehand."
         )
     if row is not headlines[0]:
-        text += f" It can't be told for everyone. {headlines[0]['reason']}"
+        text += " The data can't tell the effect for everyone."
     drawn = bar(row["effect"], row["ci_low"], row["ci_high"], tone)
     return Finding(
         word,

@@ -47,10 +47,11 @@ def findings(study: StudyRows, outcome: str, is_rate: bool, is_doubted: bool) ->
         if (top := policies["uplift"])["effect"] is not None:
             size = effect(top["effect"], is_rate)
             bounds = f"{study.interval_name} {effect_range(top['ci_low'], top['ci_high'], is_rate)}"
-            sentences.append(
-                f"Treating them changes {outcome} by {size} each ({bounds}), against "
-                f"{effect(policies['random']['effect'], is_rate)} for units picked at random."
-            )
+            anyone = policies["random"]["effect"]
+            rival = f", against {effect(anyone, is_rate)} for units picked at random"
+            # Where all who have counterparts are picked, a random pick is the same units.
+            rival = "" if anyone == top["effect"] else rival
+            sentences.append(f"Treating them changes {outcome} by {size} each ({bounds}){rival}.")
             drawn = bar(top["effect"], top["ci_low"], top["ci_high"], tone)
             figures.append(Figure(f"Effect on {outcome}, for the targeted", size, bounds, drawn))
         headline = f"Target the {row['n_targeted']:,} units that gain most on {outcome}."
