@@ -21,15 +21,27 @@ _UNITS = {"day": 86400, "hour": 3600, "minute": 60, "second": 1}
 
 def metric_in_words(config: Config, name: str) -> str:
     metric = config.metrics[name]
-    capped = ""
+    sentences = [_measure(config, metric)]
     if metric.cap:
-        capped = f" Values are capped at the {metric.cap:g} quantile of those that are not 0."
+        sentences.append(
+            f"Values are capped at the {metric.cap:g} quantile of those that are not 0."
+        )
+    if metric.is_margin_relative:
+        sentences.append(f"Its margin is {metric.margin} of the control's value.")
+    elif metric.margin:
+        sentences.append(f"Its margin is {metric.margin:g}.")
+    return " ".join(sentences)
+
+
+def _measure(config: Config, metric: Metric) -> str:
     if metric.numerator:
-        return f"A variant's total of {metric.numerator}, divided by its total of {metric.denominator}.{capped}"
+        return f"A variant's total of {metric.numerator}, divided by its total of {metric.denominator}."
     if metric.event_quantile or metric.aggregate == "mean":
         events = events_in_words(config, str(metric.log), metric.where)
         summary = _quantile(metric.event_quantile) if metric.event_quantile else "average"
-        return f"The {summary} of {metric.value} over all of a variant's {events}, {_window(metric)}.{capped}"
+        return (
+            f"The {summary} of {metric.value} over all of a variant's {events}, {_window(metric)}."
+        )
 
     value = _value_of_a_profile(config, metric)
     if metric.at_least is not None:
@@ -40,7 +52,7 @@ def metric_in_words(config: Config, name: str) -> str:
         summary = "the share of profiles for which that is so"
     else:
         summary = "the average over profiles"
-    return f"For each profile, {value}. The result is {summary}.{capped}"
+    return f"For each profile, {value}. The result is {summary}."
 
 
 def events_in_words(config: Config, log: str, where: str | None) -> str:

@@ -12,6 +12,7 @@ TERMS = {
     "non inferior": "A loss as large as the metric's margin is ruled out.",
     "pending": "It is too early for a verdict.",
     "alarm": "Harm so clear that it needs no waiting for the planned end.",
+    "set stopped": "Give the time at which the experiment was ended as stopped in its config.",
     "window": "The time over which a profile's outcome is measured. It matures once the log covers all of it.",
     "enrolment": "The time during which new profiles join the experiment.",
     "look": "A reading of the results. Each further one is another chance of a fluke, which the interval must allow for.",
