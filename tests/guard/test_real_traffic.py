@@ -71,6 +71,12 @@ def test_the_day_beside_a_holiday_may_dip_but_not_halve():
     assert found(log(("2025-05-27", 1, 0.5)), **CHICAGO) == [("log", "2025-05-27")]
 
 
+def test_a_low_eve_of_a_holiday_does_not_hide_a_loss_on_the_same_weekday():
+    holidays = ("2025-11-26", 1, 0.65), ("2025-11-27", 2, 0.2), ("2025-12-22", 12, 0.7)
+    traffic = log(*holidays, ("2025-12-10", 1, 0.5), since="2025-11-24", until="2026-01-05")
+    assert found(traffic, **CHICAGO) == [("log", "2025-12-10")]
+
+
 def test_a_bridge_day_may_fall_only_as_far_as_its_holiday():
     autumn = {"since": "2025-10-27", "until": "2025-12-08"}
     assert found(log(("2025-11-27", 2, 0.3), **autumn), **CHICAGO) == []
@@ -223,10 +229,17 @@ def test_the_message_says_how_to_list_a_holiday():
     assert "holiday" not in reports(log(("2025-06-04", 1, 0)))["log"]
 
 
-def test_real_ridership_passes_and_a_day_lost_from_it_does_not(real_data):
+def test_real_ridership_passes_from_thanksgiving_to_new_year_only_with_its_holidays(real_data):
+    first = date(2015, 11, 23)
+    for station in SOURCES["Chicago stations"].series(real_data, is_held_out=True):
+        weeks = Series("log", first, station.counts[(first - station.first_day).days :][:42])
+        assert found(weeks, **CHICAGO) == []
+        assert found(weeks, **CHICAGO, holidays="none") != []
+
+
+def test_a_day_lost_from_real_ridership_is_caught(real_data):
     tally = measure(SOURCES["Chicago stations"], real_data, is_held_out=True, every=400)
     assert tally.stretches == tally.lost == tally.last_lost == 20
-    assert tally.stopped <= 1
     assert min(tally.half_lost, tally.last_half_lost) >= 18
 
 

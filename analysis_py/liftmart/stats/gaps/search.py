@@ -75,7 +75,7 @@ def _candidates(
         calendar = Calendar.of(pattern)
         if not strictness.is_part:
             yield from _whole_days(ordinary, weekdays, pattern, calendar)
-            yield from _single_weekdays(ordinary, weekdays)
+            yield from _single_weekdays(ordinary, weekdays, kinds)
         if counts.shape[1] > 1:
             expected = _expected_hours(pattern, calendar)
             if is_holiday.any():
@@ -110,11 +110,11 @@ def _whole_days(
             yield from trimmed(counts, expected, first * periods, (last + 1) * periods)
 
 
-def _single_weekdays(counts: Array, weekdays: NDArray[np.int64]) -> Iterator[Gap]:
+def _single_weekdays(counts: Array, weekdays: NDArray[np.int64], kinds: Kinds) -> Iterator[Gap]:
     width, shares = counts.shape[1], usual_hour_shares(counts[weekdays < 5])
     is_whole = ~np.isnan(counts) @ shares > 0.95
     totals = np.where(is_whole, np.nansum(counts, axis=1), np.nan)
-    for day, expected in low_weekdays(totals, weekdays):
+    for day, expected in low_weekdays(totals, weekdays, kinds == Day.ORDINARY):
         by_hour = np.zeros(counts.shape)
         by_hour[day] = expected * shares
         yield from trimmed(counts, by_hour.ravel(), day * width, (day + 1) * width)

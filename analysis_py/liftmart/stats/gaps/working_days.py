@@ -27,15 +27,20 @@ _SCATTER_REACH = 30
 _SIDE_SHARE = 0.75
 
 
-def low_weekdays(totals: Array, weekdays: NDArray[np.int64]) -> Iterator[tuple[int, float]]:
-    """Each such day, with its expected total. `totals` are NaN where not to be judged."""
+def low_weekdays(
+    totals: Array, weekdays: NDArray[np.int64], is_ordinary: Mask
+) -> Iterator[tuple[int, float]]:
+    """Each such day, with its expected total. `totals` are NaN where not to be judged.
+
+    A day beside a holiday is judged, but says nothing of its weekday's habit or of the scatter.
+    """
     days = np.flatnonzero((weekdays < 5) & (totals > 0))
     judged = np.flatnonzero((weekdays < 5) & ~np.isnan(totals))
-    if len(days) < max(_LEAST_DAYS, 0.9 * len(judged)):
+    if len(days) < max(_LEAST_DAYS, 0.9 * len(judged)) or is_ordinary[days].sum() < _LEAST_DAYS / 2:
         return
     seen = totals[judged]
     logs = np.log(np.where(seen > 0, seen, np.nan))
-    effects = _weekday_effects(logs, weekdays[judged])
+    effects = _weekday_effects(np.where(is_ordinary[judged], logs, np.nan), weekdays[judged])
     logs -= effects
     fits = [np.exp(_middle(_neighbours(logs, reach)) + effects) for reach in _REACHES]
     expected = min(fits, key=lambda fit: np.nanmean(np.minimum(np.abs(_errors(seen, fit)), 0.15)))
@@ -43,7 +48,7 @@ def low_weekdays(totals: Array, weekdays: NDArray[np.int64]) -> Iterator[tuple[i
     is_low &= _is_abrupt(np.log(seen) - effects, logs)
     for index in np.flatnonzero(is_low):
         apart = np.abs(np.arange(len(seen)) - index)
-        is_peer = (apart > 0) & (apart <= _SCATTER_REACH) & (expected > 0)
+        is_peer = (apart > 0) & (apart <= _SCATTER_REACH) & (expected > 0) & is_ordinary[judged]
         chance = _chance(seen[index], expected[index], seen[is_peer], expected[is_peer])
         if chance < _CHANCE / max(len(seen), _SCATTER_REACH):
             yield int(judged[index]), float(expected[index])
