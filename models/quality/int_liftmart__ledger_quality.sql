@@ -18,7 +18,7 @@ with ledger as (
             when ledger.assigned_at >= experiments.ends_at then 'after_ends'
             when coalesce(ledger.assigned_at, experiments.starts_at) > {{ liftmart.as_of() }} then 'after_as_of'
             else 'timely'
-        end as timing
+        end as time_rule
     from (
         select experiment_id, profile_id, variant, assigned_at, liftmart_has_times from {{ ref('stg_liftmart__ledger') }}
     ) as ledger
@@ -34,14 +34,14 @@ variants as (
         count(*) as n_rows,
         count(case when is_entry and variant is not null then 1 end) as n_entries,
         count(case when is_entry and profile_id is null then 1 end) as n_without_profile,
-        count(case when timing = 'no_time' then 1 end) as n_without_time,
-        count(case when timing = 'stray_time' then 1 end) as n_stray_time,
-        count(case when timing = 'before_starts' then 1 end) as n_before_starts,
-        count(case when timing = 'after_ends' then 1 end) as n_after_ends,
-        count(case when timing = 'after_stopped' then 1 end) as n_after_stopped,
-        count(case when timing = 'after_as_of' then 1 end) as n_after_as_of,
-        count(case when timing = 'timely' then 1 end) as n_timely,
-        count(case when timing = 'timely' and profile_id is null then 1 end) as n_timely_without_profile,
+        count(case when time_rule = 'no_time' then 1 end) as n_without_time,
+        count(case when time_rule = 'stray_time' then 1 end) as n_stray_time,
+        count(case when time_rule = 'before_starts' then 1 end) as n_before_starts,
+        count(case when time_rule = 'after_ends' then 1 end) as n_after_ends,
+        count(case when time_rule = 'after_stopped' then 1 end) as n_after_stopped,
+        count(case when time_rule = 'after_as_of' then 1 end) as n_after_as_of,
+        count(case when time_rule = 'timely' then 1 end) as n_timely,
+        count(case when time_rule = 'timely' and profile_id is null then 1 end) as n_timely_without_profile,
         max(case when {{ liftmart.is_plausible('assigned_at') }} then assigned_at end) as last_assigned_at
     from ledger
     group by experiment_id, variant
@@ -51,6 +51,10 @@ allocated as (
     select distinct experiment_id, entry as variant
     from {{ ref('cfg_liftmart__experiment_entries') }}
     where list_name = 'allocation'
+),
+
+stated as (
+    select distinct experiment_id from allocated
 ),
 
 sized as (
@@ -88,5 +92,5 @@ select
             and sized.n_entries <= greatest({{ max_bad_rows }}, 0.01) * sized.n_in_all
     end as is_stray
 from sized
-left join (select distinct experiment_id from allocated) as stated on sized.experiment_id = stated.experiment_id
+left join stated on sized.experiment_id = stated.experiment_id
 left join allocated on sized.experiment_id = allocated.experiment_id and sized.variant = allocated.variant
