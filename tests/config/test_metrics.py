@@ -77,6 +77,13 @@ def test_the_config_says_that_covariates_leave_a_quantile_alone(project):
     assert not list(read(project, "formula: paid").unmet())
 
 
+def test_the_config_says_which_of_by_day_can_have_no_days(project):
+    stated = CONFIG.replace("covariates: [age]", "secondary: [paid], by_day: [new, paid]")
+    project.configure(stated % "log: orders, aggregate: time_to_first")
+    [remark] = read_config(project.config).unmet()
+    assert "by_day lists new, which has no effect by day" in remark
+
+
 def test_brackets_are_multiplied_out():
     assert str(parse_formula('-(7d_paid - 2*"a ""b") / 4 + (1 − x) × 3')) == (
         '- 0.25 * "7d_paid" + 0.5 * "a ""b" - 3 * x + 3'

@@ -41,6 +41,7 @@ LEDGER = " union all ".join(
         extra("null", 10, "'lost' || i"),
         extra("'nameless'", 60),
         extra("'lopsided'", 18, variant="'b'"),
+        extra("'lopsided'", 15, "'p' || i", "'a'", "timestamp '1970-01-01'"),
         extra("'misspelt'", 100, "'new' || i", "'c'"),
         extra("'ramped'", 200, "'p' || (2000 + i)", "'c'", "timestamp '2026-01-10 12:00'"),
         extra("'ramped'", 2, "'p' || (3000 + i)", "'c'", "timestamp '2026-01-11 00:01'"),
@@ -99,7 +100,8 @@ def test_only_the_experiments_with_too_much_dirt_stop(stop):
     }
     for line in (
         r"For nameless: 60 of 2,060 assignments \(2.91%\) have no profile_id, and up to 1% may be left out",
-        r"For lopsided: the rows with no profile_id fall unevenly .*0 of 1,000 in a, 18 of 1,018 in b",
+        r"For lopsided: the rows with no profile_id fall unevenly .*0 of 1,015 in a, 18 of 1,018 in b",
+        r"no believable assigned_at fall unevenly .*15 of 1,015 in a, 0 of 1,018 in b",
         r"For misspelt: .* a variant that allocation does not list: 'c' \(100\)",
         r"For undated: 1,000 of 6\d,\d{3} events \(1.6\d?%\) have no occurred_at",
     ):

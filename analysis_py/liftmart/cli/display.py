@@ -83,7 +83,7 @@ def show_calibration(found: pl.DataFrame) -> None:
         "lift coverage": "lift_coverage",
     }
     rows = [
-        {"metric": row["metric"], "method": row["method"]}
+        {"metric": wording.metric_name(row), "method": row["method"]}
         | {label: f"{row[column]:,}" for label, column in counts.items()}
         | {label: wording.level(row[column], is_rate=True) for label, column in shares.items()}
         | {"holds its level": {True: "yes", False: "no", None: wording.NONE}[row["holds_level"]]}

@@ -134,7 +134,10 @@ def _show_plan(plan: dict[str, Any], stopping: str) -> None:
             f"{plan['expected_total']:,} profiles until it is decided, if the effect is that"
         )
     if "days_to_run" in plan:
-        lines["Baseline"] = f"{plan['baseline']:.4g}, with a standard deviation of {plan['sd']:.4g}"
+        kind = f" ({plan['percentile']})" if plan["percentile"] else ""
+        lines["Baseline"] = (
+            f"{plan['baseline']:.4g}{kind}, with a standard deviation of {plan['sd']:.4g}"
+        )
         lines["Adjustment"] = f"removes {plan['correlation'] ** 2:.0%} of the variance"
         if plan["cluster_size"] > 1:
             lines["Clusters"] = (

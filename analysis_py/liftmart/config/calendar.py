@@ -1,29 +1,18 @@
-"""The days and hours in which the whole project expects little traffic."""
+"""The project's holidays, on which every log may have little traffic."""
 
 import re
 from importlib.resources import files
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from liftmart.config.periods import as_list, country_holidays, is_date, parse_period
-from liftmart.config.values import Name, Section, Time
+from liftmart.config.values import Name
 
 # tzdata links these names to a city that merely keeps the same time.
 _MISLEADING_LINKS = {"Iceland": "Atlantic/Reykjavik"} | dict.fromkeys(
     ["CET", "EET", "EST", "MET", "WET"], "UTC"
 )
-
-
-class QuietTime(Section):
-    start: Time = Field(alias="from")
-    until: Time | None = None
-
-    @model_validator(mode="after")
-    def _runs_forwards(self) -> Self:
-        if self.until and self.until <= self.start:
-            raise ValueError("until is exclusive, and must come after from")
-        return self
 
 
 def is_code(holiday: str) -> bool:

@@ -56,6 +56,13 @@ class Catalogue:
         """Every past that adjusts it."""
         return [past for part in self._adjusted_as(name) for past in self.past_columns(part)]
 
+    def has_days(self, name: str) -> bool:
+        """False for the kinds of metric that macros/running.sql never follows by day."""
+        return not any(
+            m.quantile_share or m.steps or m.column or m.aggregate == "time_to_first"
+            for m in self.with_parts([name]).values()
+        )
+
     def _adjusted_as(self, name: str) -> list[str]:
         return self.metrics[name].parts if self.metrics[name].numerator else [name]
 

@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, model_validator
 
-from liftmart.config.calendar import ProjectHolidays, QuietTime
+from liftmart.config.calendar import ProjectHolidays
 from liftmart.config.catalogue import Catalogue
 from liftmart.config.defaults import Defaults, with_defaults
 from liftmart.config.experiments import Experiment
@@ -20,7 +20,7 @@ from liftmart.config.metrics import AGGREGATES, UNADJUSTED, Metric
 from liftmart.config.notify import Channel
 from liftmart.config.observational import Observational
 from liftmart.config.selection import SelectionBias
-from liftmart.config.sources import Identities, Ledger, Log, Profiles, Source
+from liftmart.config.sources import Identities, Ledger, Log, Profiles, Source, Span
 from liftmart.config.studies import Side, StudyConfig
 from liftmart.config.values import Name, Section
 from liftmart.errors import InputError, suggest
@@ -42,7 +42,7 @@ class Config(Section):
     project: Name | None = None
     timezone: str = "UTC"
     holidays: ProjectHolidays | None = None
-    quiet: list[QuietTime] = Field(default_factory=list)
+    quiet: list[Span] = Field(default_factory=list)
     alpha: float = Field(0.05, gt=0, lt=0.5)
     dbt_project: str | None = None
     notify: list[Channel] = Field(default_factory=list, max_length=20, exclude=True)
@@ -176,6 +176,12 @@ class Config(Section):
             for metric in experiment.roles if experiment.covariates and experiment.adjust else ():
                 if self.metrics[metric].quantile_share:
                     yield f"experiments.{name}: its covariates leave {metric} as it is. {UNADJUSTED}."
+            for metric in experiment.by_day or ():
+                if not self.catalogue.has_days(metric):
+                    yield (
+                        f"experiments.{name}: by_day lists {metric}, which has no effect by day. That "
+                        "needs a value for each day's events alone, which is 0 on a day with none."
+                    )
 
     def pick_experiment(self, name: str | None) -> str:
         if not self.experiments:

@@ -139,16 +139,19 @@ Selector = Annotated[
 ]
 
 
-class Stretch(Section):
+class Span(Section):
     start: Time = Field(alias="from")
     until: Time | None = None
-    only: Selector = Field(default_factory=dict)  # the rows that it holds for, if not all
 
     @model_validator(mode="after")
     def _runs_forwards(self) -> Self:
         if self.until and self.until <= self.start:
             raise ValueError("until is exclusive, and must come after from")
         return self
+
+
+class Stretch(Span):
+    only: Selector = Field(default_factory=dict)  # the rows that it holds for, if not all
 
 
 class Outage(Stretch):

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import polars as pl
 
-from liftmart.config import Config, place_of
+from liftmart.config import Config, Log, place_of
 from liftmart.config.sources import MAX_BAD_ROWS, Forgiving
 from liftmart.guard.completeness import naive
 from liftmart.stats.randomisation import even_loss
@@ -32,7 +32,7 @@ def assignment_counts(
         n_without_experiment=pl.col("n_rows").filter(pl.col("experiment_id").is_null()).sum(),
     )
     joined = assigned.join(alike, on="variant", maintain_order="left").with_columns(
-        n_rows="n_entries"
+        n_rows="n_entries", n_ever="n_rows"
     )
     by_experiment = joined.partition_by("experiment_id", as_dict=True)
     for name in (name for name in names if (name,) in by_experiment):
@@ -43,6 +43,7 @@ def assignment_counts(
             (source.name_of("experiment_id"), "n_without_experiment", "n_alike"),
             (source.name_of("profile_id"), "n_without_profile", "n_rows"),
             (source.name_of("assigned_at"), "n_without_time", "n_rows"),
+            (f"believable {source.name_of('assigned_at')}", "n_stray_time", "n_ever"),
         ]
         yield (
             arms.select(pl.col("^n_.*$").sum()).row(0, named=True)
@@ -102,11 +103,7 @@ def lost_id_counts(
         )
         if log.max_bad_rows is None and not _has_ids_as_a_rule(hours):
             continue
-        for stretch in (*log.outages, *log.quiet):
-            first = naive(stretch.start).replace(minute=0, second=0, microsecond=0)
-            hours = hours.filter(
-                ~pl.col("occurred_hour").is_between(first, naive(stretch.until), "left")
-            )
+        hours = hours.filter(_is_undeclared(config, log))
         own = windows.filter(
             pl.col("owner").str.starts_with("experiments."),
             "is_outcome",
@@ -180,6 +177,19 @@ def _evenness(
                     f"the rows with no {column} fall unevenly on the variants ({split})"
                 )
     return {"n_uneven": len(findings), "unevenness": "; ".join(findings)}
+
+
+def _is_undeclared(config: Config, log: Log) -> pl.Expr:
+    """Whether an hour lies outside every stretch that is declared for all rows, or for those with an id."""
+    own = [
+        stretch
+        for stretch in (*log.outages, *log.quiet)
+        if not stretch.only or any(name in str(stretch.only) for name in log.choices("profile_id"))
+    ]
+    bounds = [(naive(s.start) - timedelta(hours=1), naive(s.until)) for s in (*config.quiet, *own)]
+    return pl.all_horizontal(
+        True, *(~pl.col("occurred_hour").is_between(*stretch, "none") for stretch in bounds)
+    )
 
 
 def _has_ids_as_a_rule(hours: pl.DataFrame) -> bool:

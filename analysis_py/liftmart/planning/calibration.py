@@ -53,7 +53,8 @@ def aa(
             progress(f"Re-randomising {metric}")
             rng = np.random.default_rng(seed)
             estimates = list(_null_estimates(data, metric, settings.experiments[name], draws, rng))
-            rows.append({"metric": metric} | _summary(estimates, settings.alpha))
+            named = {"metric": metric, "percentile": settings.metrics[metric].percentile}
+            rows.append(named | _summary(estimates, settings.alpha))
     return pl.DataFrame(rows)
 
 

@@ -36,6 +36,7 @@ class MeasuredPlan(Plan, Measured):
     profiles_per_day: float | None
     days_to_enrol: int | None
     days_to_run: int | None  # until the last window is complete
+    percentile: str | None  # what the baseline is, where it is a quantile
 
 
 def power_from_warehouse(
@@ -93,6 +94,7 @@ def power_from_warehouse(
         profiles_per_day=float(daily[-7:].mean()) if len(daily) else None,
         days_to_enrol=to_enrol,
         days_to_run=to_enrol and to_enrol + math.ceil(wait / timedelta(days=1)),
+        percentile=settings.metrics[metric].percentile,
     )
 
 
