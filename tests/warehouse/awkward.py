@@ -97,6 +97,8 @@ MARTS = (
         "effect_by_day",
         "experiments",
         "validation_results",
+        "experiment_attrition",
+        "result_attrition",
     ),
 )
 OF_STUDIES = "selection_bias_results", "observational_results", "impact_results", "impact_series"
