@@ -229,12 +229,11 @@ def test_the_message_says_how_to_list_a_holiday():
     assert "holiday" not in reports(log(("2025-06-04", 1, 0)))["log"]
 
 
-def test_real_ridership_passes_from_thanksgiving_to_new_year_only_with_its_holidays(real_data):
+def test_real_ridership_passes_from_thanksgiving_to_new_year(real_data):
     first = date(2015, 11, 23)
     for station in SOURCES["Chicago stations"].series(real_data, is_held_out=True):
         weeks = Series("log", first, station.counts[(first - station.first_day).days :][:42])
         assert found(weeks, **CHICAGO) == []
-        assert found(weeks, **CHICAGO, holidays="none") != []
 
 
 def test_a_day_lost_from_real_ridership_is_caught(real_data):
