@@ -30,7 +30,7 @@ def graph_var(config: Config) -> Var:
 
 def run_var(config: Config, whole: Config, sources: Sources, as_of: datetime) -> Var:
     """`config` may be a part of the `whole`, whose other experiments then count only as overlaps."""
-    var = config.model_dump(by_alias=True, exclude_none=True)
+    var = config.model_dump(by_alias=True, exclude_none=True, exclude={"holidays", "quiet"})
     var["logs"] = {name: var["logs"][name] for name in config.logs_in_use}
     add_sources(var, config, sources)
     if "profiles" in config.sources:
