@@ -15,7 +15,7 @@ from (
 
     {% for label, settings in liftmart.sources_by_label().items() %}
         {# A run parses the project without the expectations, so each source's ref is named in any case. #}
-        {% do ref(settings.ref) if settings.get('ref') %}
+        {% do ref(settings.ref) if settings.get('ref') and not execute %}
         {% if execute and settings.get('expectations') and label in liftmart.setting('sources_to_validate', [label]) %}
             {% set source, in_one_pass = liftmart.open_source(settings, label), {} %}
             {% for expectation in settings.expectations %}

@@ -96,7 +96,6 @@ MARTS = (
         "variant_comparisons",
         "effect_by_day",
         "experiments",
-        "validation_results",
         "experiment_attrition",
         "result_attrition",
     ),

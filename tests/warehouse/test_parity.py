@@ -14,6 +14,7 @@ from tests.report.snippets import assert_snippets_return_their_tables
 from tests.warehouse import awkward, raw_events
 
 pytestmark = pytest.mark.servers
+COMPARED = *awkward.MARTS, *awkward.OF_STUDIES, "validation_results"
 
 
 @pytest.fixture(scope="module")
@@ -28,7 +29,7 @@ def on_duckdb(tmp_path_factory):
         .min_horizontal()
         .item()
     )
-    return project, awkward.marts_of(project)
+    return project, awkward.marts_of(project, marts=COMPARED)
 
 
 @pytest.fixture(params=["postgres", "spark"])
@@ -53,7 +54,7 @@ def test_awkward_cases_agree(on_duckdb, target, monkeypatch):
         project.run(as_of=awkward.AS_OF, target=target)
     assert "covariances" in fetched
     assert not fetched & {"profile_id", "event_id"}
-    awkward.assert_same_marts(awkward.marts_of(project, target), wanted)
+    awkward.assert_same_marts(awkward.marts_of(project, target, COMPARED), wanted)
     assert_snippets_return_their_tables(project, target)
     if target == "spark":
         status = module.SparkSession.getActiveSession().sparkContext._jsc.sc().statusTracker()
