@@ -8,11 +8,13 @@ for variable in "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS":
     os.environ.setdefault(variable, "1")
 
 import pytest  # noqa: E402
+from dbt.clients.jinja import MacroGenerator  # noqa: E402
 from dbt.context.macros import MacroNamespace  # noqa: E402
 from dbt.contracts.graph.manifest import Manifest  # noqa: E402
 from dbt.parser.manifest import extended_mashumaro_encoder, extended_mashumuro_decoder  # noqa: E402
 from dbt_common.clients.jinja import MacroFuzzEnvironment  # noqa: E402
-from dbt_common.events.logger import _Logger  # noqa: E402
+from dbt_common.events.base_types import BaseEvent  # noqa: E402
+from dbt_common.events.event_manager import EventManager  # noqa: E402
 from dbt_common.tests import enable_test_caching  # noqa: E402
 
 from liftmart.config.project import STUDY_KINDS  # noqa: E402
@@ -63,8 +65,9 @@ def parse_once():
 
 @pytest.fixture(scope="session", autouse=True)
 def spare_dbt_repeated_work():
-    """It compiles each model's Jinja in every run, searches anew for each macro, and formats lines that no log keeps."""
-    compile_source, write_line, compiled = MacroFuzzEnvironment.compile, _Logger.write_line, {}
+    """It compiles each model's Jinja in every run, searches anew for each macro, and builds events that no log keeps."""
+    compile_source, compiled = MacroFuzzEnvironment.compile, {}
+    build_event, fire_event = BaseEvent.__init__, EventManager.fire_event
 
     def remembering(environment, source):
         if (key := (type(environment), source)) not in compiled:
@@ -78,14 +81,23 @@ def spare_dbt_repeated_work():
             }
         return namespace.found[name]
 
-    def unless_debug(logger, message):
-        if message.info.level != "debug":
-            write_line(logger, message)
+    def build_unless_debug(event, *arguments, **fields):
+        if event.level_tag() != "debug":
+            build_event(event, *arguments, **fields)
+
+    def fire_unless_debug(manager, event, *arguments, **options):
+        if event.level_tag() != "debug":
+            fire_event(manager, event, *arguments, **options)
+
+    def bind_macro(bound, macro, context=None, node=None, stack=None):
+        bound.macro, bound.context, bound.node, bound.stack = macro, context, node, stack
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(MacroFuzzEnvironment, "compile", remembering)
         patch.setattr(MacroNamespace, "__getitem__", find_macro)
-        patch.setattr(_Logger, "write_line", unless_debug)
+        patch.setattr(BaseEvent, "__init__", build_unless_debug)
+        patch.setattr(EventManager, "fire_event", fire_unless_debug)
+        patch.setattr(MacroGenerator, "__init__", bind_macro)
         yield
 
 

@@ -135,9 +135,10 @@ def test_every_broken_source_is_named_in_one_stop(project):
         r"logs.strangers .*shares no profile_id",
         r"logs.respelt .*spelt another way.*'P0' for 'p0'",
         r"logs.stale .*freshness",
-        r"logs.ended .*\n  2026-01-25 00:00 to .* where platform is 'tv'",
-        r"logs.overclaimed .*\n  2026-01-25 00:00 to",
-        r"logs.stray .*\n  2026-01-25 00:00 to",
+        r"logs.ended .*, logs.stray .*: They are far quieter",
+        r"  ended:\n.*\n.*from: 2026-01-25 00:00, .*only: ..platform.: .tv",
+        r"  overclaimed:\n.*\n.*from: 2026-01-25 00:00",
+        r"  stray:\n.*\n.*from: 2026-01-25 00:00",
     ):
         assert re.search(f"^{line}", str(stop.value), re.MULTILINE), line
 

@@ -242,6 +242,7 @@ def test_a_day_lost_from_real_ridership_is_caught(real_data):
     assert min(tally.half_lost, tally.last_half_lost) >= 18
 
 
+@pytest.mark.slow
 def test_a_change_of_calendar_makes_a_run_search_again(project):
     events = """
         select i % 500 as profile_id, timestamp '2025-05-05' + to_seconds(60 * i) as occurred_at

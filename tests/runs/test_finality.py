@@ -54,6 +54,7 @@ def expire(project, until, rows=ORDERS):
     return project.derive("orders.parquet", f"from ({rows}) where occurred_at >= '{until}'")
 
 
+@pytest.mark.slow
 def test_results_outlive_their_events_and_take_corrections_until_reopened(released):
     before, history = released.rows(NUMBERS), released.rows("from result_history")
     assert "shelf" in liftmart.rebuild_report(released.config).read_text()

@@ -49,3 +49,7 @@ def test_an_outage_to_paste_keeps_its_rows_unless_they_could_be_ids(only, is_kep
     redacted = Redactor(Config.model_validate(SIMPLE | {"logs": logs, "metrics": metrics}))
     entry = f"      - {{from: 2026-01-20 00:00, until: 2026-01-21 00:00, only: {only}}}"
     assert (redacted(entry) == entry, "ann" in redacted(entry)) == (is_kept, False)
+
+
+def test_the_column_that_an_outage_is_limited_by_stays():
+    assert Redactor(None)('only: {"platform": "P7"}') == 'only: {"platform": "…"}'

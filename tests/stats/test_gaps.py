@@ -26,6 +26,7 @@ def steady():
     return np.random.default_rng(0).poisson(200, (42, 24)).astype(float)
 
 
+@pytest.mark.slow
 def test_at_most_one_clean_log_in_two_hundred_is_stopped():
     rates = {kind: false_stop_rate(kind, runs=100, seed=0) for kind in CLEAN}
     assert np.mean(list(rates.values())) <= 0.005

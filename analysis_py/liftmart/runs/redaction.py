@@ -43,5 +43,8 @@ class Redactor:
             )
             for column in self._searched
         )
-        is_harmless = is_level or text in self._words or not any(map(str.isalnum, text))
+        is_column = quoted.string.endswith("only: {", 0, quoted.start())
+        is_harmless = (
+            is_level or is_column or text in self._words or not any(map(str.isalnum, text))
+        )
         return quoted[0] if is_harmless else f"{mark}…{mark}"
