@@ -16,9 +16,10 @@ import polars as pl
 
 from benchmarks.real_logs import SOURCES, Series, Source
 from liftmart.config import Config
-from liftmart.guard.completeness import LogGap, naive
+from liftmart.guard.completeness import LogGap
 from liftmart.guard.holidays import holidays_in
 from liftmart.guard.log_gaps import gaps_in_volume
+from liftmart.guard.timeline import naive
 
 STRETCH_DAYS = 42
 _READERS = pl.DataFrame(

@@ -8,7 +8,7 @@ import polars as pl
 
 from liftmart.config import Config, Log, place_of
 from liftmart.config.sources import MAX_BAD_ROWS, Forgiving
-from liftmart.guard.completeness import naive
+from liftmart.guard.timeline import naive
 from liftmart.stats.randomisation import even_loss
 from liftmart.warehouse import Row, Warehouse
 

@@ -15,8 +15,6 @@ from liftmart.guard.timeline import DAY, HOUR, Bounds, Timeline, grid_of, naive
 from liftmart.stats.gaps import Gap, Kinds, find_gaps, sudden_end
 from liftmart.warehouse import Row
 
-__all__ = ["LogGap", "naive", "undeclared_gaps"]
-
 _CONTEXT_DAYS = 56
 _WINDOW = ["owner", "window_name"]
 

@@ -7,7 +7,7 @@ import polars as pl
 from liftmart.config import Config, Experiment
 from liftmart.config.experiments import MAX_VARIANTS
 from liftmart.errors import InputError, suggest
-from liftmart.guard.completeness import naive
+from liftmart.guard.timeline import naive
 from liftmart.warehouse import Warehouse
 
 

@@ -5,9 +5,9 @@ from datetime import datetime
 import polars as pl
 
 from liftmart.config import Config
-from liftmart.guard.completeness import naive
 from liftmart.guard.gap_report import clock
 from liftmart.guard.rules import PATIENCE
+from liftmart.guard.timeline import naive
 from liftmart.warehouse import Row, Warehouse
 
 # So many links and so many ids in the logs do not miss each other by chance.

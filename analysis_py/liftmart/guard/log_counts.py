@@ -7,9 +7,10 @@ import polars as pl
 
 from liftmart.config import Config
 from liftmart.config.values import spell_duration
-from liftmart.guard.completeness import LogGap, naive
+from liftmart.guard.completeness import LogGap
 from liftmart.guard.gap_report import clock, gap_reports
 from liftmart.guard.rules import PATIENCE
+from liftmart.guard.timeline import naive
 from liftmart.warehouse import Row, Warehouse
 
 

@@ -6,8 +6,9 @@ from typing import Any
 import polars as pl
 
 from liftmart.config import Config, place_of
-from liftmart.guard.completeness import LogGap, naive, undeclared_gaps
+from liftmart.guard.completeness import LogGap, undeclared_gaps
 from liftmart.guard.parts import Part, parts_of
+from liftmart.guard.timeline import naive
 from liftmart.guard.variants import with_shortfall_restored
 from liftmart.warehouse import Warehouse
 

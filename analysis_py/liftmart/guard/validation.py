@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from liftmart.checks import Check, Status
-from liftmart.guard.engine import Expected, validate
+from liftmart.guard.engine import Counts, Expected, validate
 from liftmart.guard.rules import Rule, Words
 from liftmart.guard.wording import statement
 from liftmart.warehouse import Row
@@ -37,20 +37,18 @@ class Validation:
 
 def _pooled(rule: Rule, rows: Sequence[Row]) -> Iterator[tuple[Expected, list[Row]]]:
     """Experiments in which no row breaks a rule share one expectation, since there may be hundreds."""
-    pools: dict[object, list[tuple[Expected, Row]]] = defaultdict(list)
+    pools: dict[object, tuple[Expected, list[Row]]] = {}
     for number, row in enumerate(rows):
-        expected = rule.expect(row)
-        counts, is_of_rows = expected.counts, "_values_" in expected.type
-        is_apart = counts.n_unexpected or not row.get("experiment_id")
-        same = row["subject"], repr(expected.arguments), None if is_of_rows else counts
-        pools[number if is_apart else same].append((expected, row))
-    for pool in pools.values():
-        expected, alike = pool[0][0], [row for _, row in pool]
-        if "_values_" in expected.type:
-            n_rows = (
-                sum(own.counts.n_rows for own, _ in pool) if pool[1:] else expected.counts.n_rows
-            )
-            expected = replace(expected, counts=replace(expected.counts, n_rows=n_rows))
+        own = rule.expect(row)
+        # Of an expectation that is judged row by row, the rows add up. Any other must have the same counts.
+        is_by_row = "_values_" in own.type
+        same = row["subject"], repr(own.arguments), None if is_by_row else own.counts
+        key = same if row.get("experiment_id") and not own.counts.n_unexpected else number
+        pooled, alike = pools.get(key, (own, []))
+        if alike and is_by_row:
+            pooled = replace(pooled, counts=Counts(pooled.counts.n_rows + own.counts.n_rows))
+        pools[key] = pooled, [*alike, row]
+    for expected, alike in pools.values():
         names = [row["experiment_id"] for row in alike if row.get("experiment_id")]
         meta = {"check_name": rule.check_name} | ({"experiments": names} if names else {})
         yield replace(expected, meta=meta), alike

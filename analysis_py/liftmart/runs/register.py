@@ -6,7 +6,7 @@ import polars as pl
 
 from liftmart.config import Config, Experiment
 from liftmart.config.experiments import IDLE_DAYS
-from liftmart.guard.completeness import naive
+from liftmart.guard.timeline import naive
 from liftmart.report.definitions import metric_in_words
 from liftmart.warehouse import Row
 
