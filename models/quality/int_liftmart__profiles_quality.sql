@@ -18,6 +18,7 @@ judged as (
 -- Rows that have no id describe nobody, so they are not among n_rows.
 select
     cast(coalesce(sum(case when profile_id is not null then n_rows end), 0) as bigint) as n_rows,
+    cast(coalesce(sum(case when profile_id is null then n_rows end), 0) as bigint) as n_without_profile,
     cast(coalesce(sum(case when profile_id is not null and is_timeless then n_rows end), 0) as bigint) as n_without_time,
     cast(coalesce(sum(case when is_conflict then n_rows end), 0) as bigint) as n_rows_in_conflict,
     count(case when liftmart_has_times then 1 end) > 0 as has_times,

@@ -165,7 +165,7 @@ def test_each_log_is_judged_by_what_its_ids_are(project):
         project.derive(f"{name}.parquet", query)
     project.write(
         "profiles.csv",
-        "profile_id,plan,valid_from\np0,new,\n"
+        "profile_id,plan,valid_from\np0,new,\n,new,2025-01-01\n"
         + "".join(f"p{i},old,2025-01-01\n" for i in range(2000)),
     )
     project.configure(
@@ -189,6 +189,11 @@ def test_each_log_is_judged_by_what_its_ids_are(project):
     )
     means = dict(run.results["metric", "observed_control_mean"].rows())
     assert (means["pages"], means["public"]) == (pytest.approx(14), pytest.approx(7))
+    warned = run.checks.filter(experiment_id="pages", subject="profiles", status="warn")
+    assert dict(warned["check_name", "value"].rows()) == {
+        "missing_profile_id": 1,
+        "missing_time": 1,
+    }
     assert project.rows("select distinct plan from experiment_profiles") == [("old",)]
 
 
