@@ -1,6 +1,6 @@
 name: liftmart
 profile: liftmart
-require-dbt-version: [">=1.11.0", "<1.12.0"]
+require-dbt-version: [">=1.11.0", "<1.13.0"]
 
 # In a run, working models hold only the experiments that changed, so other projects may ref only marts.
 restrict-access: true
