@@ -8,15 +8,21 @@ from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, Self
+from urllib.parse import quote
 
 import yaml
 
 from liftmart.config import Config
-from liftmart.errors import InputError, suggest
+from liftmart.dbt.profiles import Target, own_target, rendered, renderer, users_target
+from liftmart.errors import InputError
 from liftmart.warehouse import Column, Table
 from liftmart.warehouse.macros import OWN_PROJECT as OWN_PROJECT
 
-_NOT_SECRET = "path", "schema", "threads", "port", "host", "user", "dbname", "database"
+_EXTRAS = "postgres", "snowflake", "bigquery", "databricks", "spark"  # each is an adapter's type
+_NOT_SECRET = {
+    *("path", "schema", "dataset", "dbname", "database", "project", "catalog"),
+    *("threads", "port", "host", "user", "method", "location", "warehouse", "role"),
+}
 
 
 @dataclass(frozen=True)
@@ -25,7 +31,7 @@ class DbtProject:
     profile: str
     target: str
     output: dict[str, Any]  # the target's settings, with any env_var() left for dbt to fill
-    schema: str
+    schema: str  # as the profile spells it
     home: Path  # the folder that holds .liftmart
     name: str  # what its files there are named after
     file: Path | None = None  # on DuckDB
@@ -34,6 +40,12 @@ class DbtProject:
     def place(self) -> Path | str:
         """Where the marts are, as messages give it."""
         return self.file or f"{self.output['type']} schema {self.schema}"
+
+    @property
+    def database(self) -> str | None:
+        """BigQuery calls it a project, and Databricks a catalog. Spark has none."""
+        database: str | None = self.credentials().database
+        return database
 
     @property
     def secrets(self) -> list[str]:
@@ -53,6 +65,16 @@ class DbtProject:
         location = {"path": "{{ env_var('LIFTMART_DATABASE') }}", "database": file.stem}
         return replace(self, output=self.output | location, file=file)
 
+    def in_schema(self, schema: str) -> Self:
+        output = {key: value for key, value in self.output.items() if key != "dataset"}
+        output["schema"] = f"{{{{ {json.dumps(schema)} }}}}"  # as a string, it stays text in Jinja
+        name = self.name if self.file else f"{self.name}-{quote(schema, safe='')}"
+        return replace(self, output=output, schema=schema, name=name)
+
+    def with_own_models(self) -> Self:
+        """liftmart's own dbt project in the same target, with none of the user's models, macros or hooks."""
+        return replace(self, folder=OWN_PROJECT)
+
     def write_profile(self, folder: Path) -> None:
         profiles = {self.profile: {"target": self.target, "outputs": {self.target: self.output}}}
         (folder / "profiles.yml").write_text(yaml.safe_dump(profiles))
@@ -64,7 +86,7 @@ class DbtProject:
         from dbt_common.exceptions import DbtRuntimeError
 
         try:
-            settings = _renderer().render_data(self.output)
+            settings = renderer().render_data(self.output)
             kind = load_plugin(settings.pop("type"))
             settings = kind.translate_aliases({k: v for k, v in settings.items() if k != "threads"})
             kind.validate(settings)
@@ -102,72 +124,32 @@ def _declared_results() -> list[dict[str, Any]]:
 
 def find_project(config: Config, config_path: Path, target: str | None) -> DbtProject:
     folder = config_path.parent
-    if config.has_own_project:
-        project = folder = (folder / Path(config.dbt_project or ".").expanduser()).resolve()
-        if not (project / "dbt_project.yml").exists():
-            raise InputError(
-                f"{config_path}: a ref needs your dbt project, and {project} has no "
-                "dbt_project.yml. Name its folder under dbt_project."
-            )
-        places = [os.environ.get("DBT_PROFILES_DIR"), project, Path.home() / ".dbt"]
-    else:
-        project, places = OWN_PROJECT, [OWN_PROJECT / "profiles"]
+    if not config.has_own_project:
+        return _project_of(own_target(target), folder)
+    found = users_target(folder, config.dbt_project, target)
+    return _project_of(found, found.project)
 
-    files = [Path(place) / "profiles.yml" for place in places if place]
-    file = next((file for file in files if file.exists()), files[0])
-    try:
-        name = _rendered(yaml.safe_load((project / "dbt_project.yml").read_bytes())["profile"])
-        profile = yaml.safe_load(file.read_bytes())[name]
-        target = target or _rendered(profile.get("target", "default"))
-        outputs = profile["outputs"]
-    except (OSError, KeyError, TypeError, yaml.YAMLError) as error:
-        raise InputError(f"{file} has no readable profile for {project}: {error}") from None
-    if target not in outputs:
-        raise InputError(f"There is no target {target!r}. {suggest(target, outputs)}")
-    output = outputs[target]
+
+def _project_of(target: Target, folder: Path) -> DbtProject:
+    output = target.output | {"type": rendered(target.output.get("type"))}
     if problem := _unsupported(output):
-        raise InputError(f"{file}: the target {target!r} {problem}")
-    schema = _rendered(output.get("schema", "main"))
+        raise InputError(f"{target.file}: the target {target.name!r} {problem}")
+    schema = rendered(output.get("schema") or output.get("dataset") or "main")
+    common = target.project, target.profile, target.name, output, schema
     if output["type"] != "duckdb":
-        return DbtProject(
-            project, name, target, output, schema, folder.absolute(), f"target-{target}"
-        )
-    database = (folder / _rendered(output["path"])).absolute()
+        return DbtProject(*common, folder.absolute(), f"target-{target.name}")
+    database = (folder / rendered(output["path"])).absolute()
     home = database.resolve()
-    return DbtProject(project, name, target, output, schema, home.parent, home.name, database)
+    return DbtProject(*common, home.parent, home.name, database)
 
 
 def _unsupported(output: dict[str, Any]) -> str | None:
-    kind = output.get("type")
+    kind = output["type"]
     if kind == "duckdb":
-        return (
-            "must be a DuckDB file." if ":" in _rendered(output.get("path", ":memory:")) else None
-        )
-    if kind not in ("postgres", "spark"):
-        return f"is {kind}. Plain `dbt build` makes the SQL marts there, but a run needs DuckDB, Postgres or Spark."
-    if not find_spec({"postgres": "psycopg2", "spark": "pyspark"}[kind]):
-        return f"needs the extra: in liftmart's folder, run pip install '.[{kind}]'."
-    return (
-        "must have method: session."
-        if kind == "spark" and output.get("method") != "session"
-        else None
-    )
-
-
-def _rendered(setting: str) -> str:
-    if "{" not in setting:
-        return setting
-    from dbt_common.exceptions import DbtRuntimeError
-
-    try:
-        return str(_renderer().render_value(setting))
-    except DbtRuntimeError as error:
-        raise InputError(f"The dbt profile can't be read: {error}") from None
-
-
-def _renderer() -> Any:
-    from dbt.config.renderer import ProfileRenderer
-    from dbt_common.context import set_invocation_context
-
-    set_invocation_context(os.environ)
-    return ProfileRenderer({})
+        return "must be a DuckDB file." if ":" in rendered(output.get("path", ":memory:")) else None
+    if kind not in _EXTRAS:
+        return f"is {kind}, and a run needs one of duckdb, {', '.join(_EXTRAS)}."
+    needs_session = kind == "spark" and rendered(output.get("method")) == "session"
+    if not find_spec(f"dbt.adapters.{kind}") or (needs_session and not find_spec("pyspark")):
+        return f"needs the extra {kind}. In liftmart's folder, run pip install '.[{kind}]'."
+    return None

@@ -10,6 +10,7 @@ import yaml
 from liftmart.checks import Check
 from liftmart.config import Config
 from liftmart.dbt.errors import explain
+from liftmart.dbt.flags import FIXED, for_own_models
 from liftmart.dbt.project import OWN_PROJECT, DbtProject
 from liftmart.errors import InputError, WarehouseError, suggest
 from liftmart.warehouse import Table
@@ -26,8 +27,10 @@ class Dbt:
         os.environ["DBT_SEND_ANONYMOUS_USAGE_STATS"] = "false"
         self.graph_var, self._project = graph_var, project
         project.write_profile(scratch)
+        folders = ["--project-dir", str(project.folder), "--profiles-dir", str(scratch)]
+        self._flags = FIXED | for_own_models(folders)
         self._options = [
-            *("--project-dir", str(project.folder), "--profiles-dir", str(scratch)),
+            *folders,
             *("--target", project.target, "--profile", project.profile),
             *("--target-path", str(cache / "target"), "--log-path", str(cache / "logs")),
             *("--log-level", "none", "--log-level-file", "none" if project.secrets else "info"),
@@ -121,7 +124,11 @@ class Dbt:
         from dbt.cli.main import dbtRunner
 
         stated = yaml.dump({"liftmart": var}, Dumper=yaml.CSafeDumper, sort_keys=False)
-        outcome = dbtRunner(self._manifest).invoke([*arguments, *self._options, "--vars", stated])
+        outcome = dbtRunner(self._manifest).invoke(
+            [*arguments, *self._options, "--vars", stated],
+            **self._flags,
+            full_refresh="--full-refresh" in arguments,
+        )
         if isinstance(outcome.exception, KeyboardInterrupt):
             raise outcome.exception
         if outcome.exception:
