@@ -6,8 +6,11 @@ from contextlib import contextmanager
 import duckdb
 import pytest
 
+import liftmart
 from liftmart import WarehouseError
 from liftmart.warehouse import files
+from tests.manual.pages import Page
+from tests.project import SIMPLE
 
 
 @contextmanager
@@ -76,6 +79,47 @@ def test_a_writer_stops_the_run_and_its_work_survives_its_death(project, publish
 def test_a_writer_in_this_process_stops_the_run(published):
     with duckdb.connect(published), pytest.raises(WarehouseError, match="open for writing"):
         working_copy(published).__enter__()
+    with duckdb.connect() as connection, pytest.raises(WarehouseError, match="open for writing"):
+        connection.execute(f"attach '{published}'")
+        working_copy(published).__enter__()
+
+
+def test_a_notebook_with_a_connection_open_can_run_and_read_the_new_marts(
+    project, published, monkeypatch
+):
+    monkeypatch.chdir(project.configure(SIMPLE).folder)
+    [recipe] = [
+        e.text
+        for e in Page("docs/reference/marts.md").examples
+        if "attach" in e.text and e.language == "python"
+    ]
+    execute(published, "create view experiment_results as from mart")
+    cell = {}
+    exec(recipe, cell)
+    with duckdb.connect(published, read_only=True, config={"threads": 1}) as notebook:
+        for version in 2, 3:
+            with working_copy(published) as workspace:
+                execute(workspace.file, f"update mart set version = {version}")
+                workspace.publish()
+            assert liftmart.read_mart("mart").rows() == [(version,)]
+            exec(recipe, cell)
+            assert cell["results"].rows() == [(version,)]
+        assert notebook.sql("from mart").fetchall() == [(1,)]
+    assert project.rows("from mart") == [(3,)]
+
+
+def test_a_file_that_cannot_be_replaced_is_left_as_it_was(project, published, monkeypatch):
+    """As on Windows, while a reader has it open."""
+
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(files, "swap_in", refuse)
+    with pytest.raises(WarehouseError, match="Close whatever has it open"):
+        with working_copy(published) as workspace:
+            execute(workspace.file, "update mart set version = 2")
+            workspace.publish()
+    assert project.rows("from mart") == [(1,)]
 
 
 def test_neither_a_writer_nor_a_second_run_can_start_during_a_run(published):
@@ -86,6 +130,7 @@ def test_neither_a_writer_nor_a_second_run_can_start_during_a_run(published):
             working_copy(published).__enter__()
 
 
+@pytest.mark.skipif(os.name == "nt", reason="files have no Unix owner or mode")
 def test_the_swap_keeps_who_may_read_the_file(published):
     owner = (
         (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), max([os.getegid(), *os.getgroups()]))

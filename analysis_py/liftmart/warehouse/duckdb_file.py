@@ -82,6 +82,9 @@ class DuckDBFile(Warehouse):
     def make_room(self, has_own_limit: bool) -> None:
         """Working tables stay out of the file. They live in memory, and spill with the rest."""
         self.execute(f"attach ':memory:' as {WORKING_DATABASE}")
+        self.limit_memory(has_own_limit)
+
+    def limit_memory(self, has_own_limit: bool) -> None:
         stated = os.environ.get("LIFTMART_MEMORY_LIMIT")
         if has_own_limit and not stated:
             return
@@ -126,6 +129,7 @@ class DuckDBFile(Warehouse):
 @contextmanager
 def peek(path: Path, schema: str) -> Iterator[DuckDBFile]:
     """Sees the file at `path`, if there is one, and cannot change it."""
+    # Connecting to the path would join any connection that this process has to an earlier file there.
     with duckdb.connect() as connection:
         if path.exists():
             try:

@@ -1,20 +1,22 @@
 """Builds in a copy of the warehouse file and swaps it in, so readers see old marts or new."""
 
-import fcntl
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
 
 import duckdb
+from filelock import FileLock, Timeout
 
 from liftmart.errors import WarehouseError
+from liftmart.warehouse import duckdb_storage
+from liftmart.warehouse.tables import literal
 
 WAIT_SECONDS = 60.0
+_LOCKED = "Could not set lock", "already open in"  # as DuckDB says it on Unix, and on Windows
 
 
 @dataclass(frozen=True)
@@ -22,34 +24,43 @@ class WorkingCopy:
     file: Path
     _published: Path
     _state_at_start: tuple[object, ...]
+    _hold: ExitStack  # keeps writers out of the published file
 
     def compact(self) -> None:
-        """Deleted rows linger in a file's free blocks, so only a new file is rid of them."""
-        used = self.file.rename(self.file.with_name("liftmart_used.db"))
-        with duckdb.connect(self.file) as connection:
-            name = connection.sql("select current_database()").fetchall()[0][0].replace('"', '""')
-            path = str(used).replace("'", "''")
-            connection.execute(f"attach '{path}' as liftmart_used (read_only)")
-            connection.execute(f'copy from database liftmart_used to "{name}"')
-        used.unlink()
+        self._checkpoint()
+        duckdb_storage.compact(self.file)
 
     def publish(self) -> None:
+        self._checkpoint()
+        duckdb_storage.make_portable(self.file)
+        with self.file.open("r+b") as finished:
+            os.fsync(finished.fileno())
+        _wait_for(self._swap, f"{self._published} can't be replaced. Close whatever has it open.")
+
+    def _checkpoint(self) -> None:
         with duckdb.connect(self.file) as connection:
             connection.execute("checkpoint")
-        with self.file.open("rb") as finished:
-            os.fsync(finished.fileno())
+
+    def _swap(self) -> bool:
         if _state(self._published) != self._state_at_start:
             raise WarehouseError(f"{self._published} changed during the run, so it was left alone.")
-        swap_in(self.file, self._published)
+        try:
+            swap_in(self.file, self._published)
+        except PermissionError:
+            # Windows replaces no file that is open. Elsewhere, letting go first would let a writer in.
+            self._hold.close()
+            return False
+        return True
 
 
 def swap_in(new: Path, old: Path) -> None:
     """Replaces a file at once, and keeps who may read it as far as this user is allowed to."""
     if old.exists():
-        status = old.stat()
-        for owner in (-1, status.st_gid), (status.st_uid, -1):
-            with suppress(PermissionError):
-                os.chown(new, *owner)
+        if hasattr(os, "chown"):  # on Windows, the folder says who may read a new file
+            status = old.stat()
+            for owner in (-1, status.st_gid), (status.st_uid, -1):
+                with suppress(PermissionError):
+                    os.chown(new, *owner)
         shutil.copystat(old, new)  # with any access control list
         os.utime(new)
     new.replace(old)
@@ -61,7 +72,8 @@ def scratch_folder(warehouse: Path) -> Iterator[Path]:
     scratch = warehouse.parent / ".liftmart" / f"building-{warehouse.name}"
     with exclusively(warehouse):
         shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir(mode=0o700)
+        # On Windows, a file would take a private folder's permissions along when it is published.
+        scratch.mkdir(mode=0o777 if os.name == "nt" else 0o700)
         try:
             yield scratch
         finally:
@@ -69,18 +81,23 @@ def scratch_folder(warehouse: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def working_copy(published: Path, scratch: Path) -> Iterator[WorkingCopy]:
+def working_copy(
+    published: Path, scratch: Path, builds_users_models: bool = False
+) -> Iterator[WorkingCopy]:
     """Nothing changes for readers unless the block calls `publish`."""
     published = published.resolve()
     # The same file name keeps DuckDB's catalog name, which stored views refer to.
     working = scratch / published.name
-    with ExitStack() as stack:
+    with ExitStack() as hold:
         if published.exists():
-            # Opening the file again, and closing it, would drop the lock.
-            original = stack.enter_context(_held_against_writers(published))
+            hold.enter_context(_held_against_writers(published))
+            # On Unix, closing any handle of a file drops this process's lock, so this one stays open.
+            original = hold.enter_context(published.open("rb"))
             with working.open("wb") as copy:
                 shutil.copyfileobj(original, copy, 2**22)
-        yield WorkingCopy(working, published, _state(published))
+        elif not builds_users_models:  # whose types may need a later storage version
+            duckdb_storage.create(working)
+        yield WorkingCopy(working, published, _state(published), hold)
 
 
 @contextmanager
@@ -89,51 +106,52 @@ def exclusively(path: Path) -> Iterator[None]:
     home = path.parent / ".liftmart"
     try:
         home.mkdir(exist_ok=True)
-        (home / ".gitignore").write_text("*\n")
-        with (home / f"{path.name}.lock").open("wb") as turn:
-            _wait_for(turn, fcntl.LOCK_EX, f"Another run is writing {path}.", whole=True)
+        (home / ".gitignore").write_bytes(b"*\n")
+        with FileLock(home / f"{path.name}.lock", timeout=WAIT_SECONDS):
             yield
+    except Timeout:
+        raise _gave_up(f"Another run is writing {path}.") from None
     except (OSError, duckdb.Error) as error:
         raise WarehouseError(f"{path} can't be written: {error}") from error
 
 
 @contextmanager
-def _held_against_writers(published: Path) -> Iterator[BinaryIO]:
-    """Takes the lock that a DuckDB reader takes. Work written under a swap would be lost."""
+def _held_against_writers(published: Path) -> Iterator[None]:
+    """Reads the file, so that DuckDB refuses writers. Work written under a swap would be lost."""
     busy = f"{published} is open for writing elsewhere. Close it there, or open it read-only."
-    _refuse_own_writer(published, busy)
-    with published.open("rb") as file:
-        _wait_for(file, fcntl.LOCK_SH, busy)
-    if _log_of(published).exists():
-        # A writer died. Opening the file folds its log in, so that the copy has its work.
-        duckdb.connect(published).close()
-    with published.open("rb") as file:
-        _wait_for(file, fcntl.LOCK_SH, busy)
-        yield file
 
-
-def _refuse_own_writer(published: Path, busy: str) -> None:
-    """File locks do not apply within a process, but DuckDB knows its own connections."""
-    try:
-        duckdb.connect(published, read_only=True).close()
-    except duckdb.ConnectionException:
-        raise WarehouseError(busy) from None
-    except duckdb.IOException as error:
-        if "lock" not in str(error):
-            raise
-
-
-def _wait_for(file: BinaryIO, mode: int, busy: str, whole: bool = False) -> None:
-    lock = fcntl.flock if whole else fcntl.lockf
-    deadline = time.monotonic() + WAIT_SECONDS
-    while True:
+    def attach(options: str = "") -> bool:
         try:
-            lock(file, mode | fcntl.LOCK_NB)
-            return
-        except (BlockingIOError, PermissionError):
-            if time.monotonic() > deadline:
-                raise WarehouseError(f"{busy} Gave up after {WAIT_SECONDS:g} seconds.") from None
-            time.sleep(0.2)
+            connection.execute(f"attach {literal(published)} as published {options}")
+        except duckdb.ResourceInUseException:  # by this very process, so waiting would not help
+            raise WarehouseError(busy) from None
+        except duckdb.IOException as error:
+            if not any(words in str(error) for words in _LOCKED):
+                raise
+            return False
+        return True
+
+    with duckdb.connect() as connection:
+        _wait_for(lambda: attach("(read_only)"), busy)
+        if _log_of(published).exists():
+            # A writer died. Opening the file folds its log in, so that the copy has its work.
+            connection.execute("detach published")
+            _wait_for(attach, busy)
+            connection.execute("checkpoint published; detach published")
+            _wait_for(lambda: attach("(read_only)"), busy)
+        yield
+
+
+def _wait_for(succeeds: Callable[[], bool], busy: str) -> None:
+    deadline = time.monotonic() + WAIT_SECONDS
+    while not succeeds():
+        if time.monotonic() > deadline:
+            raise _gave_up(busy)
+        time.sleep(0.2)
+
+
+def _gave_up(busy: str) -> WarehouseError:
+    return WarehouseError(f"{busy} Gave up after {WAIT_SECONDS:g} seconds.")
 
 
 def _log_of(published: Path) -> Path:
