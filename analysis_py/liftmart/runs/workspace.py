@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from liftmart.dbt.project import DbtProject, result_tables
+from liftmart.dbt.project import OWN_PROJECT, DbtProject, result_tables
 from liftmart.errors import WarehouseError
 from liftmart.warehouse import Warehouse, files
 from liftmart.warehouse.duckdb_file import DuckDBFile, peek
@@ -38,7 +38,9 @@ def working(project: DbtProject) -> Iterator[Workspace]:
             warehouse = stack.enter_context(_server(project, takes_turn=True))
             yield Workspace(project, warehouse, scratch, publish=lambda _: None)
             return
-        copy = stack.enter_context(files.working_copy(project.file, scratch))
+        copy = stack.enter_context(
+            files.working_copy(project.file, scratch, project.folder != OWN_PROJECT)
+        )
         connection, project = stack.enter_context(ExitStack()), project.pointed_at(copy.file)
 
         def publish(compact: bool) -> None:
