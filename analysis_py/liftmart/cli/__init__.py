@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 
 import typer
 
@@ -23,3 +25,7 @@ def _start() -> None:
     # dbt and Great Expectations make millions of lasting objects, which sweeps would only revisit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(
+            encoding="utf-8"
+        )  # Windows gives a pipe a code page with few letters

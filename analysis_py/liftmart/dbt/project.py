@@ -77,7 +77,7 @@ class DbtProject:
 
     def write_profile(self, folder: Path) -> None:
         profiles = {self.profile: {"target": self.target, "outputs": {self.target: self.output}}}
-        (folder / "profiles.yml").write_text(yaml.safe_dump(profiles))
+        (folder / "profiles.yml").write_text(yaml.safe_dump(profiles), "utf-8")
 
     def credentials(self) -> Any:
         """As dbt will read them from that profile."""

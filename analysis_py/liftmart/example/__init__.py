@@ -39,10 +39,10 @@ def demo(
     running, rentals = checkout(service.profiles["profile_id"], seed=2026)
     ledger = pl.concat([service.ledger, running])
     parts: list[Part] = [campaign(seed=2026), launch(seed=2026)]
-    template = resources.files(__name__).joinpath("liftmart.yml").read_text()
+    template = resources.files(__name__).joinpath("liftmart.yml").read_text("utf-8")
     template = "\n".join([template, *(part.settings for part in parts)])
     writers: dict[str, Callable[[Path], object]] = {
-        "liftmart.yml": lambda path: path.write_text(template),
+        "liftmart.yml": lambda path: path.write_text(template, "utf-8"),
         "ledger.csv": lambda path: ledger.write_csv(path, datetime_format="%F %T"),
         "profiles.csv": service.profiles.write_csv,
         "views.parquet": service.views.write_parquet,

@@ -42,7 +42,7 @@ class Journal:
         self._started = time.monotonic()
         folder.mkdir(exist_ok=True)
         self._files = [*folder.glob("*.json"), folder / f"{self.entry.run_id}.json"]
-        self._files[-1].write_text(self.entry.model_dump_json())
+        self._files[-1].write_text(self.entry.model_dump_json(), "utf-8")
 
     def step(self, name: str) -> None:
         self._steps.append((name, time.monotonic()))

@@ -79,7 +79,7 @@ class Outbox:
         with suppress(OSError):  # the error that is on its way says more
             if any(self._lines.values()):
                 self._file.parent.mkdir(exist_ok=True)
-                self._file.write_text(json.dumps(self._lines))
+                self._file.write_text(json.dumps(self._lines), "utf-8")
             else:
                 self.forget_file()
 

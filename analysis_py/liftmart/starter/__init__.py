@@ -72,7 +72,7 @@ def init(
         sheets = survey(dict.fromkeys(map(str, files)), options, connection, Path(folder))
         text, guesses = _draft(sheets, options, path.parent)
     try:
-        path.with_name(SCHEMA).write_text(json_schema())
+        path.with_name(SCHEMA).write_text(json_schema(), "utf-8")
         path.write_text(text, "utf-8")
     except OSError as error:
         raise InputError(f"{path} can't be written: {error.strerror}.") from None
