@@ -1,26 +1,34 @@
-{# Written from BigQuery's reference. The SQL is parsed in its dialect, but was never run on the service. #}
+{# Written from BigQuery's reference, and run on ZetaSQL, but never on the service. #}
 
-{# A column's name can't have these characters, so they are written as in a URL. #}
-{% macro bigquery_escapes() %}
-    {% set escapes = {} %}
-    {% for character in '!"$()*,./;?@[\\]^`{}~' %}
-        {% do escapes.update({character: '%' ~ '%02X' | format(character.encode()[0])}) %}
+{#
+    A column's name can't have most punctuation or any symbol, or start as a pseudo-column's does.
+    Those characters are written as in a URL. warehouse/bigquery.py has the same pattern.
+#}
+{% macro bigquery_escaped(name) %}
+    {% set refused = '(?i)([!"$()*,./;?@[-^`{}~]|^_(?=table_|file_|partition|row_timestamp)'
+        ~ '|(?![\\w\\s])[\\xa1-\\xff\\u2016-\\u2bff\\u3001-\\u301b\\uff01-\\uff65\\U0001f000-\\U0001faff])' %}
+    {% set pieces = [] %}
+    {% for piece in modules.re.split(refused, name) %}
+        {% do pieces.append(piece if loop.index is odd else '%' ~ piece.encode().hex('%') | upper) %}
     {% endfor %}
-    {{ return(escapes) }}
+    {{ return(pieces | join) }}
+{% endmacro %}
+
+{% macro bigquery_unescaped(stored) %}
+    {% set bytes = modules.re.sub('%(?=[0-9A-F]{2})', '\\\\x', stored).encode().decode('unicode_escape').encode('latin-1') %}
+    {% set name = bytes.decode('utf-8', 'replace') %}
+    {{ return(name if liftmart.bigquery_escaped(name) == stored else stored) }}
 {% endmacro %}
 
 {% macro bigquery__quoted(name) %}
-    {{ return('`' ~ name.translate(name.maketrans(liftmart.bigquery_escapes())) ~ '`') }}
+    {{ return('`' ~ liftmart.bigquery_escaped(name) | replace('\n', '\\n') | replace('\r', '\\r') ~ '`') }}
 {% endmacro %}
 
+{# dbt's usual way lists a record's fields in place of the record, and takes an array for its element. #}
 {% macro bigquery__column_types(relation) %}
     {% set types = [] %}
-    {% for stored, type in liftmart.default__column_types(relation) %}
-        {% set found = namespace(name=stored) %}
-        {% for character, escape in liftmart.bigquery_escapes().items() %}
-            {% set found.name = found.name | replace(escape, character) %}
-        {% endfor %}
-        {% do types.append((found.name, type)) %}
+    {% for column in adapter.get_columns_in_select_sql('select * from ' ~ relation ~ ' as described where false limit 0') %}
+        {% do types.append((liftmart.bigquery_unescaped(column.name), 'TIMESTAMPTZ' if column.data_type == 'TIMESTAMP' else column.data_type)) %}
     {% endfor %}
     {{ return(types) }}
 {% endmacro %}
@@ -97,18 +105,28 @@
     [{% for value in values %}coalesce({{ value }}, {{ filler }}){{ ', ' if not loop.last }}{% endfor %}]
 {%- endmacro %}
 
-{% macro bigquery__compact_array(values, kind) %}
-    {{ return('array(select entry from unnest([' ~ values | join(', ') ~ ']) as entry with offset as place where entry is not null order by place)') }}
-{% endmacro %}
+{# A value may be an aggregate, which unnest can't take. #}
+{% macro bigquery__compact_array(values, kind) -%}
+    array_concat({% for value in values %}if(({{ value }}) is null, [], [{{ value }}]){{ ', ' if not loop.last }}{% endfor %})
+{%- endmacro %}
+
+{# One statement, since a table takes only five changes in ten seconds. #}
+{% macro bigquery__describe_columns(relation, descriptions) -%}
+    {%- for column, text in descriptions.items() %}
+    {{ 'alter table ' ~ relation if loop.first else ',' }}
+    alter column {{ liftmart.quoted(column) }} set options (description = {{ liftmart.literal(text[:1024]) }})
+    {%- endfor %}
+{%- endmacro %}
 
 {% macro bigquery__describe_column(relation, column, text) %}
     {{ return('alter table ' ~ relation ~ ' alter column ' ~ column ~ ' set options (description = ' ~ text ~ ');') }}
 {% endmacro %}
 
 
-{% macro bigquery__hash_of(values) %}
-    {{ return('farm_fingerprint(to_json_string(struct(' ~ values | join(', ') ~ ')))') }}
-{% endmacro %}
+{# The JSON has the fields' names, which would otherwise be those of the columns. #}
+{% macro bigquery__hash_of(values) -%}
+    farm_fingerprint(to_json_string(struct({% for value in values %}{{ value }} as f{{ loop.index }}{{ ', ' if not loop.last }}{% endfor %})))
+{%- endmacro %}
 
 {# percentile_cont is only a window function here. #}
 {% macro bigquery__quantiles_by_experiment(relation, columns) -%}

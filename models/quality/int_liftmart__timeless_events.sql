@@ -2,9 +2,9 @@
 
 with arms as (
     select experiment_id, profile_id, min(variant) as variant
-    from {{ ref('int_liftmart__entries') }}
+    from {{ ref('int_liftmart__entries') }} as entries
     group by experiment_id, profile_id
-    having min(variant) = max(variant)
+    having min(entries.variant) = max(entries.variant)
 ),
 
 timeless as (

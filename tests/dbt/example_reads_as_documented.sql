@@ -1,14 +1,20 @@
 {{ config(enabled=var('liftmart').get('example', false)) }}
 
 -- The table in docs/how-to/dbt.md, worked out by eye from the seeds.
-with wanted (profile_id, variant, plan, viewed, seconds, viewing_days, pre_seconds) as (
-    values
-    ('A', 'old', 'basic', 1, 70, 2, 100),
-    ('B', 'old', 'basic', 0, 0, 0, 0),
-    ('C', 'old', 'premium', null, null, null, 0),
-    ('D', 'new', 'premium', 0, 45, 1, 0),
-    ('E', 'new', 'basic', 1, 90, 1, null),
-    ('F', 'new', 'basic', null, null, null, 0)
+with wanted as (
+    select
+        'A' as profile_id,
+        'old' as variant,
+        'basic' as plan,
+        1 as viewed,
+        70 as seconds,
+        2 as viewing_days,
+        100 as pre_seconds
+    union all select 'B', 'old', 'basic', 0, 0, 0, 0
+    union all select 'C', 'old', 'premium', null, null, null, 0
+    union all select 'D', 'new', 'premium', 0, 45, 1, 0
+    union all select 'E', 'new', 'basic', 1, 90, 1, null
+    union all select 'F', 'new', 'basic', null, null, null, 0
 ),
 
 built as (
