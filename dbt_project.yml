@@ -2,9 +2,6 @@ name: liftmart
 profile: liftmart
 require-dbt-version: [">=1.11.0", "<1.13.0"]
 
-# In a run, working models hold only the experiments that changed, so other projects may ref only marts.
-restrict-access: true
-
 test-paths: [tests/dbt]
 
 flags:
@@ -29,7 +26,7 @@ seeds:
 vars:
   # This has the shape of liftmart.yml. Your own `liftmart` var replaces it whole.
   liftmart:
-    example: true  # turns on the seeds and the unit tests
+    example: true  # turns on the seeds and the unit tests. As a package with this var, liftmart builds nothing
     as_of: 2026-02-10
     ledger: {ref: liftmart_example_ledger}
     profiles: {ref: liftmart_example_profiles}

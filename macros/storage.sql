@@ -6,15 +6,18 @@
     state         a table that the next run reads
     mart          a table that users read
 
-    A run builds state and marts under another name, and puts them in place when it publishes.
+    A run builds state and marts under another name, and puts them in place when it publishes. In a
+    user's project it also undoes whatever that project's config and naming macros change of these settings.
 #}
 {% macro storage(kind, batched_by=none) %}
+    {% if liftmart.is_idle() %}
+        {# If the project makes every model incremental, each build would add the mart's rows to their copy again. #}
+        {{ return({'enabled': kind == 'mart', 'materialized': 'liftmart_published', 'full_refresh': true}) }}
+    {% endif %}
     {% set is_run, is_view = liftmart.setting('is_run'), kind.endswith('view') %}
-    {% set options = {'materialized': 'view' if is_view else 'table', 'meta': {'is_view': is_view, 'batched_by': batched_by}} %}
+    {% set options = {'materialized': 'view' if is_view else 'table', 'meta': {'kind': kind, 'is_view': is_view, 'batched_by': batched_by}} %}
     {% if kind == 'mart' %}
-        {% do options.update(
-            access='public', persist_docs={'relation': true, 'columns': true}, pre_hook='{{ liftmart.protect_results() }}'
-        ) %}
+        {% do options.update(persist_docs={'relation': true, 'columns': true}) %}
     {% else %}
         {% do options.update(schema='liftmart') %}
     {% endif %}
@@ -48,21 +51,10 @@
             {{ 'reset variable liftmart_buckets;' if meta.batched_by and loop.last }}
         {% endcall %}
     {% endfor %}
-    {% if config.get('access') == 'public' %}
+    {% if meta.kind == 'mart' %}
         {% do persist_docs(relation, model) %}
         {{ run_hooks(post_hooks) }}
     {% endif %}
-    {% do adapter.commit() if meta.batched_by or config.get('access') == 'public' %}
+    {% do adapter.commit() if meta.batched_by or meta.kind == 'mart' %}
     {{ return({'relations': [relation]}) }}
 {% endmaterialization %}
-
-
-{# With no var of its own, a project that installs liftmart would build the example over real results. #}
-{% macro protect_results() %}
-    {% if execute and liftmart.setting('example') and project_name != 'liftmart'
-        and adapter.get_relation(this.database, this.schema, 'liftmart_format') %}
-        {% do exceptions.raise_compiler_error(
-            'This would replace the marts of `liftmart run` with the example. Add --exclude package:liftmart.'
-        ) %}
-    {% endif %}
-{% endmacro %}

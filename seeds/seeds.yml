@@ -2,7 +2,7 @@ seeds:
   - name: liftmart_example_ledger
     description: A is assigned twice, G is in both variants, and H is staff.
     config: &example_only
-      enabled: "{{ var('liftmart').get('example', false) }}"
+      enabled: "{{ (var('liftmart').get('example', false) and project_name == 'liftmart') | as_bool }}"
   - name: liftmart_example_profiles
     description: A upgrades a day after assignment, so the plan that counts is basic.
     config: *example_only

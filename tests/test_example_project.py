@@ -38,9 +38,13 @@ def test_the_shop_feeds_extends_and_reads_liftmart(tmp_path):
         select count_if((first_day = 7) <> (revenue = 0)), count_if(first_day = 7) > 100 from analytics.experiment_profiles
     """) == [(0, True)]
 
-    # Plain dbt has only the example var here, and must not build it over the results.
-    with pytest.raises(AssertionError, match="would replace the marts"):
-        dbt(shop.folder, "build", "--select", "+log_outages")
+    # The team's own build reads the marts, and adds nothing of liftmart's.
+    relations = "select table_schema, table_name from information_schema.tables order by all"
+    before = shop.rows(relations)
+    shop.execute("drop table analytics.revenue_won")
+    dbt(shop.folder, "build")
+    assert shop.rows(relations) == before
+    assert shop.rows("select revenue_won from analytics.revenue_won") == [(won,)]
 
     # The user's macros are part of what a metric means. A model of theirs that fails stops no result.
     macro = shop.folder / "macros/aggregate_first.sql"

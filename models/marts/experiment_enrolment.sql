@@ -1,4 +1,5 @@
 {{ config(liftmart.storage('mart')) }}
+{% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
 with enrolled as (
     select
@@ -27,3 +28,4 @@ select
     cast(sum(n_rows - n_assigned_rows) as bigint) as n_unassigned_rows
 from enrolled
 group by experiment_id, variant, stratum, phase, assigned_on, status
+{% endif %}

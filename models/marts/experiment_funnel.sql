@@ -1,4 +1,5 @@
 {{ config(liftmart.storage('mart')) }}
+{% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
 with groups_of_profiles as (
     select
@@ -32,3 +33,4 @@ select
     sum(case when exposure = 0 then total end) / sum(case when exposure = 0 then n end) as unexposed_mean
 from groups_of_profiles
 group by experiment_id, metric, variant
+{% endif %}

@@ -1,4 +1,5 @@
 {{ config(liftmart.storage('mart', batched_by='profile', post_hook='{{ liftmart.describe_profile_columns() }}')) }}
+{% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
 {% set cohort, columns = ref('int_liftmart__cohort'), liftmart.metric_columns() %}
 {% set attributes, kept = liftmart.attributes_of(cohort), liftmart.keepable_columns(columns) | map(attribute='name') | list %}
@@ -60,3 +61,4 @@ inner join {{ ref('int_liftmart__metrics_in_use') }} as uses on measured.experim
 left join {{ ref('int_liftmart__caps') }} as caps on measured.experiment_id = caps.experiment_id
 left join {{ ref('int_liftmart__kept_values') }} as kept
     on measured.liftmart_row = kept.liftmart_row and {{ liftmart.is_in_batch('kept.liftmart_bucket') }}
+{% endif %}

@@ -1,4 +1,5 @@
 {{ config(liftmart.storage('mart')) }}
+{% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
 {% set rows, columns = [], liftmart.numbered_columns() | selectattr('term', 'eq', 'steps') | list %}
 {% for column in columns %}
@@ -39,3 +40,4 @@ counts as (
 
 select *, {{ liftmart.cast('n_before - n_profiles', 'number') }} / nullif(n_before, 0) as drop_off
 from counts
+{% endif %}

@@ -1,4 +1,5 @@
 {{ config(liftmart.storage('mart')) }}
+{% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
 {% set cohort, columns = ref('int_liftmart__cohort'), liftmart.metric_columns() %}
 {% set attributes = liftmart.attributes_of(cohort) %}
@@ -94,3 +95,4 @@ from (select distinct experiment_id, metric, footing from bases) as metrics
 inner join sizes using (experiment_id)
 left join counts using (experiment_id, variant, footing)
 left join kept using (experiment_id, variant, metric)
+{% endif %}

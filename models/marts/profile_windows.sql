@@ -1,4 +1,5 @@
 {{ config(liftmart.storage('mart')) }}
+{% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
 with outages as (
     select distinct experiment_id, window_name, outage_from, outage_until, is_masked
@@ -69,3 +70,4 @@ select
                 and window_from < {{ liftmart.earlier('window_until', 'stopped_at') }}
     end, false) as is_open
 from judged
+{% endif %}

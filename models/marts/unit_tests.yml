@@ -1,7 +1,7 @@
 unit_tests:
   - name: windows_are_unknown_unless_the_log_covers_them
     model: profile_windows
-    config: &example_only {enabled: "{{ var('liftmart', {}).get('example', false) | as_bool }}"}
+    config: &example_only {enabled: "{{ (var('liftmart', {}).get('example', false) and project_name == 'liftmart') | as_bool }}"}
     given:
       - input: ref('int_liftmart__log_spans')
         rows: [{log_name: views, complete_from: 2026-01-01, complete_until: 2026-03-01}]

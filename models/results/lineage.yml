@@ -4,6 +4,8 @@ exposures:
     description: >-
       `liftmart run` estimates effects from these models, and writes the tables of the source `liftmart`.
     type: application
+    config: &unless_idle
+      enabled: "{{ (project_name == 'liftmart' or not var('liftmart').get('example')) | as_bool }}"
     owner: {name: liftmart}
     depends_on:
       - ref('int_liftmart__expectation_counts')
@@ -24,6 +26,7 @@ exposures:
     label: Report
     description: The report, and its JSON, CSV and Markdown.
     type: dashboard
+    config: *unless_idle
     owner: {name: liftmart}
     depends_on:
       - source('liftmart', 'experiment_results')

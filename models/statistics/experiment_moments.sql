@@ -1,4 +1,5 @@
 {{ config(liftmart.storage('mart')) }}
+{% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
 {% set slots, matrix = liftmart.slots(), [] %}
 {% set within = liftmart.lower_triangle(slots.numbers) %}
@@ -66,3 +67,4 @@ select
 from {{ ref('int_liftmart__cell_units') }}
 inner join {{ ref('int_liftmart__analyses') }} using (analysis_id)
 group by experiment_id, record, metric, variant, stratum, phase, slice_by, slice
+{% endif %}

@@ -1,3 +1,5 @@
+{{ config(enabled=not liftmart.is_idle()) }}
+
 with sizes as (
     select experiment_id, variant, count(*) as n_profiles
     from {{ ref('experiment_profiles') }}

@@ -1,4 +1,4 @@
-{{ config(enabled=var('liftmart').get('example', false)) }}
+{{ config(enabled=liftmart.setting('example', false) and not liftmart.is_idle()) }}
 
 -- The table in docs/how-to/dbt.md, worked out by eye from the seeds.
 with wanted as (

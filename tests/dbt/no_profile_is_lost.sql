@@ -1,3 +1,5 @@
+{{ config(enabled=not liftmart.is_idle()) }}
+
 with sides as (
     select
         experiment_id,

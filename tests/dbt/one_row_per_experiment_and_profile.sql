@@ -1,3 +1,5 @@
+{{ config(enabled=not liftmart.is_idle()) }}
+
 {% set profiles = ref('experiment_profiles') %}
 {% set key = liftmart.hash_of(['experiment_id', 'profile_id']) %}
 
