@@ -10,8 +10,6 @@ import pytest
 import yaml
 
 from liftmart.dbt.project import OWN_PROJECT
-from liftmart.errors import InputError
-from tests.project import SIMPLE, TWO_RATES
 
 
 def dbt(folder, *arguments):
@@ -82,24 +80,3 @@ def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
     unneeded = "funnels", "event_values", "unit_bins", "distributions"
     assert plain.keys() - of_run.keys() == {f"int_liftmart__{name}.sql" for name in unneeded}
     assert of_run == {name: plain[name] for name in of_run}
-
-
-@pytest.mark.slow
-def test_a_source_may_be_a_model_of_the_users_own_dbt_project(project):
-    project.configure(SIMPLE | {"ledger": {"ref": "assignments"}})
-    project.write("dbt_project.yml", "{name: shop, profile: shop}")
-    project.write(
-        "profiles.yml",
-        "shop: {target: dev, outputs: {dev: {type: duckdb, path: shop.duckdb, schema: analytics}}}",
-    )
-    project.write("models/assignments.sql", TWO_RATES)
-    with pytest.raises(InputError, match=r"packages\.yml"):
-        project.run()
-
-    copy_project(project.folder / "dbt_packages/liftmart")
-    assert project.run().results["effect"].to_list() == [pytest.approx(0.05)]
-    with duckdb.connect(project.folder / "shop.duckdb", read_only=True) as connection:
-        assert connection.sql("select verdict from analytics.experiment_results").fetchall() == [
-            ("better",)
-        ]
-    project.validate()

@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 
 from liftmart.config.calendar import ProjectHolidays
 from liftmart.config.catalogue import Catalogue
+from liftmart.config.dbt_folder import DbtFolder
 from liftmart.config.defaults import Defaults, with_defaults
 from liftmart.config.experiments import Experiment
 from liftmart.config.impacts import Impact
@@ -44,7 +45,8 @@ class Config(Section):
     holidays: ProjectHolidays | None = None
     quiet: list[Span] = Field(default_factory=list)
     alpha: float = Field(0.05, gt=0, lt=0.5)
-    dbt_project: str | None = None
+    dbt_project: DbtFolder | None = None
+    build_upstream: bool = Field(True, exclude=True)
     notify: list[Channel] = Field(default_factory=list, max_length=20, exclude=True)
     defaults: Defaults | None = Field(None, exclude=True)  # type: ignore[valid-type]
     ledger: Ledger | None = None
@@ -56,6 +58,11 @@ class Config(Section):
     selection_bias: dict[Name, SelectionBias] = Field(default_factory=dict, max_length=500)
     observational: dict[Name, Observational] = Field(default_factory=dict, max_length=500)
     impacts: dict[Name, Impact] = Field(default_factory=dict, max_length=500)
+
+    _is_beside_project: bool = False
+
+    def model_post_init(self, context: Any) -> None:
+        self._is_beside_project = bool(context and context.get("is_beside_project"))
 
     @model_validator(mode="before")
     @classmethod
@@ -95,6 +102,8 @@ class Config(Section):
                 raise ValueError(
                     f"{place}: exposure must be a 0/1 metric, not a ratio or a quantile"
                 )
+        if self.dbt_project is False and self.has_refs:
+            raise ValueError("a ref needs your dbt project, so dbt_project can't be false")
         # The user's own dbt project may add aggregates.
         for name, metric in () if self.has_own_project else self.metrics.items():
             if re.fullmatch(r"median|p\d\d|percentile|quantile", metric.aggregate or ""):
@@ -126,7 +135,12 @@ class Config(Section):
 
     @property
     def has_own_project(self) -> bool:
-        return bool(self.dbt_project) or any(source.ref for source in self.sources.values())
+        is_implied = self._is_beside_project or self.has_refs
+        return is_implied if self.dbt_project is None else bool(self.dbt_project)
+
+    @property
+    def has_refs(self) -> bool:
+        return any(source.ref for source in self.sources.values())
 
     @property
     def studies(self) -> dict[Key, StudyConfig]:

@@ -9,6 +9,7 @@ import yaml
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import ErrorDetails
 
+from liftmart.config.dbt_folder import has_users_project
 from liftmart.config.notify import Channel
 from liftmart.config.project import Config
 from liftmart.config.values import check_zone
@@ -38,8 +39,10 @@ class _TextLoader(yaml.SafeLoader):
 
 def read_config(path: Path) -> Config:
     data = _read_yaml(path)
+    zone, is_beside_project = _zone(path, data.get("timezone")), has_users_project(path.parent)
     try:
-        return Config.model_validate(data, context={"zone": _zone(path, data.get("timezone"))})
+        context = {"zone": zone, "is_beside_project": is_beside_project}
+        return Config.model_validate(data, context=context)
     except ValidationError as error:
         problems = [f"{path}: {_explain(problem)}" for problem in error.errors()[:10]]
         raise InputError("\n".join(problems)) from None

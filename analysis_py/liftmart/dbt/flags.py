@@ -39,4 +39,4 @@ def for_own_models(options: Sequence[str]) -> dict[str, Any]:
     # dbt refuses to be given both, so only the one that the user may have set is overruled.
     is_set = read_flags(options).WARN_ERROR is not None
     lenient = {"warn_error": False} if is_set else {"warn_error_options": WarnErrorOptionsV2()}
-    return {**lenient, "store_failures": False, "cache_selected_only": True}
+    return {**lenient, "store_failures": False, "full_refresh": False, "cache_selected_only": True}

@@ -7,6 +7,7 @@ from typing import Any
 
 import yaml
 
+from liftmart.config.dbt_folder import is_liftmart
 from liftmart.dbt.flags import read_flags
 from liftmart.errors import InputError, suggest
 from liftmart.warehouse.macros import OWN_PROJECT
@@ -65,7 +66,7 @@ def _project_folder(folder: Path, stated: str | None) -> Path:
     else:
         nearest = (f for f in (folder, *folder.parents) if (f / "dbt_project.yml").exists())
         project = Path(read_flags([], project_dir=str(next(nearest, folder))).PROJECT_DIR)
-    if not (project / "dbt_project.yml").exists() or project.resolve() == OWN_PROJECT.resolve():
+    if not (project / "dbt_project.yml").exists() or (not stated and is_liftmart(project)):
         raise InputError(
             f"The config needs your dbt project, and {project} has no dbt_project.yml of yours. "
             "Name its folder under dbt_project."

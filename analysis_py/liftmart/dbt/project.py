@@ -18,6 +18,7 @@ from liftmart.errors import InputError
 from liftmart.warehouse import Column, Table
 from liftmart.warehouse.macros import OWN_PROJECT as OWN_PROJECT
 
+WITHOUT_THE_PROJECT = "To run without your dbt project, add `dbt_project: false` to the config."
 _EXTRAS = "postgres", "snowflake", "bigquery", "databricks", "spark"  # each is an adapter's type
 _NOT_SECRET = {
     *("path", "schema", "dataset", "dbname", "database", "project", "catalog"),
@@ -126,8 +127,21 @@ def find_project(config: Config, config_path: Path, target: str | None) -> DbtPr
     folder = config_path.parent
     if not config.has_own_project:
         return _project_of(own_target(target), folder)
-    found = users_target(folder, config.dbt_project, target)
-    return _project_of(found, found.project)
+    is_implied = not (config.dbt_project or config.has_refs)
+    try:
+        found = users_target(folder, config.dbt_project or None, target)
+        project = _project_of(found, found.project)
+    except InputError as error:
+        raise InputError(f"{error}\n{WITHOUT_THE_PROJECT}") if is_implied else error from None
+    own = _project_of(own_target("duckdb"), folder)
+    is_elsewhere = (project.home, project.name, project.schema) != (own.home, own.name, own.schema)
+    if is_implied and own.file and own.file.exists() and is_elsewhere:
+        raise InputError(
+            f"{own.file} holds earlier marts, but the dbt project beside {config_path} has its "
+            f"marts in {project.place}. To keep to that file, add `dbt_project: false` to the config. "
+            "To use the project, with no earlier results or history, add `dbt_project: .`"
+        )
+    return project
 
 
 def _project_of(target: Target, folder: Path) -> DbtProject:

@@ -1,7 +1,7 @@
 """Drives dbt in this process, through dbtRunner."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +11,18 @@ from liftmart.checks import Check
 from liftmart.config import Config
 from liftmart.dbt.errors import explain
 from liftmart.dbt.flags import FIXED, for_own_models
-from liftmart.dbt.project import OWN_PROJECT, DbtProject
-from liftmart.errors import InputError, WarehouseError, suggest
+from liftmart.dbt.hooks import END, START, firing
+from liftmart.dbt.lineage import Lineage
+from liftmart.dbt.manifest import CHOSEN, choose, rename, restore_own_settings
+from liftmart.dbt.project import OWN_PROJECT, WITHOUT_THE_PROJECT, DbtProject
+from liftmart.errors import InputError, LiftmartError, WarehouseError
 from liftmart.warehouse import Table
 
 ASIDE = "liftmart_next_"  # as macros/storage.sql names what a run has yet to publish
+_FORCED_CONTRACT = (
+    "\nIf your project enforces contracts on every package, add this under models in its "
+    "dbt_project.yml:\n\nliftmart:\n  +contract: {enforced: false}"
+)
 
 
 class Dbt:
@@ -39,25 +46,24 @@ class Dbt:
         self._manifest: Any = None
         self._manifest = self._invoke(["parse"], graph_var).result
         self._nodes = self._manifest.nodes
-        self._models = [
-            node
-            for node in self._nodes.values()
-            if node.package_name == "liftmart" and node.resource_type == "model"
-        ]
+        own = [node for node in self._nodes.values() if node.package_name == "liftmart"]
+        models = {node.name: node for node in own if node.resource_type == "model"}
+        self._check_installed(models)
+        self.projects_schema_for_state: str = models["int_liftmart__log_counts"].schema
+        if project.folder != OWN_PROJECT:
+            restore_own_settings((n for n in own if n.resource_type in ("model", "test")), project)
+        self._models = [model for model in models.values() if model.config.enabled]
         self.tables = {
             model.name: Table(model.database, model.schema, model.identifier, model.description)
             for model in self._models
         }
-        if not self.tables:
-            raise InputError(
-                f"{project.folder} lacks the liftmart package. Add this to its packages.yml, "
-                f"and run `dbt deps`:\n\npackages:\n  - local: {OWN_PROJECT}"
-            )
-        if (schema := self.tables["experiment_profiles"].schema) != project.schema:
-            raise InputError(
-                f"{project.folder} puts liftmart's marts in {schema}. They belong beside the results, "
-                f"in the target's schema, {project.schema}. Remove that +schema."
-            )
+        self._marts = {m.unique_id: m for m in self._models if m.config.meta["kind"] == "mart"}
+        self._marts_built: dict[str, Any] = {}  # the latest result of each
+        self.lineage = Lineage(self._manifest)
+        self._check_readers()
+        self.hooks = {START, END} & {
+            tag for n in self._nodes.values() if n.resource_type == "operation" for tag in n.tags
+        }
 
     @property
     def published(self) -> dict[str, Table]:
@@ -73,65 +79,96 @@ class Dbt:
         models = sorted(self._models, key=lambda model: model.name)
         return [macro.macro_sql for _, macro in macros] + [model.raw_code for model in models]
 
-    @property
-    def has_downstream_models(self) -> bool:
-        return any(
-            self._reads_liftmart(n) for n in self._nodes.values() if n.package_name != "liftmart"
-        )
-
-    def relation_of(self, ref: str) -> str:
-        nodes = {n.name: n for n in self._nodes.values() if n.is_refable and n.relation_name}
-        if ref not in nodes:
-            raise InputError(f"The dbt project has no table or view {ref!r}. {suggest(ref, nodes)}")
-        if self._reads_liftmart(nodes[ref]):
-            raise InputError(
-                f"{ref} reads liftmart's marts, so it is built last and can't be a source."
-            )
-        return str(nodes[ref].relation_name)
-
-    def build(
-        self,
-        config: Config,
-        var: dict[str, Any],
-        select: str,
-        exclude: str = "",
-        full_refresh: bool = False,
-    ) -> list[Check]:
-        """Builds the selected nodes, and returns a check for each of liftmart's data tests."""
-        # An exclusion would take tests along with it, so they follow a model only where there is none.
-        arguments = ["build", "--select", select, "--exclude", f"resource_type:unit_test {exclude}"]
-        arguments += ["--indirect-selection", "empty" if exclude else "buildable"]
-        outcome = self._invoke(arguments + (["--full-refresh"] if full_refresh else []), var)
+    def build(self, config: Config, var: dict[str, Any], select: str, exclude: str) -> list[Check]:
+        """Builds the selected nodes of liftmart's, and returns a check for each data test."""
+        with firing((), (), set()):
+            outcome = self._invoke(_building(select, exclude), var)
         results = sorted(outcome.result, key=lambda result: result.node.name)
-        for failed in (result for result in results if result.status in ("error", "fail")):
-            raise explain(failed.node.name, self._project.scrubbed(failed.message or ""), config)
+        for failure in self.failures(results, config).values():
+            raise failure
+        self._marts_built |= {r.node.name: r for r in results if r.node.unique_id in self._marts}
         return [
             Check("dbt_test", r.node.name, "pass", "The dbt test found no faulty row.", r.failures)
             for r in results
-            if r.node.resource_type == "test" and r.node.package_name == "liftmart"
+            if r.node.resource_type == "test"
         ]
 
-    def _reads_liftmart(self, node: Any) -> bool:
-        """Directly, or through other models."""
-        seen, waiting = set(), list(node.depends_on_nodes)
-        while waiting:
-            if (parent := waiting.pop()) not in seen:
-                seen.add(parent)
-                waiting += getattr(self._nodes.get(parent), "depends_on_nodes", [])
-        return any(parent.split(".")[1] == "liftmart" for parent in seen)
+    def build_users(
+        self,
+        keys: Collection[str],
+        hooks: Collection[str],
+        earlier: Sequence[Any],
+        has_published: bool,
+        full_refresh: bool,
+    ) -> list[Any]:
+        """Builds exactly these nodes, fires these hooks, and returns dbt's results."""
+        choose(self.lineage.nodes.values(), keys)
+        # dbt fires no hook unless something is selected, and an exposure sends no statement.
+        select = f"tag:{CHOSEN}" if keys else "exposure:liftmart.liftmart_report"
+        flags = FIXED | {"full_refresh": full_refresh} | ({} if keys else {"populate_cache": False})
+        mart = self.tables["experiment_profiles"]
+        with firing(hooks, earlier, {(mart.database, mart.schema)} if has_published else set()):
+            return list(self._call(_building(select, ""), self.graph_var, flags).result)
+
+    def point_at_published(self) -> list[Any]:
+        """From now on a ref() finds the published marts. Returns the results of those that were built."""
+        for mart in self._marts.values():
+            rename(mart, mart.name, self._project)
+        self._manifest.build_flat_graph()
+        return list(self._marts_built.values())
+
+    def failures(self, results: Sequence[Any], config: Config) -> dict[str, LiftmartError]:
+        return {
+            r.node.unique_id: explain(r.node.name, self._project.scrubbed(r.message or ""), config)
+            for r in sorted(results, key=lambda result: result.node.name)
+            if r.status in ("error", "fail", "partial success")
+        }
+
+    def _check_installed(self, models: Collection[str]) -> None:
+        if {"experiment_profiles", "int_liftmart__log_counts"} <= set(models):
+            return
+        if any(key.startswith("model.liftmart.") for key in self._manifest.disabled):
+            raise InputError(
+                f"{self._project.folder} disables liftmart's models. Set +enabled: true for "
+                "liftmart, under models in its dbt_project.yml."
+            )
+        raise InputError(
+            f"{self._project.folder} lacks the liftmart package. Add this to its packages.yml, "
+            f"and run `dbt deps`:\n\npackages:\n  - local: {OWN_PROJECT}\n\n{WITHOUT_THE_PROJECT}"
+        )
+
+    def _check_readers(self) -> None:
+        for key, readers in self.lineage.read.items():
+            if key.startswith("model.") and key not in self._marts:
+                raise InputError(
+                    f"{self._nodes[min(readers)].name} refers to {self._nodes[key].name}, which in a "
+                    "run holds only the experiments that changed. Refer to a mart."
+                )
 
     def _invoke(self, arguments: Sequence[str], var: dict[str, Any]) -> Any:
+        return self._call(arguments, var, self._flags)
+
+    def _call(self, arguments: Sequence[str], var: dict[str, Any], flags: dict[str, Any]) -> Any:
         from dbt.cli.main import dbtRunner
 
         stated = yaml.dump({"liftmart": var}, Dumper=yaml.CSafeDumper, sort_keys=False)
-        outcome = dbtRunner(self._manifest).invoke(
-            [*arguments, *self._options, "--vars", stated],
-            **self._flags,
-            full_refresh="--full-refresh" in arguments,
-        )
+        arguments = [*arguments, *self._options, "--vars", stated]
+        outcome = dbtRunner(self._manifest).invoke(arguments, **flags)
         if isinstance(outcome.exception, KeyboardInterrupt):
             raise outcome.exception
         if outcome.exception:
-            kind = InputError if arguments[0] == "parse" else WarehouseError
-            raise kind(self._project.scrubbed(f"dbt failed: {outcome.exception}"))
+            message = self._project.scrubbed(f"dbt failed: {outcome.exception}")
+            if arguments[0] != "parse":
+                raise WarehouseError(message)
+            raise InputError(
+                message + (_FORCED_CONTRACT if "Contract enforcement" in message else "")
+            )
         return outcome
+
+
+def _building(select: str, exclude: str) -> list[str]:
+    """A test runs only if it is selected itself."""
+    return [
+        *("build", "--select", select, "--exclude", f"resource_type:unit_test {exclude}"),
+        *("--indirect-selection", "empty"),
+    ]

@@ -21,7 +21,9 @@ from liftmart.ingest.resolve import Sources
 from liftmart.runs.batches import batch_counts
 from liftmart.runs.finality import Finality
 from liftmart.runs.guarding import Guarding
+from liftmart.runs.misplaced_state import adopt_misplaced_state
 from liftmart.runs.reuse import Reuse
+from liftmart.runs.user_models import UserModels
 from liftmart.runs.variables import Var, add_sources, graph_var, metrics_beyond, run_var
 from liftmart.runs.workspace import Workspace
 from liftmart.studies.kind import Built
@@ -59,7 +61,7 @@ class Builder:
         rehearsal: dict[str, Any] | None = None,
         full_refresh: bool = False,
     ) -> None:
-        self._whole, self._progress, self._full_refresh = config, progress, full_refresh
+        self._whole, self._progress = config, progress
         self._workspace, self._warehouse = workspace, workspace.warehouse
         graph = graph_var(config) | ({"rehearsal": rehearsal} if rehearsal else {})
         if config.identities:  # an experiment may read logs only for a study's sake
@@ -68,8 +70,10 @@ class Builder:
         self._dbt = Dbt(workspace.project, workspace.scratch, self._cache, graph)
         self._warehouse.tables = self._dbt.tables
         self._warehouse.published = {**self._warehouse.published, **self._dbt.published}
-        self._sources = Sources(folder, workspace.scratch, self._warehouse, self._built_ref)
-        self._refs: dict[str, str] = {}
+        if not rehearsal:
+            adopt_misplaced_state(self._dbt, self._warehouse)
+        self._users = UserModels(self._dbt, config, full_refresh)
+        self._sources = Sources(folder, workspace.scratch, self._warehouse, self._users.relation_of)
         self.guarding = Guarding(self._warehouse)
         self.ledger: Table | None = None  # once it has been staged
         self.checks: list[Check] = []  # of the last build's sources and SQL
@@ -83,6 +87,7 @@ class Builder:
     ) -> Built:
         """`config` may be a part of the whole. A rehearsal reuses nothing, and keeps nothing that was published."""
         self._progress("Reading the sources")
+        self._users.build_sources(config)
         waiting = self._may_read_profiles(config)
         self._read(config, [label for label in config.sources if label not in waiting])
         var = run_var(config, self._whole, self._sources, as_of)
@@ -159,17 +164,11 @@ class Builder:
                 self._run_dbt(config, var, studies, [])
         return names
 
-    def build_downstream(self) -> None:
-        """The user's models that read the marts, with whatever else they need."""
-        if self._dbt.has_downstream_models:
+    def finish(self, has_published: bool) -> None:
+        """Builds the user's models that read the marts, and fires the project's on-run-end."""
+        if has_published and self._dbt.lineage.readers:
             self._progress("Building your models")
-            # With this var, the marts have their published names.
-            var = self._dbt.graph_var | {"is_run": False}
-            dbt = Dbt(
-                self._workspace.project, self._workspace.scratch, self._cache / "downstream", var
-            )
-            done = " ".join(["package:liftmart", *(f"+{ref}" for ref in self._refs)])
-            dbt.build(self._whole, var, "@package:liftmart", done, self._full_refresh)
+        self._users.finish(has_published)
 
     def forget_logs(self) -> None:
         """dbt's logs quote its errors, and so whatever those quoted."""
@@ -177,10 +176,20 @@ class Builder:
             shutil.rmtree(self._cache / folder, ignore_errors=True)
 
     @contextmanager
-    def tidying_up(self) -> Iterator[None]:
-        """Working tables may hold only some experiments, so none is left for a reader to find."""
+    def tidying_up(self, will_finish: bool = False) -> Iterator[None]:
+        """Working tables may hold only some experiments, so none is left for a reader to find.
+
+        Unless the caller `will_finish`, as one that publishes does, the work ends here.
+        """
         try:
             yield
+        except Exception:
+            with suppress(LiftmartError):
+                self.finish(has_published=False)
+            raise
+        else:
+            if not will_finish:
+                self.finish(has_published=False)
         finally:
             lasting = (
                 table for table in self._dbt.tables.values() if table.database != WORKING_DATABASE
@@ -218,20 +227,6 @@ class Builder:
                 if error.label == f"{k}.{n}.{side}"
             ]
             raise InputError(str(error), stops) from None
-
-    def _built_ref(self, ref: str) -> str:
-        """The relation of one of the user's models, which is built the first time that it is asked for."""
-        if ref not in self._refs:
-            try:
-                relation = self._dbt.relation_of(ref)
-                self._dbt.build(self._whole, self._dbt.graph_var, f"+{ref}", "", self._full_refresh)
-            except LiftmartError as error:
-                label = next(
-                    label for label, source in self._whole.sources.items() if source.ref == ref
-                )
-                raise type(error)(f"{label} ({ref}): {error}") from None
-            self._refs[ref] = relation
-        return self._refs[ref]
 
     def _may_read_profiles(self, config: Config) -> list[str]:
         """Studies' relations, which may be experiment_profiles or a view of it, so they wait for it."""

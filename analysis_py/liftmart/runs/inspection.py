@@ -1,5 +1,6 @@
 """Commands that look at sources or marts, and build nothing."""
 
+import functools
 import shutil
 import tempfile
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import polars as pl
 
 from liftmart.config import read_config
+from liftmart.dbt.lineage import Lineage
 from liftmart.dbt.project import find_project
 from liftmart.dbt.runner import Dbt
 from liftmart.errors import InputError, WarehouseError
@@ -29,10 +31,16 @@ def validate(config: str | Path = "liftmart.yml", *, target: str | None = None) 
     with tempfile.TemporaryDirectory() as folder, reading(project) as warehouse:
         scratch = Path(folder)
 
-        def relation_of(ref: str) -> str:
+        @functools.cache
+        def lineage() -> Lineage:
             aside = project.pointed_at(scratch / project.file.name) if project.file else project
-            return Dbt(aside, scratch, scratch, graph_var(settings)).relation_of(ref)
+            return Dbt(aside, scratch, scratch, graph_var(settings)).lineage
 
+        def relation_of(ref: str) -> str:
+            return str(lineage().source(ref).relation_name)
+
+        if settings.has_own_project:
+            lineage()
         settings = RunPlan.of(settings, None).narrowed
         sources = Sources(path.parent, scratch, warehouse, relation_of)
         sources.find(settings, settings.sources)

@@ -133,7 +133,7 @@ def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, Lif
             )
         with ExitStack() as building:
             if builder:
-                building.enter_context(builder.tidying_up())
+                building.enter_context(builder.tidying_up(will_finish=not request.preview))
                 finality = Finality(warehouse, settings, request.reopened)
                 plan, errors = _analyse(plan, builder, results, journal, reuse, finality)
             earlier = warehouse.read_published("analysis_status").to_dicts()

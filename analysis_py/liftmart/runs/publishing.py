@@ -65,7 +65,8 @@ class Publisher:
         try:
             if self.builder and self.plan.active:
                 self.store.drop_leftovers()
-                self.builder.build_downstream()
+            if self.builder:
+                self.builder.finish(has_published=bool(self.plan.active))
         except LiftmartError as error:
             self.errors.append(error)
         failure = combined(self.errors)
