@@ -1,6 +1,8 @@
 """Dirt is left out while it can't matter, and stops only the experiments that it could."""
 
 import re
+from datetime import datetime, timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import polars as pl
@@ -8,8 +10,10 @@ import pytest
 from scipy import stats
 
 from liftmart import GuardError
+from liftmart.config import read_config
+from liftmart.guard.bad_rows import lost_id_counts
 from liftmart.stats.randomisation import even_loss
-from tests.project import Project
+from tests.project import SIMPLE, Project
 
 NAMES = "dusty", "nameless", "lopsided", "misspelt", "undated", "ramped", "crossed"
 
@@ -209,3 +213,34 @@ def test_an_even_loss_is_seldom_called_uneven():
     rng = np.random.default_rng(3)
     draws = (rng.multinomial(rng.integers(1, 500), [0.05, 0.45, 0.5]) for _ in range(4000))
     assert np.mean([even_loss(lost, [1, 9, 10]) < 0.01 for lost in draws]) <= 0.01
+
+
+@pytest.mark.parametrize(
+    ("only", "is_excused"),
+    [
+        ("paid > 0", False),
+        ("kind = 'id'", False),
+        ({"paid": "yes"}, False),
+        ({"kind": "id"}, False),
+        ("ID is not null", True),
+        ({"id": ""}, True),
+    ],
+)
+def test_an_outage_excuses_lost_ids_only_if_it_names_their_column(project, only, is_excused):
+    outage = {"from": "2026-01-10", "until": "2026-01-12", "only": only}
+    log = {"path": "views.csv", "columns": {"profile_id": "id"}, "outages": [outage]}
+    config = read_config(project.configure(SIMPLE | {"logs": {"views": log}}).config)
+    hour = datetime(2026, 1, 11)
+    hours = pl.DataFrame(
+        {
+            "occurred_hour": [hour - timedelta(days=9), hour],
+            "n_events": [10_000, 100],
+            "n_without_profile": [0, 100],
+        }
+    )
+    warehouse = SimpleNamespace(read=lambda *_: hours, among=lambda *_: "true")
+    window = {"owner": "experiments.test", "log_name": "views", "status": "complete"}
+    window |= {"is_outcome": True, "window_from": hour, "window_until": hour + timedelta(days=1)}
+    logs = [{"log_name": "views", "n_without_profile": 100}]
+    lost = lost_id_counts(config, warehouse, logs, pl.DataFrame([window]))
+    assert [row["n_without_profile"] for row in lost] == ([] if is_excused else [100])

@@ -9,6 +9,7 @@ import polars as pl
 from liftmart.config import Config, Log, place_of
 from liftmart.config.sources import MAX_BAD_ROWS, Forgiving
 from liftmart.guard.timeline import naive
+from liftmart.ingest.conditions import condition_columns
 from liftmart.stats.randomisation import even_loss
 from liftmart.warehouse import Row, Warehouse
 
@@ -181,15 +182,16 @@ def _evenness(
 
 def _is_undeclared(config: Config, log: Log) -> pl.Expr:
     """Whether an hour lies outside every stretch that is declared for all rows, or for those with an id."""
-    own = [
-        stretch
-        for stretch in (*log.outages, *log.quiet)
-        if not stretch.only or any(name in str(stretch.only) for name in log.choices("profile_id"))
-    ]
+    own = [s for s in (*log.outages, *log.quiet) if not s.only or _names_the_id(s.only, log)]
     bounds = [(naive(s.start) - timedelta(hours=1), naive(s.until)) for s in (*config.quiet, *own)]
     return pl.all_horizontal(
         True, *(~pl.col("occurred_hour").is_between(*stretch, "none") for stretch in bounds)
     )
+
+
+def _names_the_id(only: dict[str, str] | str, log: Log) -> bool:
+    columns = condition_columns(only, "only") if isinstance(only, str) else only
+    return bool({*map(str.lower, columns)} & {*map(str.lower, log.choices("profile_id"))})
 
 
 def _has_ids_as_a_rule(hours: pl.DataFrame) -> bool:
