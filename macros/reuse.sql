@@ -31,6 +31,39 @@
 {% endmacro %}
 
 
+{# Logs in partitioned tables, whose `scan` says how much of them this run reads. #}
+{% macro partitioned_logs() %}
+    {{ return(liftmart.setting('logs', {}).items() | selectattr('1.scan', 'defined') | map('first') | list) }}
+{% endmacro %}
+
+
+{# Those of them that are read from some time on. What lies before that comes from the last run. #}
+{% macro partly_read_logs() %}
+    {{ return(liftmart.setting('logs', {}).items() | selectattr('1.scan', 'defined') | selectattr('1.scan.read_from') | map('first') | list) }}
+{% endmacro %}
+
+
+{# One of the times in the `scan` of a row's log, or NULL. #}
+{% macro scan_time(key) -%}
+    case log_name
+        {%- for name in liftmart.partitioned_logs() %}
+        when {{ liftmart.literal(name) }} then {{ liftmart.timestamp_of(liftmart.setting('logs')[name].scan[key]) }}
+        {%- endfor %}
+        when '' then {{ liftmart.timestamp_of(none) }}
+    end
+{%- endmacro %}
+
+
+{# The last run's rows from before the time at which this run starts to read their log. #}
+{% macro union_unread_rows(model, time, columns='*') %}
+    {% if liftmart.partly_read_logs() %}
+        union all
+        select {{ columns }} from {{ liftmart.previous(model) }} as unread
+        where {{ time }} < {{ liftmart.scan_time('read_from') }}
+    {% endif %}
+{% endmacro %}
+
+
 {#
     Two columns of a query, as constants. This is the one place where an answer is pasted into SQL:
     a warehouse skips files and partitions only for a time that it knows before the query starts.

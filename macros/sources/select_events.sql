@@ -4,12 +4,15 @@
     is_new         only the files that the last run had not seen
     since, until   at least the events between these times
     keys           at least the events whose event_key is in this relation
+    logs           only the events of these logs
+
+    A log that is partly read has no events before its `read_from`.
 #}
-{% macro select_events(is_new=false, since=none, until=none, keys=none) %}
+{% macro select_events(is_new=false, since=none, until=none, keys=none, logs=none) %}
     {% set inputs, groups = liftmart.inputs(), liftmart.group_columns() %}
     {% for name, log in (liftmart.setting('logs') or {'': none}).items() %}
     {% set source = liftmart.open_source(log, 'logs.' ~ name) if log else none %}
-    {% set source = source if execute else none %}
+    {% set source = source if execute and (logs is none or name in logs) else none %}
     {% set own = inputs | selectattr('log', 'eq', name) | list if source else [] %}
     {{ 'union all' if not loop.first }}
     select
@@ -44,6 +47,9 @@
         where false
         {% endif %}
     ) as typed
+    {% if name in liftmart.partly_read_logs() %}
+    where liftmart_occurred_at >= {{ liftmart.timestamp_of(log.scan.read_from) }} or liftmart_occurred_at is null
+    {% endif %}
     {% endfor %}
 {% endmacro %}
 
@@ -135,16 +141,16 @@
 
 
 {# The visible events, each once. Repeats are few, so setting them aside beats ranking every event. #}
-{% macro select_distinct_events(since=none, until=none) -%}
+{% macro select_distinct_events(since=none, until=none, logs=none) -%}
     {%- set repeats = ref('int_liftmart__repeated_events') -%}
     {%- set columns = (['log_name', 'log_number', 'profile_id', 'occurred_at'] + liftmart.input_columns()) | join(', ') -%}
     select {{ columns }}
-    from ({{ liftmart.select_events(since=since, until=until) }}) as events
+    from ({{ liftmart.select_events(since=since, until=until, logs=logs) }}) as events
     {{ liftmart.where_not_in(repeats, 'events', 'event_key') }} and is_visible
 
     union all
 
     select {{ columns }}
     from {{ repeats }}
-    where copy_number = 1
+    where copy_number = 1{{ ' and log_name in (' ~ liftmart.literals(logs) ~ ')' if logs }}
 {%- endmacro %}

@@ -1,5 +1,5 @@
 {# Events are aggregated, then LEFT JOINed to the periods. Only a complete period is zero-filled. #}
-{% macro select_log_values(study, events, spans, outages) -%}
+{% macro select_log_values(name, study, events, spans, outages) -%}
     {%- set inputs, log = liftmart.inputs_of_impact(study), liftmart.literal(study.log) -%}
     {%- set days, epoch = 7 if study.get('every') == 'week' else 1, liftmart.timestamp_of('1970-01-01 00:00Z') -%}
     {%- set first_day = liftmart.days_since_1970(liftmart.utc_to_local(liftmart.timestamp_of(study.starts))) -%}
@@ -32,6 +32,7 @@
     periods as (
         select
             time_number,
+            min(opens_at) as period_from,
             count(case when outage_from < closes_at and outage_until > opens_at then 1 end) = 0
                 and min(opens_at) >= min(complete_from)
                 and min(closes_at) <= least(min(complete_until), {{ liftmart.timestamp_of(study.get('ends') or '9999-01-01 00:00Z') }})
@@ -42,7 +43,7 @@
         group by time_number
     ),
 
-    totals as (
+    totals_read as (
         select
             series_number,
             time_number,
@@ -58,12 +59,30 @@
         ) as counted
         where amount is not null
         group by series_number, time_number
+    ),
+
+    totals as (
+        select series_number, time_number, amount, n_rows from totals_read
+        {%- if study.log in liftmart.partly_read_logs() %}
+        {%- set read_from = liftmart.timestamp_of(liftmart.setting('logs')[study.log].scan.read_from) %}
+        inner join periods using (time_number)
+        where period_from >= {{ read_from }}
+
+        union all
+
+        -- A period that opens before what was read comes whole from the last run.
+        select series_number, time_number, amount_counted, n_rows
+        from {{ liftmart.previous('int_liftmart__impact_values') }} as unread
+        inner join periods using (time_number)
+        where study = {{ liftmart.literal(name) }} and period_from < {{ read_from }}
+        {%- endif %}
     )
 
     select
         series.series_number,
         periods.time_number,
         case when periods.is_complete then coalesce(totals.amount, 0) end as amount,
+        totals.amount as amount_counted,
         coalesce(totals.n_rows, 0) as n_rows
     from periods
     cross join ({{ liftmart.select_numbers(liftmart.series_of_impact(study) | length, 'series_number') }}) as series

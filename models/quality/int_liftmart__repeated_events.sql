@@ -1,11 +1,23 @@
 {{ config(liftmart.storage('state')) }}
 
 {% set keys = ref('int_liftmart__repeated_keys') %}
-{% set since = liftmart.time_range('earliest_at', 'earliest_at', keys).since %}
+{% set since = liftmart.time_range('earliest_at', 'earliest_at', keys).since if liftmart.appended_logs() else none %}
+{% set columns = (
+    ['log_name', 'log_number', 'event_key', 'event_id', 'profile_id', 'occurred_at', 'ingested_at', 'is_written_as_date']
+    + liftmart.group_columns() + liftmart.input_columns()
+) | join(', ') %}
+
+with copies as (
+    select {{ columns }}
+    from ({{ liftmart.select_events(since=since, keys=keys) }}) as events
+    where is_visible and event_key is not null
+
+    {{ liftmart.union_unread_rows('int_liftmart__repeated_events', 'occurred_at', columns) }}
+)
 
 -- Two ids may share a key by chance. Each is then the first copy of its own id, so both count.
 select
-    events.*,
+    copies.*,
     row_number() over (partition by log_name, event_id order by occurred_at nulls last, ingested_at nulls last) as copy_number,
     {{ liftmart.seconds_between('min(occurred_at) over (partition by log_name, event_id)', 'occurred_at') }} as seconds_after_first,
     dense_rank() over (
@@ -16,8 +28,7 @@ select
             {% endfor %}
             profile_id
     ) as version_number
-from ({{ liftmart.select_events(since=since, keys=keys) }}) as events
-where is_visible and event_key is not null
+from copies
 
 {{ liftmart.union_earlier_rows('int_liftmart__repeated_events') }}
 {% if liftmart.appended_logs() %}

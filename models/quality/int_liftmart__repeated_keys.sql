@@ -27,3 +27,6 @@ from ({{ liftmart.repeated_keys(keyed ~ ' and log_name not in (' ~ appended ~ ')
     group by event_key
     having count(*) > 1
 {% endif %}
+
+-- An event whose first copy lies before what is read is still a repeat.
+{{ liftmart.union_unread_rows('int_liftmart__repeated_events', 'occurred_at', 'event_key, occurred_at') }}

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('source_view', tags='liftmart_on_demand')) }}
+{{ config(liftmart.storage('state' if liftmart.setting('is_run') else 'source_view', tags='liftmart_on_demand')) }}
 
 {% set cell = (['log_name'] + liftmart.group_columns()) | join(', ') %}
 
@@ -29,3 +29,5 @@ union all
 select experiment_id, is_control, {% for column in cell.split(', ') %}null, {% endfor %}at_hour, count(*)
 from (select *, {{ liftmart.start_of_hour('assigned_at') }} as at_hour from entries) as timed
 group by experiment_id, is_control, at_hour
+
+{{ liftmart.union_unread_rows('int_liftmart__variant_volume', 'at_hour') }}

@@ -565,6 +565,21 @@ sources:
           - {name: input_name, data_type: text, description: "metrics.NAME, or trigger."}
           - {name: mark, data_type: text, description: A digest of the definition that its published values were measured under.}
 
+      - name: log_reads
+        description: How much of each partitioned log the last run read. One row per log.
+        columns:
+          - {name: log_name, data_type: text, description: The log's name in the config.}
+          - *run_id
+          - *as_of
+          - {name: read_from, data_type: timestamp, description: "Events since then, in UTC, were counted anew. NULL if the whole table was read."}
+          - {name: whole_read_at, data_type: timestamp, description: The as_of of the last run that read the whole table.}
+          - {name: next_from, data_type: timestamp, description: Where the next run expects to start reading. NULL if it will read the whole table.}
+          - {name: note, data_type: text, description: "What the run could not see, or why it read the whole table."}
+          - {name: has_variant_volume, data_type: boolean, description: "For the next run: whether each variant's events were counted by the hour."}
+          - {name: config_digest, data_type: text, description: "For the next run: a digest of the config and the code."}
+          - {name: digest, data_type: text, description: "For the next run: a digest of the table's types and spellings."}
+          - {name: findings, data_type: text, description: "For the next run: the labels and kinds of value that the table has shown, compressed."}
+
       - name: liftmart_digests
         description: What the next run compares its files with. One row per log of Parquet files, and one for the whole run.
         columns:

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', tags='liftmart_impacts')) }}
+{{ config(liftmart.storage('state', tags='liftmart_impacts')) }}
 
 {% set events, spans = ref('int_liftmart__events'), ref('int_liftmart__log_spans') %}
 {% set outages = ref('int_liftmart__input_outages') %}
@@ -7,7 +7,7 @@ with cells as (
     {{ liftmart.select_rows({
         'study': 'text', 'series_number': 'integer', 'time_number': 'integer', 'amount': 'number', 'other_amount': 'number',
         'amount_once': 'number', 'n_rows': 'integer', 'n_distinct_rows': 'integer', 'n_times': 'integer', 'hours': 'integer',
-        'first_second': 'integer', 'last_second': 'integer',
+        'first_second': 'integer', 'last_second': 'integer', 'amount_counted': 'number',
     }) }}
 
     {% for name, study in liftmart.setting('impacts', {}).items() %}
@@ -31,13 +31,16 @@ with cells as (
                 count(distinct given_time) as n_times,
                 cast(sum(distinct power(2, floor(second_of_day / 3600.0))) as bigint) as hours,
                 min(second_of_day) as first_second,
-                max(second_of_day) as last_second
+                max(second_of_day) as last_second,
+                null as amount_counted
             from ({{ liftmart.select_source_rows(study, source) }}) as placed
             group by series_number, time_number
         {% elif execute %}
             union all
-            select {{ liftmart.literal(name) }}, series_number, time_number, amount, null, amount, n_rows, null, null, null, null, null
-            from ({{ liftmart.select_log_values(study, events, spans, outages) }}) as counted
+            select
+                {{ liftmart.literal(name) }}, series_number, time_number, amount, null, amount, n_rows, null, null, null, null, null,
+                amount_counted
+            from ({{ liftmart.select_log_values(name, study, events, spans, outages) }}) as counted
         {% endif %}
     {% endfor %}
 )

@@ -101,6 +101,8 @@ def _zone(path: Path, name: object) -> ZoneInfo:
 
 def _explain(problem: ErrorDetails) -> str:
     place = ".".join(str(part) for part in problem["loc"]).replace(".window.length", ".window")
+    for shape in "switch", "settings":
+        place = place.replace(f".partitions.{shape}", ".partitions")
     if problem["type"] == "value_error":
         cause = problem["msg"].removeprefix("Value error, ")
     elif problem["type"] == "missing":

@@ -1,5 +1,6 @@
 """Where rows come from."""
 
+from datetime import timedelta
 from typing import Annotated, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
@@ -164,6 +165,28 @@ class Outage(Stretch):
         return self
 
 
+class Partitions(Section):
+    """How a table is laid out, so that a run can leave its older rows unread."""
+
+    column: Name | None = None  # if not the log's own time
+    format: Literal["%Y-%m-%d", "%Y%m%d", "seconds", "milliseconds", "microseconds"] | None = None
+    look_back: Duration | None = None
+    whole_every: Duration = timedelta(days=28)
+
+    @field_validator("look_back")
+    @classmethod
+    def _is_a_day_or_more(cls, look_back: timedelta) -> timedelta:
+        if look_back < timedelta(days=1):
+            raise ValueError("it must be at least 1d")
+        return look_back
+
+
+PartitionsOrSwitch = Annotated[
+    Annotated[bool, Tag("switch")] | Annotated[Partitions, Tag("settings")],
+    Discriminator(lambda value: "settings" if isinstance(value, dict | Partitions) else "switch"),
+]
+
+
 class Log(Forgiving):
     keys = ("profile_id", "occurred_at", "event_id", "ingested_at")
 
@@ -176,9 +199,13 @@ class Log(Forgiving):
     quiet: list[Stretch] = Field(default_factory=list)
     repeated_rows: Literal["count_once", "count_each"] | None = None
     trust_ids: bool = False
+    # It says how to read the rows and not what they mean, so editing it breaks no lock.
+    partitions: PartitionsOrSwitch | None = Field(None, exclude=True)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
+        if self.partitions and self.path:
+            raise ValueError("partitions is for a relation or a ref, and not for a path")
         if self.complete_from and self.complete_until and self.complete_until <= self.complete_from:
             raise ValueError("complete_until must come after complete_from")
         return self

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from liftmart.errors import WarehouseError
 from liftmart.ingest.needs import column_key, root_of
+from liftmart.ingest.scans import Scan
 from liftmart.warehouse import Warehouse
 
 _TEXT = re.compile(r"(VARCHAR|CHARACTER|TEXT|STRING)[^\]]*")
@@ -25,6 +26,7 @@ class RawTable:
     relation: str
     types: dict[str, str]
     is_untyped: bool = False  # as the cells of a text file are
+    scan: Scan = field(default_factory=Scan)  # which the relation is bounded by
     _members: dict[str, str | None] = field(default_factory=dict)
 
     def column(self, name: str) -> str | None:

@@ -11,6 +11,8 @@ import polars as pl
 from liftmart.checks import Check
 from liftmart.config import Config
 from liftmart.errors import InputError
+from liftmart.ingest.scans import Scan
+from liftmart.ingest.stray_words import value_shapes
 from liftmart.ingest.uses import uses_of
 from liftmart.warehouse import Warehouse
 
@@ -59,6 +61,7 @@ class Labels:
     columns: list[str]
     relation: str
     warehouse: Warehouse
+    scan: Scan = field(default_factory=Scan)
 
     def find(self, whole: Config) -> dict[str, list[Respelling]]:
         """By column. `whole` has every experiment, even where this run leaves some out."""
@@ -67,7 +70,9 @@ class Labels:
         named = uses_of(self.config, self.label).labels
         found = dict(self._keys_of_ledger(whole)) if self.label == "ledger" else {}
         for column in self.among(named):
-            found[column] = respellings(dict(self._counts(column).rows()), named[column.lower()])
+            counts = dict(self._counts(column).rows())
+            counts = self.scan.with_earlier(f"{self.label} labels {column}", counts)
+            found[column] = respellings(counts, named[column.lower()])
         for column, changes in found.items():
             if (n_respelt := sum(len(change.written) for change in changes)) > MAX_RESPELT:
                 raise InputError(
@@ -114,6 +119,10 @@ class Labels:
         listed = ", ".join(map(self.warehouse.quoted, wanted))
         empty = self.warehouse.query(f"select {listed} from {self.relation} as labelled limit 0")
         return [c for c, kind in zip(wanted, empty.dtypes, strict=True) if kind == pl.String]
+
+    def shapes(self, column: str) -> dict[str, int]:
+        shapes = value_shapes(self.warehouse, self.relation, column)
+        return self.scan.with_earlier(f"{self.label} shapes {column}", shapes)
 
     def _counts(self, *columns: str) -> pl.DataFrame:
         return label_counts(self.warehouse, self.relation, *columns)

@@ -161,14 +161,16 @@ class Narrowing:
         """`values`, `kept` and `unread` are SQL on `rows`, which is the table or what was stored of it."""
         source, needs, table = self.config.sources[label], needs_of(self.config, label), self.table
         own = replace(table, relation=rows)
-        for name in filter(table.is_field, self._spare(label)):
+        # The last whole read found each of these, and a short stretch may well lack a rare one.
+        is_whole = not table.scan.read_from
+        for name in filter(table.is_field, self._spare(label) if is_whole else ()):
             if not table.has_row(f"{table.value(name, is_strict=False)} is not null"):
                 raise self._faults.no_such_path(label, name)
         checks = [
             *self._filters[label].checks,
             *(self._faults.unread(label, rows, unread) if unread else ()),
         ]
-        if source.where and not own.has_row(kept):
+        if is_whole and source.where and not own.has_row(kept):
             raise self._faults.no_rows(label, checks)
         fields = [name for name in values if name not in source.lists and table.is_field(name)]
         # In a table of events, a column that the ledger's rows leave empty must not hide that of profiles.
@@ -178,7 +180,9 @@ class Narrowing:
         }
         lacking = {}
         for name in (name for name in values if name in fields or name.lower() in attributes):
-            if not own.has_row(f"case when {kept} then {values[name]} is not null end"):
+            if is_whole and not own.has_row(
+                f"case when {kept} then {values[name]} is not null end"
+            ):
                 if name in needs.required:
                     raise self._faults.no_such_path(label, name)
                 lacking[name.lower()] = str(self._faults.no_such_path(label, name))

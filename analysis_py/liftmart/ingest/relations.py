@@ -16,11 +16,18 @@ def narrow_relation(narrowing: Narrowing, store: Callable[[str], str]) -> dict[s
     if not narrowing.is_worth_storing:
         return narrowing.in_place()
     config, warehouse, found = narrowing.config, narrowing.table.warehouse, {}
+    scan = narrowing.table.scan
     for label, own in narrowing.stored(store).items():
         source, cells = config.sources[label], []
         typed = set(typed_columns(config, label, own.fields)).difference(source.time_columns)
         for column in own.columns:
-            sql = _typed(warehouse, own.relation, column, source) if column in typed else None
+            sql = None
+            if column in typed:
+                shapes = value_shapes(warehouse, own.relation, column)
+                shapes = scan.with_earlier(f"{label} shapes {column}", shapes)
+                sql = scan.decisions[f"{label} {column}"] = _typed(
+                    warehouse, shapes, column, source
+                )
             cells.append(f"{sql or warehouse.quoted(column)} as {warehouse.quoted(column)}")
         query = f"select {', '.join(cells)} from {own.relation} as own"
         found[label] = replace(
@@ -29,9 +36,9 @@ def narrow_relation(narrowing: Narrowing, store: Callable[[str], str]) -> dict[s
     return found
 
 
-def _typed(warehouse: Warehouse, relation: str, column: str, source: Source) -> str | None:
+def _typed(warehouse: Warehouse, shapes: dict[str, int], column: str, source: Source) -> str | None:
     """SQL for the column as the first kind that all its values have, as in a text file."""
-    shapes, spelt = value_shapes(warehouse, relation, column), patterns(plain_marks(source))
+    spelt = patterns(plain_marks(source))
     cell = f"nullif(nullif(trim({warehouse.quoted(column)}), ''), 'NA')"
     types = dict(
         warehouse.types,

@@ -4,7 +4,7 @@ import glob
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -20,12 +20,8 @@ from liftmart.ingest.labels import Labels, similar_values
 from liftmart.ingest.narrowing import Narrowed, Narrowing, is_raw
 from liftmart.ingest.needs import needs_of, place_of_source
 from liftmart.ingest.relations import narrow_relation
-from liftmart.ingest.stray_words import (
-    are_mostly_times,
-    are_numbers_or_words,
-    stray_word,
-    value_shapes,
-)
+from liftmart.ingest.scans import Scan
+from liftmart.ingest.stray_words import are_mostly_times, are_numbers_or_words, stray_word
 from liftmart.ingest.uses import uses_of
 from liftmart.warehouse import Table, Warehouse
 from liftmart.warehouse.tables import parquet_rows
@@ -51,8 +47,17 @@ class Sources:
     checks: dict[str, list[Check]] = field(default_factory=dict)
     loaded: dict[str, Table] = field(default_factory=dict)  # the tables that the run must drop
     narrowed: dict[str, Narrowed] = field(default_factory=dict)  # the sources in raw relations
+    scans: dict[str, Scan] = field(default_factory=dict)  # of the logs in partitioned tables
     _raw: dict[str, RawTable] = field(default_factory=dict)  # of those that are yet to be narrowed
     _numbers: Iterator[int] = field(default_factory=itertools.count)
+
+    def use_scans(self, scans: dict[str, Scan]) -> list[str]:
+        """Returns the logs that are to be read anew, since their scans are not what they were."""
+        changed = [label for label, scan in scans.items() if scan is not self.scans.get(label)]
+        for label in changed:
+            self.narrowed.pop(label, None)
+        self.scans |= scans
+        return changed
 
     def find(self, config: Config, labels: Collection[str]) -> None:
         """Checks their columns, and turns text files into typed ones."""
@@ -89,9 +94,9 @@ class Sources:
             self.loaded[name] = beside.named(name)
             return self.warehouse.store(query, self.loaded[name], self.scratch / f"{name}.parquet")
 
-        sharing: dict[str, list[str]] = defaultdict(list)
+        sharing: dict[Hashable, list[str]] = defaultdict(list)
         for label in (label for label in labels if label in self._raw):
-            sharing[self._raw[label].relation].append(label)
+            sharing[self._raw[label].relation, self.scans.get(label)].append(label)
         for group in sharing.values():
             narrowing = Narrowing(config, group, self._raw[group[0]])
             with blaming(place_of_source(group[0], config)):
@@ -114,8 +119,9 @@ class Sources:
         for label in (label for label in labels if label in self.relations):
             with blaming(place_of_source(label, config)):
                 settings = self._located(config, label, beside)
+                scan = self._scan(config, label)
                 texts = Labels(
-                    config, label, self.columns[label], self.relations[label], self.warehouse
+                    config, label, self.columns[label], self.relations[label], self.warehouse, scan
                 )
                 spellings = texts.find(whole)
                 settings["spellings"] = {
@@ -125,6 +131,7 @@ class Sources:
                 settings["whole_names"] = {cut: c for cut, c in stored.items() if cut != c}
                 mixed[label] = self._mixed_fields(config, label, texts)
                 settings["time_columns"] = self._check_words(config, label, texts, mixed[label])
+                scan.decisions[label] = [spellings, mixed[label], settings["time_columns"]]
             read = self._read(label)
             self.settings[label] = settings
             self.checks[label] = [*(read.checks if read else []), *similar_values(label, spellings)]
@@ -162,16 +169,26 @@ class Sources:
         except WarehouseError as error:
             cause = str(error.__cause__).strip().splitlines()[0]
             raise InputError(f"{shown} can't be read: {cause}") from None
+        scan = self._scan(config, label)
+        relation = scan.bounded(self.warehouse, relation, table.types, label)
+        table = replace(table, relation=relation, scan=scan)
         self.relations[label], self.columns[label] = relation, list(table.types)
         needs_of(config, label).check(shown, self.columns[label])
         self._raw.pop(label, None)
         if is_raw(config, label, table):
             self._raw[label] = table
 
+    def _scan(self, config: Config, label: str) -> Scan:
+        return self.scans.get(label) or Scan.of(config.sources[label], self.warehouse)
+
     def _located(self, config: Config, label: str, beside: Table) -> dict[str, Any]:
         """Where dbt finds its files. A warehouse that can't read files is given them as a relation."""
         files, origin = self.files.get(label), config.sources[label].origin
-        if label in self.narrowed or (files and files.query):
+        if (
+            label in self.narrowed
+            or self._scan(config, label).partitions
+            or (files and files.query)
+        ):
             return {"narrowed": self.relations[label], "shown_as": origin, "where": None}
         return (
             (self._files_located(files, label, origin, beside) | {"where": None}) if files else {}
@@ -206,9 +223,7 @@ class Sources:
         return [
             column
             for column in texts.among(uses_of(config, label).uniform & fields)
-            if are_numbers_or_words(
-                value_shapes(self.warehouse, texts.relation, column), plain_marks(source)
-            )
+            if are_numbers_or_words(texts.shapes(column), plain_marks(source))
         ]
 
     def _check_words(
@@ -217,7 +232,7 @@ class Sources:
         """Of the text columns that are used as measures, returns those that hold times."""
         source, relation, times = config.sources[label], self.relations[label], []
         for column in texts.among(uses_of(config, label).uniform - set(map(str.lower, mixed))):
-            shapes = value_shapes(self.warehouse, relation, column)
+            shapes = texts.shapes(column)
             if are_mostly_times(shapes, source):
                 times.append(column.lower())
             elif found := stray_word(shapes, source):

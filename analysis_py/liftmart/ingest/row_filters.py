@@ -31,13 +31,23 @@ def row_filters(
         for column, text in compared_texts(source.where):
             if table.is_text(column) and column.lower() not in ids:
                 named[table.exact_name(column)].add(text)
+    # A source that is read in another pass over the table keeps the spellings that it names.
+    origins = {source.origin for source in sources.values() if not source.path}
+    for source in (
+        s for s in config.sources.values() if s.origin in origins and s.keys and not s.exact_labels
+    ):
+        for column, text in compared_texts(source.where):
+            if table.exact_name(column) in named:
+                named[table.exact_name(column)].add(text)
     changes = {}
     for column, texts in named.items():
         cells = (
             f"(select {table.value(column, is_strict=False)} as cell from {table.relation} as raw)"
         )
-        found = respellings(dict(label_counts(table.warehouse, cells, "cell").rows()), texts)
+        counts = dict(label_counts(table.warehouse, cells, "cell").rows())
+        found = respellings(table.scan.with_earlier(f"labels {column}", counts), texts)
         changes[column] = [change for change in found if change.meant in texts]
+    table.scan.decisions["spellings in where"] = changes
     return {
         label: _row_filter(config, label, table, {} if source.exact_labels else changes)
         for label, source in sources.items()

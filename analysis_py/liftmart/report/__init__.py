@@ -25,6 +25,7 @@ def read_marts(read: Callable[[str], pl.DataFrame], sections: Mapping[str, Secti
     for mart in (
         "log_volume",
         "log_outages",
+        "log_reads",
         "validation_results",
         *(name for s in sections.values() for name in s.READS),
     ):

@@ -1,6 +1,7 @@
 """Each log's events over time, with its declared outages."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
@@ -34,7 +35,9 @@ def log_blocks(
             )
             yield Block(f"The log {name}", f"{gaps.get(name, '')} {withheld}".strip())
         else:
-            yield _drawn(name, logs[name], marts["log_outages"].filter(log_name=name), timezone)
+            block = _drawn(name, logs[name], marts["log_outages"].filter(log_name=name), timezone)
+            reads = (row for row in marts["log_reads"].to_dicts() if row["log_name"] == name)
+            yield replace(block, text=" ".join(row["note"] for row in reads))
 
 
 def _drawn(name: str, volume: pl.DataFrame, declared: pl.DataFrame, timezone: str) -> Block:

@@ -1,7 +1,7 @@
 """The steps that a run and a rehearsal share: read the sources, guard them, and build the dbt models."""
 
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from functools import partial
@@ -22,12 +22,13 @@ from liftmart.runs.batches import batch_counts
 from liftmart.runs.finality import Finality
 from liftmart.runs.guarding import Guarding
 from liftmart.runs.misplaced_state import adopt_misplaced_state
+from liftmart.runs.partitions import Partitioning, ReadFurther
 from liftmart.runs.reuse import Reuse
 from liftmart.runs.user_models import UserModels
 from liftmart.runs.variables import Var, add_sources, graph_var, metrics_beyond, run_var
 from liftmart.runs.workspace import Workspace
 from liftmart.studies.kind import Built
-from liftmart.warehouse import Table
+from liftmart.warehouse import Row, Table
 from liftmart.warehouse.duckdb_file import WORKING_DATABASE, DuckDBFile
 
 Progress = Callable[[str], None]
@@ -75,6 +76,7 @@ class Builder:
         self._users = UserModels(self._dbt, config, full_refresh)
         self._sources = Sources(folder, workspace.scratch, self._warehouse, self._users.relation_of)
         self.guarding = Guarding(self._warehouse)
+        self.partitioning: Partitioning | None = None  # of a run, and not of a rehearsal
         self.ledger: Table | None = None  # once it has been staged
         self.checks: list[Check] = []  # of the last build's sources and SQL
 
@@ -86,6 +88,23 @@ class Builder:
         finality: Finality | None = None,
     ) -> Built:
         """`config` may be a part of the whole. A rehearsal reuses nothing, and keeps nothing that was published."""
+        if not reuse:
+            return self._build(config, as_of, reuse, finality)
+        partitioning = self.partitioning = self.partitioning or Partitioning(reuse)
+        while True:
+            changed = self._sources.use_scans(partitioning.plan(config, self._dbt.code))
+            self.guarding.forget(changed)
+            try:
+                return self._build(config, as_of, reuse, finality)
+            except ReadFurther:
+                pass
+            except LiftmartError as error:
+                if not partitioning.doubts(error):
+                    raise
+
+    def _build(
+        self, config: Config, as_of: datetime, reuse: Reuse | None, finality: Finality | None
+    ) -> Built:
         self._progress("Reading the sources")
         self._users.build_sources(config)
         waiting = self._may_read_profiles(config)
@@ -98,6 +117,9 @@ class Builder:
             reuse.add_to(var, config, self._sources, self._dbt.code)
             finality.add_to(var, config)
         self.checks = [c for label in config.sources for c in self._sources.checks.get(label, [])]
+        if self.partitioning:
+            self.partitioning.add_to(var)
+            self.checks += self.partitioning.checks()
         self._expect(config, var, [label for label in config.sources if label not in waiting])
         if config.experiments or config.logs_in_use:
             self._guard(config, var, as_of, finality)
@@ -117,7 +139,7 @@ class Builder:
             start_importing()
             self._run_dbt(config, var | {"sources_to_validate": some}, [_EXPECTATIONS], [])
 
-        self.checks += self.guarding.apply_own(config, labels, count)
+        self.checks += self.guarding.apply_own(config, labels, count, self._sources.scans)
 
     def _guard(self, config: Config, var: Var, as_of: datetime, finality: Finality | None) -> None:
         start_importing()
@@ -127,11 +149,18 @@ class Builder:
             self.ledger = self._warehouse.tables["stg_liftmart__ledger"]
         else:
             self._run_dbt(config, var, [_LOGS], [])
+        if self.partitioning:
+            self.partitioning.check(config)
         var["expired_logs"] = finality.check(config, as_of) if finality else []
         self._progress("Guarding the data")
         self.checks += self.guarding.apply_rules(
-            config, as_of, partial(self._run_dbt, config, var, [_ON_DEMAND], [])
+            config, as_of, partial(self._build_variant_volume, config, var)
         )
+
+    def _build_variant_volume(self, config: Config, var: Var) -> None:
+        if self.partitioning:
+            self.partitioning.before_variant_volume()
+        self._run_dbt(config, var, [_ON_DEMAND], [])
 
     def _marts(self, config: Config, var: Var, waiting: list[str], has_days: bool) -> list[str]:
         """Returns the experiments that were built. The sources that are `waiting` are read after them."""
@@ -163,6 +192,13 @@ class Builder:
                 self._expect(config, var, waiting)
                 self._run_dbt(config, var, studies, [])
         return names
+
+    def state_of_logs(self, config: Config) -> Collection[str]:
+        """The models that the next run adds to. `config` is what the run publishes."""
+        return self.partitioning.state if self.partitioning and config.logs_in_use else ()
+
+    def log_reads(self, config: Config, run_id: str) -> list[Row]:
+        return self.partitioning.rows(run_id, config.logs_in_use) if self.partitioning else []
 
     def finish(self, has_published: bool) -> None:
         """Builds the user's models that read the marts, and fires the project's on-run-end."""

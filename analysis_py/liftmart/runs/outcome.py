@@ -23,6 +23,7 @@ class Outcome:
     statuses: list[Row]
     validations: pl.DataFrame
     is_built: bool
+    log_reads: list[Row]
 
     @cached_property
     def whole_marts(self) -> dict[str, Rows]:
@@ -32,6 +33,8 @@ class Outcome:
             self._of_experiments("metric_coverage"),
         )
         return {
+            # It goes first, so that a publish which is killed leaves a sign that the counts are in doubt.
+            "log_reads": self.log_reads,
             "analysis_status": self.statuses,
             "validation_results": self.validations,
             "experiment_attrition": self._attrition(enrolment),

@@ -141,8 +141,9 @@ def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, Lif
             rows = results.frames(plan, builder.checks if builder else None)
             statuses = results.statuses(plan, earlier, builder is not None)
             validations = results.validations(plan, builder.guarding.suites if builder else {})
+            reads = builder.log_reads(plan.narrowed, journal.entry.run_id) if builder else []
             outcome = Outcome(
-                warehouse, plan, when, rows, statuses, validations, builder is not None
+                warehouse, plan, when, rows, statuses, validations, builder is not None, reads
             )
             if request.preview:
                 marts = _previewed(outcome, journal, combined(errors))

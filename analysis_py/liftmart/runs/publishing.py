@@ -48,7 +48,10 @@ class Publisher:
             if self.builder:
                 store.write_inputs(plan)
                 forgotten = self._forgotten(self.builder.ledger)
-                store.move_in_models(plan, EXPERIMENT_STATE[-1] in reuse.previous, forgotten)
+                has_state = EXPERIMENT_STATE[-1] in reuse.previous
+                store.move_in_models(
+                    plan, has_state, forgotten, self.builder.state_of_logs(plan.narrowed)
+                )
             if not plan.active:
                 reuse.of_logs = {}
             is_whole = plan.is_whole and not self.errors

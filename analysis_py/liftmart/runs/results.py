@@ -12,13 +12,14 @@ from liftmart.guard.suites import OF_SOURCES
 from liftmart.ingest.resolve import CHECK_NAMES
 from liftmart.runs.journal import Entry
 from liftmart.runs.locks import Locks
+from liftmart.runs.partitions import CHECK_NAME as PARTITIONS_READ
 from liftmart.runs.plan import RunPlan
 from liftmart.studies import KINDS
 from liftmart.studies.kind import Built
 from liftmart.warehouse import Row, Rows, Warehouse
 
 Frames = dict[str, pl.DataFrame]
-_OF_SOURCES = OF_SOURCES | set(CHECK_NAMES)
+_OF_SOURCES = OF_SOURCES | {*CHECK_NAMES, PARTITIONS_READ}
 
 
 @dataclass(frozen=True)

@@ -58,9 +58,11 @@ class Reuse:
         stored = self.warehouse.read_published("liftmart_digests").to_dicts()
         last = self.warehouse.read_published("run_history")
         # A release that does not keep these digests may have run since.
-        last_id = last.sort("started_at")["run_id"][-1] if last.height else None
+        self.last_run_id = last.sort("started_at")["run_id"][-1] if last.height else None
         self._stored = {
-            row["name"]: row for row in stored if self.is_allowed and row["run_id"] == last_id
+            row["name"]: row
+            for row in stored
+            if self.is_allowed and row["run_id"] == self.last_run_id
         }
         self._now = self.as_of.replace(tzinfo=None)
         # Taken before any file is read, so that one which changes meanwhile is read again next time.
@@ -95,9 +97,16 @@ class Reuse:
                 found |= {name: self.warehouse.relation(published[name]) for name in names}
         return found
 
+    def digest_of_code(self, code: list[str]) -> str:
+        return digest([version("liftmart"), self._engine, code, self.config.timezone])
+
+    @cached_property
+    def _engine(self) -> str:
+        return self.warehouse.version()
+
     def add_to(self, var: Var, config: Config, sources: Sources, code: list[str]) -> None:
         """Gives each experiment its digest, and names the files that the last run had not seen."""
-        shared = digest([version("liftmart"), self.warehouse.version(), code, config.timezone])
+        shared = self.digest_of_code(code)
         var["previous"] = self.previous if self.is_allowed else {}
         # A study reads an experiment's working tables, so those are always built.
         always = {

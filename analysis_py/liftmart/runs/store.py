@@ -1,6 +1,6 @@
 """Puts a run's rows in the published tables, beside the rows that it keeps, and adds to history."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import replace
 from functools import partial
 
@@ -97,12 +97,15 @@ class Store:
             RowsToKeep(self.warehouse.among("experiment_id", plan.left_out("experiment"))),
         )
 
-    def move_in_models(self, plan: RunPlan, has_state: bool, forgotten: str) -> None:
+    def move_in_models(
+        self, plan: RunPlan, has_state: bool, forgotten: str, of_logs: Collection[str]
+    ) -> None:
         """Publishes what dbt built aside. After a failure, only a later attempt's tables count.
 
         `forgotten` picks out the rows of profiles that go, though their experiment's other rows stay.
+        `of_logs` are the models that the next run needs in order to read only a part of a log.
         """
-        for name, built, kept in self._models(plan, has_state):
+        for name, built, kept in self._models(plan, has_state, of_logs):
             if kept and name in ("experiment_profiles", "profile_windows", LINK_STATE):
                 kept = replace(kept, rows=f"{kept.rows} and not ({forgotten})")
             self.warehouse.put(self.warehouse.published[name], built, kept)
@@ -116,7 +119,7 @@ class Store:
         )
 
     def _models(
-        self, plan: RunPlan, has_state: bool
+        self, plan: RunPlan, has_state: bool, of_logs: Collection[str]
     ) -> Iterator[tuple[str, Table | None, RowsToKeep | None]]:
         built, among = self.warehouse.tables, self.warehouse.among
         logs, experiments = plan.narrowed.logs_in_use, plan.names("experiment")
@@ -124,8 +127,8 @@ class Store:
         others = None if plan.is_whole else RowsToKeep(f"not ({among('log_name', logs)})")
         for name in (*_LOG_MARTS, "int_liftmart__expired_hours"):
             yield name, built[name] if logs or experiments else None, others
-        for name in LOG_STATE:
-            yield name, built[name] if experiments else None, None
+        for name in sorted({*LOG_STATE, *of_logs}):
+            yield name, built[name] if experiments or name in of_logs else None, None
 
         left_out = plan.left_out("experiment")
         if LINK_STATE in built:

@@ -1,0 +1,236 @@
+"""Daily runs leave old partitions unread, and publish what a full refresh would."""
+
+import shutil
+from datetime import date, datetime, timedelta
+
+import duckdb
+import polars as pl
+import pytest
+
+from liftmart import GuardError
+from tests.project import Project
+from tests.warehouse.awkward import MARTS, assert_same_marts, draw, marts_of
+
+ENROLMENTS = {"finished": (30, 33), "running": (82, 120)}
+# Some events are up to two days late, some are sent twice, and a few have no time.
+SENT = f"""
+    select i as event_id, {draw("who", 300)} as profile_id,
+        timestamp '2026-01-01' + to_minutes(3 * i + copy) as sent_at,
+        if(i % 4001 = 7, null, sent_at) as occurred_at,
+        sent_at + to_hours(if({draw("late", 40)} = 0, {draw("lag", 48)}, 0) + 20 * copy) as ingested_at
+    from range(480 * 120) t(i), range(2) c(copy)
+    where copy = 0 or i % 480 = 479
+"""
+
+
+def day(number):
+    return date(2026, 1, 1) + timedelta(number)
+
+
+def midnight(number):
+    return datetime(2026, 1, 1) + timedelta(number)
+
+
+class Service:
+    """Two logs in a raw table that is partitioned by load date, and a plain log partitioned by its own time.
+
+    Days count from 1 January. `kept` is a condition on the rows that the tables still have.
+    """
+
+    def __init__(self, project):
+        self.project, self.kept, self.without = project, "true", -1
+        # The commonest spelling is Drama over the whole table, and drama in its last weeks.
+        self.genre = f"if(sent_at < '{day(60)}' or event_id % 5 = 0, 'Drama', 'drama')"
+        raw = f"read_parquet('{project.folder}/raw/*/*.parquet', hive_partitioning = true)"
+        guarded = ", ".join(
+            f"if(is_unreadable, error('an old row was read'), {column}) as {column}"
+            for column in ("event_id", "profile_id", "ingested_at", "seconds")
+        )
+        in_raw = {"relation": raw, "partitions": {"column": "day"}}
+        window = {"window": "3d"}
+        self.config = {
+            "ledger": {"path": "ledger.parquet"},
+            "logs": {
+                "views": in_raw | {"where": "name = 'view'"},
+                "orders": in_raw | {"where": "name = 'order'"},
+                "clicks": {
+                    "relation": f"(select occurred_at, {guarded} from '{project.folder}/clicks.parquet')",
+                    "partitions": True,
+                    "expectations": [
+                        {"type": "expect_table_row_count_to_be_between", "min_value": 20_000},
+                        {"type": "expect_column_values_to_not_be_null", "column": "seconds"},
+                    ],
+                },
+            },
+            "metrics": {
+                "dramas": {"log": "views", "aggregate": "count", "where": "p.genre like 'D%'"}
+                | window,
+                "spent": {"log": "orders", "aggregate": "sum", "value": "p.amount"} | window,
+                "refunds": {"log": "orders", "aggregate": "any", "where": "p.refund > 0"} | window,
+                "seconds": {"log": "clicks", "aggregate": "sum", "value": "seconds"} | window,
+            },
+            "experiments": {
+                name: {"control": "a", "ends": str(day(ends)), "primary": ["seconds"], "by_day": []}
+                | {"secondary": ["dramas", "spent", "refunds"]}
+                for name, (_, ends) in ENROLMENTS.items()
+            },
+            "impacts": {
+                "launch": {
+                    "log": "clicks",
+                    "aggregate": "distinct",
+                    "value": "seconds",
+                    "every": "week",
+                }
+                | {"starts": str(day(77)), "draws": 400, "chains": 2}
+            },
+        }
+
+    def load(self, today, unreadable_before=0):
+        project, old = self.project, day(unreadable_before)
+        periods = ", ".join(f"('{name}', {opens})" for name, (opens, _) in ENROLMENTS.items())
+        project.configure(self.config).derive(
+            "ledger.parquet",
+            f"""select name as experiment_id, i as profile_id,
+                timestamp '2026-01-01' + to_days(opens + i::int % 3) as assigned_at,
+                if(if(name = 'finished', i // 3 % 2, {draw("arm", 2)}) = 0, 'a', 'b') as variant
+            from (values {periods}) e(name, opens), range(300) t(i) where name = 'running' or i <> {self.without}""",
+        )
+        arrived = f"from ({SENT}) where ingested_at < '{day(today)}' and {self.kept}"
+        # The finished experiment's variant stopped all clicks for three days, which is no gap.
+        is_harmed = f"profile_id // 3 % 2 = 1 and sent_at between '{day(33)}' and '{day(36)}'"
+        project.derive(
+            "clicks.parquet",
+            f"""select *, {draw("long", 1000, "event_id")} as seconds,
+                coalesce(occurred_at < '{old}', false) as is_unreadable
+            {arrived} and not ({is_harmed})""",
+        )
+        # Only the oldest orders have a refund, or an amount that is not whole.
+        is_early = f"sent_at < '{day(50)}'"
+        fields = f"""json_object(
+            'genre', {self.genre}, 'amount', {draw("price", 50, "event_id")} || if({is_early}, '.5', ''),
+            'refund', if({is_early} and event_id % 7400 = 1, 5, null)
+        )::text"""
+        shutil.rmtree(project.folder / "raw", ignore_errors=True)
+        duckdb.sql(f"""
+            copy (select * exclude (sent_at), ['view', 'order'][1 + event_id % 2] as name, {fields} as p,
+                ingested_at::date as day {arrived})
+            to '{project.folder}/raw' (format parquet, partition_by day)
+        """)
+        # The first file gives the table its columns.
+        for file in sorted(project.folder.glob("raw/*/*.parquet"))[1:]:
+            if file.parent.name < f"day={old}":
+                file.write_text("This is not Parquet.")
+
+    def run(self, today, unreadable_before=0, **options):
+        self.load(today, unreadable_before)
+        return self.project.run(as_of=str(day(today)), **options)
+
+    def assert_as_refreshed(self, today, folder):
+        """A full refresh of a copy of the warehouse, which has the same published values to keep."""
+        self.load(today)
+        copy = Project(folder)
+        for name in "liftmart.yml", "liftmart.duckdb", "ledger.parquet":
+            shutil.copy(self.project.folder / name, folder)
+        refreshed = copy.run(as_of=str(day(today)), full_refresh=True, take_over=True)
+        assert reads(refreshed) == {None}
+        marts = *MARTS, "impact_results", "impact_series"
+        found, wanted = (marts_of(project, marts=marts) for project in (self.project, copy))
+        for own in found, wanted:
+            is_of_stretch = pl.col("check_name").str.contains("^partitions_read|^expect_")
+            own["experiment_checks"] = (
+                own["experiment_checks"].remove(is_of_stretch).drop("row_order")
+            )
+        assert_same_marts(found, wanted)
+        for state in "log_counts", "log_ids", "repeated_events", "variant_volume":
+            query = f"from main_liftmart.int_liftmart__{state} order by all"
+            assert self.project.rows(query) == copy.rows(query), state
+
+
+def reads(run):
+    return set(run.marts["log_reads"]["read_from"])
+
+
+def notes(run):
+    return " ".join(run.marts["log_reads"]["note"])
+
+
+@pytest.fixture(scope="module")
+def first_day(tmp_path_factory):
+    """The service's folder, and the warehouse as a first run on day 90 left it."""
+    project = Project(tmp_path_factory.mktemp("service"))
+    assert reads(Service(project).run(90)) == {None}
+    return project, project.database.read_bytes()
+
+
+@pytest.fixture
+def service(first_day):
+    project, warehouse = first_day
+    project.database.write_bytes(warehouse)
+    return Service(project)
+
+
+@pytest.mark.slow
+def test_daily_runs_read_no_old_partition_and_equal_a_full_refresh(service, tmp_path):
+    # The running experiment's past begins on day 79. Two days of slack, and two for the load date.
+    assert service.run(91, unreadable_before=72).reused == ["finished"]
+    run = service.run(103, unreadable_before=72)  # after some missed days
+    assert reads(run) == {midnight(77), midnight(76)}
+    said = run.checks.filter(check_name="partitions_read", experiment_id="running")
+    assert set(said["status"]) == {"pass"}
+    assert said.height == 3
+    message = said.filter(subject="logs.views")["message"].item()
+    assert f"since {day(77)}" in message
+    assert f"last whole read, on {day(90)}" in message
+    assert "the last whole read" in run.report.read_text("utf-8")
+    assert run.results.filter(metric="dramas", experiment_id="running")["control_mean"].item() > 2
+    service.assert_as_refreshed(103, tmp_path)
+
+
+@pytest.mark.slow
+def test_an_experiment_whose_events_have_expired_unseen_keeps_its_values(service, tmp_path):
+    values = "select profile_id, seconds, spent from experiment_profiles where experiment_id = 'finished' order by 1"
+    published = service.project.rows(values)
+    service.kept = f"sent_at >= '{day(45)}'"
+    service.without = 0  # which rebuilds it
+    run = service.run(91)
+    assert "events that the last run counted are gone" in notes(run)
+    assert run.status.filter(name="finished")["status"].item() == "kept"
+    assert service.project.rows(values) == published[1:]
+    service.assert_as_refreshed(91, tmp_path)
+
+
+@pytest.mark.long
+def test_a_finished_experiment_that_changes_is_read_from_its_own_start(service, tmp_path):
+    service.without = 0
+    run = service.run(91, unreadable_before=22)
+    assert reads(run) == {midnight(25)}
+    assert "because finished has changed" in notes(run)
+    service.assert_as_refreshed(91, tmp_path)
+
+
+@pytest.mark.long
+def test_a_new_spelling_has_the_whole_table_read(service, tmp_path):
+    service.genre = f"if(sent_at > '{day(90)}', 'DRAMA', {service.genre})"
+    run = service.run(91)
+    assert run.marts["log_reads"].filter(pl.col("read_from").is_null()).height == 2
+    service.assert_as_refreshed(91, tmp_path)
+
+
+@pytest.mark.long
+def test_an_old_gap_is_found_by_the_next_whole_read_and_clears_once_it_is_filled(service):
+    del service.config["impacts"]
+    assert "has changed" in notes(service.run(90))
+    service.kept = f"sent_at not between '{day(31)}' and '{day(32)}'"
+    assert None not in reads(service.run(91))
+    with pytest.raises(GuardError, match=str(day(31))) as stop:
+        service.run(118)
+    assert stop.value.run.status["status"].to_list() == ["stale", "current"]
+    service.kept = "true"
+    assert service.run(119).status["status"].to_list() == ["current", "current"]
+
+
+@pytest.mark.long
+def test_the_counts_of_a_run_that_was_killed_or_is_later_than_as_of_are_not_used(service):
+    assert "--as-of is earlier" in notes(service.run(89))
+    service.project.execute("update log_reads set run_id = 'never reached the history'")
+    assert "left no counts" in notes(service.run(90))
