@@ -8,6 +8,7 @@
 {% set profile_id = liftmart.key_column(ledger, 'profile_id', required=needs_ids) %}
 {% set variant = liftmart.key_column(ledger, 'variant', required=true) %}
 {% set assigned_at = liftmart.key_column(ledger, 'assigned_at') %}
+{% set attributes = liftmart.attribute_columns(ledger, [experiment_id, profile_id, variant, assigned_at]) %}
 
 select
     {{ liftmart.read_text(experiment_id) if experiment_id else liftmart.literal(experiments | first) }}
@@ -16,7 +17,7 @@ select
         as profile_id,
     {{ liftmart.read_text(variant) }} as variant,
     {{ liftmart.read_time(ledger, assigned_at) }} as assigned_at,
-    {{ liftmart.select_attributes(ledger, [experiment_id, profile_id, variant, assigned_at]) }}
+    {{ liftmart.select_attributes(ledger, attributes) }}
     {{ 'true' if assigned_at else 'false' }} as liftmart_has_times,
     {{ liftmart.row_order() }} as liftmart_row
 from {{ ledger.relation }} as raw
