@@ -108,3 +108,31 @@ def test_each_adapter_is_accepted_or_names_its_extra(shop, monkeypatch):
         of(type="databricks", schema="trials")
     with pytest.raises(InputError, match="is trino, and a run needs one of"):
         of(type="trino", schema="trials")
+
+
+def test_a_project_beside_the_config_is_used_though_no_source_is_a_ref(shop):
+    own_aggregate = {
+        "logs": {"views": {"path": "views.csv"}},
+        "metrics": {"y": {"log": "views", "aggregate": "first"}},
+    }
+    assert found(shop.configure(SIMPLE | own_aggregate)).file == shop.folder / "shop_dev.duckdb"
+    assert found(shop.configure(SIMPLE | {"dbt_project": False})).folder == OWN_PROJECT
+    with pytest.raises(InputError, match="dbt_project can't be false"):
+        found(shop.configure(BY_REF | {"dbt_project": False}))
+    with pytest.raises(InputError, match=r"(?s)lacks the liftmart package.*dbt_project: false"):
+        shop.configure(SIMPLE).validate()
+    with pytest.raises(InputError, match=r"(?s)has no profile 'shop'.*dbt_project: false"):
+        found(shop.write("profiles.yml", "other: {}"))
+
+
+def test_a_clone_of_liftmart_is_no_project_of_the_users(project):
+    project.write("dbt_project.yml", (OWN_PROJECT / "dbt_project.yml").read_bytes())
+    assert found(project.configure(SIMPLE)).folder == OWN_PROJECT
+
+
+def test_marts_move_from_liftmarts_own_file_only_when_the_config_says_so(shop):
+    shop.write("liftmart.duckdb", b"")
+    with pytest.raises(InputError, match="holds earlier marts"):
+        found(shop.configure(SIMPLE))
+    assert found(shop.configure(SIMPLE | {"dbt_project": False})).file == shop.database
+    assert found(shop.configure(SIMPLE | {"dbt_project": "."})).file.name == "shop_dev.duckdb"

@@ -1,9 +1,9 @@
 """A run, and plain dbt, in a project whose settings reach into its packages."""
 
-
 import pytest
 import yaml
 
+from liftmart import InputError, WarehouseError
 from tests.marts.test_dbt_project import copy_project, dbt
 from tests.project import SIMPLE, TWO_RATES
 
@@ -125,3 +125,44 @@ def test_the_projects_settings_reach_its_own_models_and_none_of_liftmarts(projec
         ("old",)
     ]
     assert project.rows("select hook from main.fired") == [("start",), ("end",)]
+
+
+def test_refs_are_built_together_and_one_that_fails_stops_only_what_reads_it(project):
+    forced = {"+materialized": "ephemeral", "+database": "elsewhere"}
+    own = {"shop": {"+materialized": "table", "+database": "shop"}}
+    install(project, models=forced | own, flags={"warn_error": True}, **HOOKS)
+    built_in = ", '{{ invocation_id }}' as built_in"
+    project.write("models/assignments.sql", f"select *{built_in} from ({TWO_RATES})")
+    project.write("models/people.sql", f"select profile_id{built_in} from ({TWO_RATES})")
+    project.write(
+        "models/users.sql", "select y as treated, y, 1 as age from {{ ref('assignments') }}"
+    )
+    project.write("tests/no_users.sql", "{{ config(severity='warn') }} from {{ ref('users') }}")
+    project.write("models/mean.sql", MODELS["mean.sql"])
+    study = {
+        "data": {"ref": "users"},
+        "treatment": "treated",
+        "outcomes": ["y"],
+        "covariates": ["age"],
+    }
+    sources = {"ledger": {"ref": "assignments"}, "profiles": {"ref": "people"}}
+    project.configure(SIMPLE | sources | {"observational": {"usage": study}})
+
+    with pytest.raises(WarehouseError, match=r"\(users\): dbt failed at no_users") as stop:
+        project.run()
+    assert list(stop.value.stops) == ["observational.usage"]
+    assert stop.value.run.results["effect"].to_list() == [pytest.approx(0.05)]
+    assert project.rows("select y from dev.mean") == [(0.225,)]
+    assert (
+        len(
+            project.rows(
+                "select built_in from dev.assignments union select built_in from dev.people"
+            )
+        )
+        == 1
+    )
+    assert project.rows("select hook from main.fired") == [("start",), ("end",)]
+
+    project.write("models/mean.sql", "from {{ ref('liftmart', 'int_liftmart__cohort') }}")
+    with pytest.raises(InputError, match="mean refers to int_liftmart__cohort"):
+        project.validate()

@@ -45,8 +45,9 @@ def test_plain_dbt_build_passes_on_the_seeds(tmp_path):
 
 
 @pytest.mark.slow
-def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
-    copy_project(project.folder)
+def test_plain_dbt_builds_a_projects_own_var_as_a_run_would(project):
+    copy_project(project.folder / "dbt_packages/liftmart")
+    shutil.copy(OWN_PROJECT / "profiles.yml", project.folder)
     project.derive(
         "ledger.parquet",
         "select unnest(['007', '7']) as profile_id, unnest(['a', 'b']) as variant, date '2026-01-10' as assigned_at",
@@ -61,7 +62,15 @@ def test_plain_dbt_reads_parquet_and_keeps_ids_and_offsets(project):
         metrics: {seconds: {log: views, aggregate: sum, value: seconds}, slow: {log: views, aggregate: any, window: 60d}}
         defaults: {control: a, primary: [seconds]}
         experiments: {test: {secondary: [slow]}}"""
-    dbt(project.folder, "build", "--vars", var)
+    stated = {"name": "shop", "profile": "liftmart", "vars": yaml.safe_load(var)}
+    project.write("dbt_project.yml", yaml.safe_dump(stated, sort_keys=False))
+    naming = "{{ 'team_' ~ name if name else target.schema }}"
+    project.write(
+        "macros/naming.sql",
+        f"{{% macro generate_schema_name(name, node) %}}{naming}{{% endmacro %}}",
+    )
+    dbt(project.folder, "build")
+    assert project.rows("select count(*) from team_liftmart.stg_liftmart__ledger") == [(2,)]
     rows = project.rows(
         "select profile_id, seconds, pre_seconds from experiment_profiles order by 1"
     )
