@@ -82,7 +82,7 @@ class Dbt:
     def build(self, config: Config, var: dict[str, Any], select: str, exclude: str) -> list[Check]:
         """Builds the selected nodes of liftmart's, and returns a check for each data test."""
         with firing((), (), set()):
-            outcome = self._invoke(_building(select, exclude), var)
+            outcome = self._invoke([*_building(select), "--exclude", exclude], var)
         results = sorted(outcome.result, key=lambda result: result.node.name)
         for failure in self.failures(results, config).values():
             raise failure
@@ -108,7 +108,7 @@ class Dbt:
         flags = FIXED | {"full_refresh": full_refresh} | ({} if keys else {"populate_cache": False})
         mart = self.tables["experiment_profiles"]
         with firing(hooks, earlier, {(mart.database, mart.schema)} if has_published else set()):
-            return list(self._call(_building(select, ""), self.graph_var, flags).result)
+            return list(self._call(_building(select), self.graph_var, flags).result)
 
     def point_at_published(self) -> list[Any]:
         """From now on a ref() finds the published marts. Returns the results of those that were built."""
@@ -166,9 +166,6 @@ class Dbt:
         return outcome
 
 
-def _building(select: str, exclude: str) -> list[str]:
+def _building(select: str) -> list[str]:
     """A test runs only if it is selected itself."""
-    return [
-        *("build", "--select", select, "--exclude", f"resource_type:unit_test {exclude}"),
-        *("--indirect-selection", "empty"),
-    ]
+    return ["build", "--select", select, "--indirect-selection", "empty"]
