@@ -1,21 +1,30 @@
 PYTHON ?= python3
 BIN := .venv/bin
+INSTALL ?= $(BIN)/pip install --quiet
+# dbt 1.12 downloads from the internet while it installs, so only a Python that needs it gets it.
+DBT := 'dbt-core<1.12; python_version < "3.14"'
+PYTEST := $(BIN)/pytest --numprocesses auto --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo test test-slow test-servers test-long lint benchmark install-all
+export LIFTMART_TEST_OLD_DUCKDB := $(CURDIR)/.venv/old-duckdb
+
+.PHONY: demo test test-slow test-servers test-all test-long lint benchmark install-all
 
 demo: .venv/installed
 	$(BIN)/liftmart demo liftmart-demo
 
 test: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
+	$(PYTEST)
 
-test-slow: .venv/installed-test
-	$(BIN)/pytest --numprocesses auto -m 'slow and not long'
+test-slow: .venv/installed-test .venv/old-duckdb
+	$(PYTEST) -m 'slow and not long'
 
-test-servers: .venv/installed-test .venv/installed-postgres .venv/installed-spark
-	$(BIN)/pytest -m 'servers and not long'
+test-servers: .venv/installed-all
+	$(PYTEST) -m 'servers and not long'
 
-test-long: .venv/installed-test .venv/installed-spark
+test-all: .venv/installed-all .venv/old-duckdb
+	$(PYTEST) -m 'not long' --durations 25
+
+test-long: .venv/installed-all
 	$(BIN)/pytest -m long
 
 benchmark: .venv/installed-test
@@ -29,17 +38,22 @@ lint: .venv/installed-lint
 	$(BIN)/dbt build --quiet  # the models read their parents' columns, so SQLFluff needs them built
 	$(BIN)/sqlfluff lint models tests/dbt
 
-install-all: | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[test,lint,postgres,spark]'
-	touch $(addprefix .venv/installed-,test lint postgres spark)
+install-all: .venv/installed-all .venv/old-duckdb
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) --editable . $(DBT)
 	touch $@
 
+.venv/installed-all: pyproject.toml | $(BIN)/pip
+	$(INSTALL) --editable '.[test,lint,postgres,spark,bigquery,snowflake,databricks,stand-ins]' $(DBT)
+	touch $@ .venv/installed-test .venv/installed-lint
+
 .venv/installed-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[$*]'
+	$(INSTALL) --editable '.[$*]' $(DBT)
 	touch $@
+
+.venv/old-duckdb: | $(BIN)/pip
+	$(INSTALL) --target $@ --requirement .ci/old-duckdb.txt

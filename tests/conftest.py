@@ -1,5 +1,7 @@
 import gc
 import os
+import re
+from importlib.metadata import version
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -30,12 +32,42 @@ enable_test_caching()
 gc.set_threshold(200_000)
 
 
+@pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
-    """Files that run dbt go first, so that the quick ones fill the gaps at the end."""
-    slow = "runs/", "marts/", "metrics/", "guard/", "test_cli", "report/", "planning/"
-    items.sort(
-        key=lambda item: [*(part in item.nodeid.split("::")[0] for part in slow), True].index(True)
+    """A worker takes a whole group of tests. The longest groups go first, and quick ones fill the gaps."""
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+    result = yield
+    on_servers, slow = (
+        {_group_of(item) for item in items if item.get_closest_marker(marker)}
+        for marker in ("servers", "slow")
     )
+    run_dbt = (
+        "runs/",
+        "marts/",
+        "metrics/",
+        "guard/",
+        "test_cli",
+        "report/",
+        "planning/",
+        "studies/",
+    )
+
+    def rank(item):
+        group = _group_of(item)
+        reasons = group == "spark", group in on_servers, group in slow
+        return [*reasons, *(part in group for part in run_dbt), True].index(True)
+
+    items.sort(key=rank)
+    return result
+
+
+def _group_of(item):
+    """A file's tests share what it builds, and the tests on Spark share one cluster."""
+    words = " ".join([item.nodeid, *item.fixturenames])
+    if item.get_closest_marker("servers") and re.search("spark|databricks", words):
+        return "spark"
+    return item.nodeid.split("::")[0]
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -94,10 +126,11 @@ def spare_dbt_repeated_work():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(MacroFuzzEnvironment, "compile", remembering)
-        patch.setattr(MacroNamespace, "__getitem__", find_macro)
         patch.setattr(BaseEvent, "__init__", build_unless_debug)
         patch.setattr(EventManager, "fire_event", fire_unless_debug)
-        patch.setattr(MacroGenerator, "__init__", bind_macro)
+        if version("dbt-core").startswith("1.11."):  # 1.12 binds only the macros that are called
+            patch.setattr(MacroNamespace, "__getitem__", find_macro)
+            patch.setattr(MacroGenerator, "__init__", bind_macro)
         yield
 
 

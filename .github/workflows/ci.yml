@@ -19,5 +19,7 @@ jobs:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: ${{ matrix.python }}
-      - run: bash .ci/run
+          python-version: | # the last is the default
+            3.14
+            ${{ matrix.python }}
+      - run: PYTHON=python3 bash .ci/run
