@@ -15,6 +15,9 @@
 
 {# An idle mart's SQL. It is used only if the project forces a materialization on its packages. #}
 {% macro published_rows() %}
+    {% if is_incremental() %}
+        {% do exceptions.raise_compiler_error("This would repeat a mart's rows. Give liftmart's models +materialized: liftmart_published.") %}
+    {% endif %}
     {% set mart = adapter.get_relation(this.database, this.schema, model.name) if execute %}
     {{ 'select * from ' ~ mart if mart else liftmart.select_rows({'is_yet_to_be_published': 'boolean'}) }}
 {% endmacro %}

@@ -51,7 +51,7 @@ def test_the_shop_feeds_extends_and_reads_liftmart(tmp_path):
     macro.write_text(macro.read_text().replace("arg_min", "arg_max"))
     shop.write("models/broken.sql", "select no_column from {{ source('liftmart', 'run_history') }}")
     with pytest.raises(liftmart.WarehouseError, match="dbt failed at broken") as stop:
-        shop.run()
+        shop.write("models/orders.sql", "select no_column").run(skip_upstream=True)
     assert stop.value.run.reused == []
     assert stop.value.run.results["effect"][1] != run.results["effect"][1]
     with duckdb.connect(shop.database, read_only=True) as connection:

@@ -3,6 +3,7 @@
 import pytest
 import yaml
 
+import liftmart
 from liftmart.config import read_config
 from liftmart.dbt.project import OWN_PROJECT, find_project
 from liftmart.errors import InputError
@@ -136,3 +137,16 @@ def test_marts_move_from_liftmarts_own_file_only_when_the_config_says_so(shop):
         found(shop.configure(SIMPLE))
     assert found(shop.configure(SIMPLE | {"dbt_project": False})).file == shop.database
     assert found(shop.configure(SIMPLE | {"dbt_project": "."})).file.name == "shop_dev.duckdb"
+
+
+def test_a_secret_that_dbt_cannot_read_is_not_quoted(shop, monkeypatch):
+    monkeypatch.setenv("PIN", "hunter2")
+    output = {"type": "duckdb", "path": "a.duckdb", "pin": "{{ env_var('PIN') | as_number }}"}
+    shop.write("profiles.yml", yaml.safe_dump({"shop": {"outputs": {"default": output}}}))
+    with pytest.raises(InputError, match=r"Could not convert value '\*{5}'"):
+        found(shop)
+
+
+def test_the_demo_stays_out_of_the_users_project(shop):
+    with pytest.raises(InputError, match="is a dbt project"):
+        liftmart.demo(shop.folder)

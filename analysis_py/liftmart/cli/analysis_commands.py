@@ -48,6 +48,9 @@ def run(
             help="Rebuild everything, changed or not, and your incremental models.",
         ),
     ] = False,
+    skip_upstream: Annotated[
+        bool, Option("--skip-upstream", help="Read your dbt models as they are, and build no ref.")
+    ] = False,
     reopen: Annotated[
         list[str] | None,
         Option(help="Work this experiment or study out from what its sources still hold."),
@@ -70,6 +73,7 @@ def run(
             reopen=reopen or (),
             take_over=take_over,
             preview=preview,
+            skip_upstream=skip_upstream,
             progress=progress(),
         )
     except liftmart.LiftmartError as error:

@@ -34,8 +34,8 @@ def firing(due: Collection[str], earlier: Sequence[Any], schemas: set[Any]) -> I
                 }
             return super().safe_run_hooks(adapter, kind, context)
 
-    build.BuildTask = PartOfARun  # type: ignore[misc]
+    build.BuildTask = PartOfARun
     try:
         yield
     finally:
-        build.BuildTask = usual  # type: ignore[misc]
+        build.BuildTask = usual

@@ -1,6 +1,9 @@
 """Finds the target that a run writes to: the one that dbt would, or one of liftmart's own."""
 
+import json
 import os
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +14,11 @@ from liftmart.config.dbt_folder import is_liftmart
 from liftmart.dbt.flags import read_flags
 from liftmart.errors import InputError, suggest
 from liftmart.warehouse.macros import OWN_PROJECT
+
+_NOT_SECRET = {
+    *("path", "schema", "dataset", "dbname", "database", "project", "catalog"),
+    *("type", "threads", "port", "host", "user", "method", "location", "warehouse", "role"),
+}
 
 
 @dataclass(frozen=True)
@@ -48,16 +56,21 @@ def users_target(folder: Path, stated_project: str | None, name: str | None) -> 
     beside = {"profiles_dir": str(project)} if (project / "profiles.yml").exists() else {}
     flags = read_flags([f"--project-dir={project}"], **beside)
     file, render = Path(flags.PROFILES_DIR) / "profiles.yml", renderer()
+    outputs = {}
     try:
         stated = render.render_value(load_raw_project(str(project)).get("profile"))
         profile = Profile.pick_profile_name(flags.PROFILE, stated)
         profiles = read_profile(flags.PROFILES_DIR)
         if not isinstance(profiles, dict) or not isinstance(profiles.get(profile), dict):
             raise InputError(f"{file} has no profile {profile!r}, which {project} needs.")
+        if not isinstance(outputs := profiles[profile].get("outputs"), dict):
+            raise InputError(f"{file}: the profile {profile!r} has no outputs.")
         name, _ = Profile.render_profile(profiles[profile], profile, name or flags.TARGET, render)
     except DbtBaseException as error:
-        raise InputError(f"{file} has no readable target for {project}: {error}") from None
-    return Target(project, file, profile, name, profiles[profile]["outputs"][name])
+        secrets = secrets_of(output for output in outputs.values() if isinstance(output, dict))
+        cause = scrubbed(str(error), secrets)
+        raise InputError(f"{file} has no readable target for {project}: {cause}") from None
+    return Target(project, file, profile, name, outputs[name])
 
 
 def _project_folder(folder: Path, stated: str | None) -> Path:
@@ -72,6 +85,19 @@ def _project_folder(folder: Path, stated: str | None) -> Path:
             "Name its folder under dbt_project."
         )
     return project.resolve()
+
+
+def secrets_of(outputs: Iterable[dict[str, Any]]) -> list[str]:
+    """Whatever these targets take from the environment, other than where the marts go."""
+    settings = [v for output in outputs for key, v in output.items() if key not in _NOT_SECRET]
+    names = re.findall(r"env_var\(\W+(\w+)", json.dumps(settings, default=str))
+    return sorted(filter(None, map(os.environ.get, names)), key=len, reverse=True)
+
+
+def scrubbed(message: str, secrets: Iterable[str]) -> str:
+    for secret in secrets:
+        message = message.replace(secret, "*****")
+    return message
 
 
 def rendered(setting: object) -> str:

@@ -3,7 +3,6 @@
 import functools
 import json
 import os
-import re
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,17 +12,21 @@ from urllib.parse import quote
 import yaml
 
 from liftmart.config import Config
-from liftmart.dbt.profiles import Target, own_target, rendered, renderer, users_target
+from liftmart.dbt.profiles import (
+    Target,
+    own_target,
+    rendered,
+    renderer,
+    scrubbed,
+    secrets_of,
+    users_target,
+)
 from liftmart.errors import InputError
 from liftmart.warehouse import Column, Table
 from liftmart.warehouse.macros import OWN_PROJECT as OWN_PROJECT
 
 WITHOUT_THE_PROJECT = "To run without your dbt project, add `dbt_project: false` to the config."
 _EXTRAS = "postgres", "snowflake", "bigquery", "databricks", "spark"  # each is an adapter's type
-_NOT_SECRET = {
-    *("path", "schema", "dataset", "dbname", "database", "project", "catalog"),
-    *("threads", "port", "host", "user", "method", "location", "warehouse", "role"),
-}
 
 
 @dataclass(frozen=True)
@@ -50,15 +53,10 @@ class DbtProject:
 
     @property
     def secrets(self) -> list[str]:
-        """Whatever the target takes from the environment, other than where the marts go."""
-        settings = {key: value for key, value in self.output.items() if key not in _NOT_SECRET}
-        names = re.findall(r"env_var\(\W+(\w+)", json.dumps(settings))
-        return sorted(filter(None, map(os.environ.get, names)), key=len, reverse=True)
+        return secrets_of([self.output])
 
     def scrubbed(self, message: str) -> str:
-        for secret in self.secrets:
-            message = message.replace(secret, "*****")
-        return message
+        return scrubbed(message, self.secrets)
 
     def pointed_at(self, file: Path) -> Self:
         # The variable keeps braces in a folder's name away from Jinja.

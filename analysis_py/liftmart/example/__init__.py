@@ -7,6 +7,7 @@ from pathlib import Path
 
 import polars as pl
 
+from liftmart.config.dbt_folder import has_users_project
 from liftmart.errors import InputError
 from liftmart.example.campaign import campaign
 from liftmart.example.checkout import AS_OF, TRUTH, checkout
@@ -52,6 +53,10 @@ def demo(
         **{name: rows.write_csv for part in parts for name, rows in part.files.items()},
     }
     try:
+        if has_users_project(folder):
+            raise InputError(
+                f"{folder} is a dbt project, which a run would use. Name another folder."
+            )
         taken = [name for name in [*writers, "liftmart.duckdb"] if (folder / name).exists()]
         if taken and not (folder / _MARKER).exists():
             raise InputError(f"{folder / taken[0]} is not the demo's. Name another folder.")

@@ -66,6 +66,7 @@ class Request:
     reopened: list[str]
     take_over: bool
     preview: bool
+    skip_upstream: bool
 
 
 def run(
@@ -78,6 +79,7 @@ def run(
     reopen: str | Sequence[str] = (),
     take_over: bool = False,
     preview: bool = False,
+    skip_upstream: bool = False,
     progress: Progress = silent,
 ) -> Run:
     """Builds and publishes the marts and the report.
@@ -88,7 +90,9 @@ def run(
     Run, and publishes, records and sends nothing.
     """
     reopened = [reopen] if isinstance(reopen, str) else list(reopen)
-    request = Request(Path(config), as_of, only, target, full_refresh, reopened, take_over, preview)
+    request = Request(
+        Path(config), as_of, only, target, full_refresh, reopened, take_over, preview, skip_upstream
+    )
     outbox = Outbox(request.config, progress)
     try:
         done, failure = _run(request, outbox, progress)
@@ -105,6 +109,8 @@ def run(
 def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, LiftmartError | None]:
     path, only, full_refresh = request.config, request.only, request.full_refresh
     settings, locks = read_config(path), Locks.beside(path)
+    if request.skip_upstream:
+        settings = settings.model_copy(update={"build_upstream": False})
     plan, when = RunPlan.of(settings, only), moment(request.as_of, settings)
     plan.must_include(request.reopened, "--reopen")
     project = find_project(settings, path, request.target)
