@@ -53,8 +53,8 @@ def install(project, **settings):
     }
     project.write("profiles.yml", yaml.safe_dump({"shop": {"target": "dev", "outputs": outputs}}))
     project.write("dbt_project.yml", yaml.safe_dump({"name": "shop", "profile": "shop"} | settings))
-    if not (package := project.folder / "dbt_packages/liftmart").exists():
-        copy_project(package)
+    project.write("packages.yml", "packages: [{local: dbt_packages/liftmart}]")
+    copy_project(project.folder / "dbt_packages/liftmart")
     project.database = project.folder / "shop.duckdb"
     return project
 

@@ -47,6 +47,7 @@ def test_plain_dbt_build_passes_on_the_seeds(tmp_path):
 @pytest.mark.slow
 def test_plain_dbt_builds_a_projects_own_var_as_a_run_would(project):
     copy_project(project.folder / "dbt_packages/liftmart")
+    project.write("packages.yml", "packages: [{local: dbt_packages/liftmart}]")
     shutil.copy(OWN_PROJECT / "profiles.yml", project.folder)
     project.derive(
         "ledger.parquet",
