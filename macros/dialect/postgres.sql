@@ -90,3 +90,14 @@
 {% macro postgres__hash_of(values) %}
     {{ return('hashtextextended(cast(row(' ~ values | join(', ') ~ ') as text), 0)') }}
 {% endmacro %}
+
+{# Working tables are not worth logging. The driver has begun a transaction. #}
+{% macro postgres__replace_table(relation, query) -%}
+    {%- set is_view = config.get('meta').is_view -%}
+    drop {{ 'view' if is_view else 'table' }} if exists {{ relation }} cascade;
+    create {{ 'view' if is_view else 'unlogged table' }} {{ relation }} as (
+        {{ query }}
+    );
+    {{ 'analyze ' ~ relation ~ ';' if not is_view }}
+    commit
+{%- endmacro %}

@@ -111,3 +111,12 @@
 {% macro default__where_not_in(relation, alias, column) -%}
     where not exists (select 1 from {{ relation }} as matched where matched.{{ column }} = {{ alias }}.{{ column }})
 {%- endmacro %}
+
+
+{% macro bit_or(integer) %}
+    {{ return(adapter.dispatch('bit_or', 'liftmart')(integer)) }}
+{% endmacro %}
+
+{% macro default__bit_or(integer) %}
+    {{ return('bit_or(' ~ integer ~ ')') }}
+{% endmacro %}

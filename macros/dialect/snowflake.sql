@@ -1,4 +1,4 @@
-{# Written from Snowflake's reference. The SQL is parsed in its dialect, but was never run on the service. #}
+{# Written from Snowflake's reference, and run on fakesnow, but never on the service. #}
 
 {# Unquoted names are upper case here, so this lets analysts leave the quotes off. #}
 {% macro snowflake__quoted(name) %}
@@ -56,13 +56,32 @@
 {% endmacro %}
 
 {% macro snowflake__array_of(values, kind) %}
-    {{ return('array_construct(' ~ values | join(', ') ~ ')') }}
+    {{ return('cast(array_construct(' ~ values | join(', ') ~ ') as variant)') }}
 {% endmacro %}
 
+
+{# A few bits are given up, so that hashes and their sums are integers that any client can hold. #}
+{% macro snowflake__hash_of(values) %}
+    {{ return(liftmart.cast('bitshiftright(hash(' ~ values | join(', ') ~ '), 1)', 'integer')) }}
+{% endmacro %}
+
+{% macro snowflake__wide_sum(integer) %}
+    {{ return('sum(' ~ liftmart.cast('mod(' ~ integer ~ ', 1099511627689)', 'integer') ~ ')') }}
+{% endmacro %}
+
+{% macro snowflake__bit_or(integer) %}
+    {{ return('bitor_agg(' ~ integer ~ ')') }}
+{% endmacro %}
 
 {% macro snowflake__row_order() %}
-    {{ return('row_number() over (order by seq8())') }}
+    {{ return('row_number() over (order by null)') }}
 {% endmacro %}
+
+{% macro snowflake__replace_table(relation, query) -%}
+    create or replace transient table {{ relation }} as (
+        {{ query }}
+    )
+{%- endmacro %}
 
 
 {% macro snowflake__contains_match(text, pattern) %}

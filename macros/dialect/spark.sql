@@ -70,9 +70,11 @@
     {{ return('array_compact(' ~ liftmart.array_of(values, kind) ~ ')') }}
 {% endmacro %}
 
-{% macro spark__describe_column(relation, column, text) %}
-    {% do run_query('alter table ' ~ relation ~ ' alter column ' ~ column ~ ' comment ' ~ text) %}
-    {{ return('') }}
+{% macro spark__describe_columns(relation, descriptions) %}
+    alter table {{ relation }} alter column
+    {% for name, text in descriptions.items() %}
+        {{ liftmart.quoted(name) }} comment {{ liftmart.literal(text) }}{{ ',' if not loop.last }}
+    {% endfor %}
 {% endmacro %}
 
 

@@ -94,14 +94,14 @@
     {% set kinds = {
         'VARCHAR.*|CHAR.*|ENUM.*|UUID|STRING|TEXT': 'text',
         'U?(TINY|SMALL|BIG|HUGE)?INT(EGER|64)?|LONGINTEGER': 'integer',
-        '(FLOAT|DOUBLE|REAL|FIXED|DECIMAL|(BIG)?NUMERIC|NUMBER)(64|[(].*[)])?': 'number',
+        '(FLOAT|DOUBLE( PRECISION)?|REAL|FIXED|DECIMAL|(BIG)?NUMERIC|NUMBER)(64|[(].*[)])?': 'number',
         'BOOL(EAN)?': 'boolean',
         'DATE': 'date',
-        'TIMESTAMP(_N?M?S|_NTZ)?|DATETIME': 'timestamp',
+        'TIMESTAMP(_N?M?S|_NTZ| WITHOUT TIME ZONE)?|DATETIME': 'timestamp',
         'TIMESTAMP.* WITH TIME ZONE|TIMESTAMP_?L?TZ.*|DATETIMETZ': 'instant',
     } %}
     {% set columns = [] %}
-    {% for name, type in (adapter.dispatch('column_types', 'liftmart')(relation) if execute else []) %}
+    {% for name, type in (liftmart.types_in(relation) if execute else {}).items() %}
         {% set column = {'name': name, 'kind': 'other', 'type': type} %}
         {% for pattern, kind in kinds.items() if modules.re.fullmatch(pattern, type | upper) %}
             {% do column.update(kind=kind) %}
@@ -109,6 +109,15 @@
         {% do columns.append(column) %}
     {% endfor %}
     {{ return(columns) }}
+{% endmacro %}
+
+{# A run hands over the types that it knows, and the rest are added, so the warehouse is asked only once. #}
+{% macro types_in(relation) %}
+    {% set known, key = var('liftmart').get('column_types', {}), relation | string %}
+    {% if key not in known %}
+        {% do known.update({key: dict(adapter.dispatch('column_types', 'liftmart')(relation))}) %}
+    {% endif %}
+    {{ return(known[key]) }}
 {% endmacro %}
 
 {% macro default__column_types(relation) %}
@@ -121,12 +130,15 @@
 {% endmacro %}
 
 
-{% macro describe_column(relation, column, text) %}
-    {{ return(adapter.dispatch('describe_column', 'liftmart')(relation, column, liftmart.literal(text))) }}
+{# `descriptions` are by each column's name. #}
+{% macro describe_columns(relation, descriptions) %}
+    {{ return(adapter.dispatch('describe_columns', 'liftmart')(relation, descriptions)) }}
 {% endmacro %}
 
-{% macro default__describe_column(relation, column, text) %}
-    {{ return('comment on column ' ~ relation ~ '.' ~ column ~ ' is ' ~ text ~ ';') }}
+{% macro default__describe_columns(relation, descriptions) %}
+    {% for name, text in descriptions.items() %}
+        comment on column {{ relation }}.{{ liftmart.quoted(name) }} is {{ liftmart.literal(text) }};
+    {% endfor %}
 {% endmacro %}
 
 

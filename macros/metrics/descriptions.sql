@@ -1,5 +1,5 @@
 {# The metrics and attributes in experiment_profiles depend on the var, so no YAML can describe them. #}
-{% macro describe_profile_columns() %}
+{% macro profile_descriptions(profiles) %}
     {% set descriptions, metrics = {}, liftmart.setting('metrics', {}) %}
     {% for column in liftmart.metric_columns() %}
         {% set text %}
@@ -10,11 +10,23 @@
         {% endset %}
         {% do descriptions.update({column.name | lower: text.split() | join(' ')}) %}
     {% endfor %}
-    {% for column in liftmart.attributes_of(this) %}
-        {{ liftmart.describe_column(
-            this, column.sql, descriptions.get(column.name | lower, 'Attribute from the ledger or profiles, as it stood at assignment.')
-        ) }}
+    {% set found = {} %}
+    {% for name in liftmart.attributes_of(profiles) | map(attribute='name') %}
+        {% do found.update({name: descriptions.get(name | lower, 'Attribute from the ledger or profiles, as it stood at assignment.')}) %}
     {% endfor %}
+    {{ return(found) }}
+{% endmacro %}
+
+
+{# It takes the declared columns too, since on Snowflake persist_docs would blank the rest. #}
+{% macro describe_profile_columns() %}
+    {% if execute %}
+        {% set descriptions = liftmart.profile_descriptions(this) %}
+        {% for name in liftmart.key_names() if name in model.columns %}
+            {% do descriptions.update({name: model.columns[name].description}) %}
+        {% endfor %}
+        {{ liftmart.describe_columns(this, descriptions) }}
+    {% endif %}
 {% endmacro %}
 
 

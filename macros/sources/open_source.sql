@@ -22,7 +22,7 @@
     ) %}
     {% for column in liftmart.columns_of(relation) %}
         {% if column.name == 'liftmart_file' %}
-            {% do opened.update(place=liftmart.literal(label ~ ', ') ~ ' || liftmart_file') %}
+            {% do opened.update(place=liftmart.literal(label ~ ', ') ~ ' || ' ~ liftmart.exact_name(column.name)) %}
         {% else %}
             {% set name = settings.get('whole_names', {}).get(column.name, column.name) %}
             {% do opened.columns.append(dict(column, name=name, sql=liftmart.respelt(settings, name))) %}

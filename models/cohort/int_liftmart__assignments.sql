@@ -2,7 +2,7 @@
 
 {% set entries, repeats = ref('int_liftmart__entries'), ref('int_liftmart__repeated_entries') %}
 {% set profiles, to_build = ref('stg_liftmart__profiles'), ref('int_liftmart__experiments_to_build') %}
-{% set from_ledger, columns = liftmart.attributes_of(entries), liftmart.metric_columns() %}
+{% set from_ledger, columns = liftmart.attributes_of(ref('stg_liftmart__ledger')), liftmart.metric_columns() %}
 {% set outcomes = columns | rejectattr('is_past') | map(attribute='attribute') | select | map('lower') | list %}
 {% set pasts = columns | selectattr('is_past') | map(attribute='attribute') | select | map('lower') | list %}
 {% set baseline = liftmart.named_under(['covariates', 'segments'], from_ledger) | map(attribute='key') | list %}

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table' if target.type == 'duckdb' else 'view')) }}
+{{ config(liftmart.storage('table')) }}
 
 {% set reach = liftmart.time_range('reach_from', 'reach_until', ref('int_liftmart__experiments_to_build')) %}
 {% set assignments, has_homes = ref('int_liftmart__assignments'), liftmart.has_links() and target.type == 'duckdb' %}

@@ -1,10 +1,10 @@
 {{ config(liftmart.storage('state')) }}
 
 {% set entries, earlier_entries = ref('int_liftmart__entries'), ref('int_liftmart__earlier_entries') %}
-{% set profiles, columns = ref('stg_liftmart__profiles'), liftmart.metric_columns() %}
-{% set from_ledger, from_profiles = liftmart.attributes_of(entries), liftmart.attributes_of(profiles) %}
+{% set ledger, profiles, columns = ref('stg_liftmart__ledger'), ref('stg_liftmart__profiles'), liftmart.metric_columns() %}
+{% set from_ledger, from_profiles = liftmart.attributes_of(ledger), liftmart.attributes_of(profiles) %}
 {% set entry = ['experiment_id', 'profile_id', 'variant', 'assigned_at'] + from_ledger | map(attribute='sql') | list %}
-{% set shape = from_ledger + from_profiles + liftmart.mart_attributes(entries, columns) + liftmart.mart_attributes(profiles, columns) %}
+{% set shape = from_ledger + from_profiles + liftmart.mart_attributes(ledger, columns) + liftmart.mart_attributes(profiles, columns) %}
 
 with columns_in_use as (
     select * from {{ ref('int_liftmart__experiment_columns') }}

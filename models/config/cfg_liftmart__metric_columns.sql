@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 {% set rows, metrics, undated = [], liftmart.setting('metrics', {}), liftmart.setting('profiles', {}).get('undated', []) %}
 {% for column in liftmart.metric_columns() %}

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 {% set rows = [] %}
 {% for name, log in liftmart.setting('logs', {}).items() %}

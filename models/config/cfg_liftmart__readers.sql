@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', tags='liftmart_logs')) }}
+{{ config(liftmart.storage('step', tags='liftmart_logs')) }}
 
 {% set rows = [] %}
 {% for reader in liftmart.readers() if reader.kind != 'text' %}

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 select distinct
     experiment_id,

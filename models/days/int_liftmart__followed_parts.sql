@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 {% set columns, rows = liftmart.followed_columns(), [] %}
 {% set methods = columns | map(attribute='method') | unique | list %}

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 {% set cell, products = 'experiment_id, metric, variant, stratum, phase, n_days, first_day', liftmart.period_products() %}
 

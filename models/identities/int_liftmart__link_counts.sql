@@ -1,4 +1,4 @@
-{{ config(liftmart.link_storage('table')) }}
+{{ config(liftmart.link_storage('step')) }}
 
 {% set cell = 'experiment_id, variant, liftmart_stratum, liftmart_phase' %}
 

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', enabled=liftmart.has_links(), tags='liftmart_guarded')) }}
+{{ config(liftmart.storage('step', enabled=liftmart.has_links(), tags='liftmart_guarded')) }}
 
 {% set links, source_ids = ref('stg_liftmart__identities'), ref('int_liftmart__source_ids') %}
 

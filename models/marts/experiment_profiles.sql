@@ -1,9 +1,11 @@
-{{ config(liftmart.storage('mart', batched_by='profile', post_hook='{{ liftmart.describe_profile_columns() }}')) }}
+{{ config(liftmart.storage(
+    'mart', batched_by='profile', persist_docs={'relation': true}, post_hook='{{ liftmart.describe_profile_columns() }}'
+)) }}
 {% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
-{% set cohort, columns = ref('int_liftmart__cohort'), liftmart.metric_columns() %}
-{% set attributes, kept = liftmart.attributes_of(cohort), liftmart.keepable_columns(columns) | map(attribute='name') | list %}
-{% set shown = liftmart.mart_attributes(cohort, columns) %}
+{% set cohort, assignments, columns = ref('int_liftmart__cohort'), ref('int_liftmart__assignments'), liftmart.metric_columns() %}
+{% set attributes, kept = liftmart.attributes_of(assignments), liftmart.keepable_columns(columns) | map(attribute='name') | list %}
+{% set shown = liftmart.mart_attributes(assignments, columns) %}
 
 -- No events is zero where a window is complete. Any other window is unknown.
 with measured as (

@@ -1,7 +1,7 @@
 {{ config(liftmart.storage('table')) }}
 
 {% set columns = liftmart.metric_columns() | selectattr('is_measured') | selectattr('cap') | list %}
-{% set attributes, kept = liftmart.attributes_of(ref('int_liftmart__cohort')), liftmart.keepable_columns(columns) %}
+{% set attributes, kept = liftmart.attributes_of(ref('int_liftmart__assignments')), liftmart.keepable_columns(columns) %}
 {% set quantiles, early, leaves = {}, {}, [] %}
 {% for column in columns %}
     {% do quantiles.update({column.sql: (column.sql, column.cap | float)}) %}

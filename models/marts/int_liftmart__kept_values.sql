@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', batched_by='profile')) }}
+{{ config(liftmart.storage('step', batched_by='profile')) }}
 
 {% set columns = liftmart.keepable_columns(liftmart.metric_columns()) %}
 

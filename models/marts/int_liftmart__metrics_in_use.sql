@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 select
     {% for column in liftmart.metric_columns() | selectattr('is_measured') | unique(case_sensitive=true, attribute='metric') %}

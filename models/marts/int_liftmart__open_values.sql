@@ -1,7 +1,7 @@
 {{ config(liftmart.storage('table', batched_by='profile')) }}
 
 {% set cohort, columns = ref('int_liftmart__cohort'), liftmart.columns_so_far() | rejectattr('leaves') | list %}
-{% set attributes, windows = liftmart.attributes_of(cohort), liftmart.windows_of(columns) %}
+{% set attributes, windows = liftmart.attributes_of(ref('int_liftmart__assignments')), liftmart.windows_of(columns) %}
 
 -- depends_on: {{ ref('int_liftmart__activity') }}
 select

@@ -2,7 +2,7 @@
 {% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
 {% set cohort, columns = ref('int_liftmart__cohort'), liftmart.metric_columns() %}
-{% set attributes = liftmart.attributes_of(cohort) %}
+{% set attributes = liftmart.attributes_of(ref('int_liftmart__assignments')) %}
 
 -- An outcome rests on windows and attributes. Metrics that rest on the same ones are counted together.
 with bases as (

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 -- Rows after `ends` enrol nobody, but they show a rollout that reached profiles still being measured.
 with reassigned as (

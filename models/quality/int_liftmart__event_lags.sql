@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 with enrolment_days as (
     select experiment_id, min(assigned_at) as first_at, max(assigned_at) as last_at, count(*) as n

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 {% set source_ids = ref('int_liftmart__source_ids') %}
 

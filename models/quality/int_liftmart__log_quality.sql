@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', tags='liftmart_logs')) }}
+{{ config(liftmart.storage('step', tags='liftmart_logs')) }}
 
 with row_counts as (
     select

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table')) }}
+{{ config(liftmart.storage('step')) }}
 
 {% set assignments, undated = ref('int_liftmart__assignments'), liftmart.setting('profiles', {}).get('undated', []) %}
 

@@ -406,6 +406,7 @@ sources:
           - {name: seconds, data_type: double, description: How long it took to reach publishing.}
           - {name: only, data_type: text, description: The name given to --only.}
           - {name: liftmart_version, data_type: text, description: The version that ran.}
+          - {name: bytes_scanned, data_type: bigint, description: "What its queries read up to publishing. NULL where the warehouse does not report it."}
 
       - name: step_history
         description: One row per run and step. Steps repeat when a run goes on without what failed.

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', tags='liftmart_quantiles')) }}
+{{ config(liftmart.storage('step', tags='liftmart_quantiles')) }}
 
 select
     experiment_id, record, metric, variant, stratum, phase, slice_by, slice, bin,

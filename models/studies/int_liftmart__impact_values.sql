@@ -29,7 +29,7 @@ with cells as (
                 cast(sum(n_copies) as bigint) as n_rows,
                 count(*) as n_distinct_rows,
                 count(distinct given_time) as n_times,
-                cast(sum(distinct power(2, floor(second_of_day / 3600.0))) as bigint) as hours,
+                {{ liftmart.bit_or('cast(power(2, floor(second_of_day / 3600.0)) as bigint)') }} as hours,
                 min(second_of_day) as first_second,
                 max(second_of_day) as last_second,
                 null as amount_counted

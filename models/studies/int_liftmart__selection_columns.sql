@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', tags='liftmart_selection_bias')) }}
+{{ config(liftmart.storage('step', tags='liftmart_selection_bias')) }}
 
 select
     study,

@@ -88,11 +88,10 @@ def write(project):
 
 def load(warehouse, project):
     """Makes raw_events in a server's default schema."""
-    loaded = warehouse.mart("loaded_events")
-    warehouse.expose([project.folder / "events.parquet"], loaded)
+    (loaded,) = warehouse.expose([[project.folder / "events.parquet"]], warehouse.mart("loaded"))
     warehouse.execute("drop table if exists raw_events")
     warehouse.execute(f"""
         create table raw_events {"using parquet" if warehouse.dialect == "spark" else ""} as
         select event, anonymous_id, user_id, sent_at, {_OWN_TYPES[warehouse.dialect]}
-        from {warehouse.relation(loaded)}
+        from {loaded} as loaded
     """)

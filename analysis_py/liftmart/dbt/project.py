@@ -147,6 +147,8 @@ def _project_of(target: Target, folder: Path) -> DbtProject:
     if problem := _unsupported(output):
         raise InputError(f"{target.file}: the target {target.name!r} {problem}")
     schema = rendered(output.get("schema") or output.get("dataset") or "main")
+    if output["type"] == "snowflake":
+        output = {"query_tag": f"liftmart {schema}"} | output
     common = target.project, target.profile, target.name, output, schema
     if output["type"] != "duckdb":
         return DbtProject(*common, folder.absolute(), f"target-{target.name}")

@@ -14,6 +14,7 @@ from liftmart.dbt.flags import FIXED, for_own_models
 from liftmart.dbt.hooks import END, START, firing
 from liftmart.dbt.lineage import Lineage
 from liftmart.dbt.manifest import CHOSEN, choose, rename, restore_own_settings
+from liftmart.dbt.nodes import forget_compiled, table_of
 from liftmart.dbt.project import OWN_PROJECT, WITHOUT_THE_PROJECT, DbtProject
 from liftmart.errors import InputError, LiftmartError, WarehouseError
 from liftmart.warehouse import Table
@@ -53,10 +54,10 @@ class Dbt:
         if project.folder != OWN_PROJECT:
             restore_own_settings((n for n in own if n.resource_type in ("model", "test")), project)
         self._models = [model for model in models.values() if model.config.enabled]
-        self.tables = {
-            model.name: Table(model.database, model.schema, model.identifier, model.description)
-            for model in self._models
-        }
+        self.tables = {model.name: table_of(model) for model in self._models}
+        self.built: dict[str, Table] = {}  # by the last command
+        self.responses: list[dict[str, Any]] = []  # the adapter's, to that command's queries
+        self._own_nodes = own
         self._marts = {m.unique_id: m for m in self._models if m.config.meta["kind"] == "mart"}
         self._marts_built: dict[str, Any] = {}  # the latest result of each
         self.lineage = Lineage(self._manifest)
@@ -81,8 +82,16 @@ class Dbt:
 
     def build(self, config: Config, var: dict[str, Any], select: str, exclude: str) -> list[Check]:
         """Builds the selected nodes of liftmart's, and returns a check for each data test."""
+        self.built, self.responses = {}, []
+        inline = [m for m in self._models if m.is_ephemeral_model and not m.compiled]
+        forget_compiled(node for node in self._own_nodes if not node.is_ephemeral_model)
         with firing((), (), set()):
-            outcome = self._invoke([*_building(select), "--exclude", exclude], var)
+            outcome = self._invoke(
+                [*_building(select), "--exclude", exclude, "--no-populate-cache"], var
+            )
+        done = [r.node for r in outcome.result if r.status == "success"]
+        self.built = {model.name: table_of(model) for model in done + inline if model.compiled}
+        self.responses = [result.adapter_response for result in outcome.result]
         results = sorted(outcome.result, key=lambda result: result.node.name)
         for failure in self.failures(results, config).values():
             raise failure
@@ -92,6 +101,10 @@ class Dbt:
             for r in results
             if r.node.resource_type == "test"
         ]
+
+    def start_again(self) -> None:
+        """Before the same models are built with another var."""
+        forget_compiled(self._models)
 
     def build_users(
         self,

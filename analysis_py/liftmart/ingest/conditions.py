@@ -143,7 +143,7 @@ def requoted(
     The `mixed` columns hold numbers and words. Where it takes one for a number, a word is NULL.
     """
     values, kinds = (
-        {column: warehouse.quoted(column) for column in columns},
+        {column: warehouse.own_name(column) for column in columns},
         implied_kinds(condition, ()),
     )
     values |= {

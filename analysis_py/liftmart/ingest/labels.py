@@ -94,7 +94,8 @@ class Labels:
             meant = {written: change.meant for change in changes for written in change.written}
             yield column, changes
         for column in self.among([variant]):
-            rows = self._counts(column, *by).cast(dict.fromkeys(by, pl.String)).rows()
+            counted = self._counts(column, *by)
+            rows = counted.with_columns(pl.nth(range(1, len(by) + 1)).cast(pl.String)).rows()
             changes = []
             rows_of = defaultdict(list)
             for row in rows if by else ():
@@ -114,11 +115,7 @@ class Labels:
     def among(self, lowered: Collection[str]) -> list[str]:
         """Those of these columns that hold text."""
         wanted = [column for column in dict.fromkeys(self.columns) if column.lower() in lowered]
-        if not wanted:
-            return []
-        listed = ", ".join(map(self.warehouse.quoted, wanted))
-        empty = self.warehouse.query(f"select {listed} from {self.relation} as labelled limit 0")
-        return [c for c, kind in zip(wanted, empty.dtypes, strict=True) if kind == pl.String]
+        return self.warehouse.text_columns(self.relation, wanted) if wanted else []
 
     def shapes(self, column: str) -> dict[str, int]:
         shapes = value_shapes(self.warehouse, self.relation, column)

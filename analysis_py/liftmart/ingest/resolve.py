@@ -4,6 +4,7 @@ import glob
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +25,7 @@ from liftmart.ingest.scans import Scan
 from liftmart.ingest.stray_words import are_mostly_times, are_numbers_or_words, stray_word
 from liftmart.ingest.uses import uses_of
 from liftmart.warehouse import Table, Warehouse
+from liftmart.warehouse.duckdb_file import peek
 from liftmart.warehouse.tables import parquet_rows
 
 REHEARSAL_LEDGER = "int_liftmart__rehearsal_ledger"
@@ -40,7 +42,7 @@ class Sources:
     relation_of: Callable[[str], str]  # a ref
     files: dict[str, Files] = field(default_factory=dict)
     columns: dict[str, list[str]] = field(default_factory=dict)
-    relations: dict[str, str] = field(default_factory=dict)  # as the warehouse reads them
+    relations: dict[str, str] = field(default_factory=dict)  # as `_reader_of` reads them
     settings: dict[str, dict[str, Any]] = field(
         default_factory=dict
     )  # that dbt needs beside the config's
@@ -49,6 +51,7 @@ class Sources:
     narrowed: dict[str, Narrowed] = field(default_factory=dict)  # the sources in raw relations
     scans: dict[str, Scan] = field(default_factory=dict)  # of the logs in partitioned tables
     _raw: dict[str, RawTable] = field(default_factory=dict)  # of those that are yet to be narrowed
+    _exposed: dict[str, str] = field(default_factory=dict)  # files, as a server has them
     _numbers: Iterator[int] = field(default_factory=itertools.count)
 
     def use_scans(self, scans: dict[str, Scan]) -> list[str]:
@@ -115,14 +118,13 @@ class Sources:
     ) -> None:
         """Looks at their values. `whole` has the experiments that the run leaves out."""
         self.narrow(config, labels, beside)
+        self._expose([label for label in labels if label in self.files], beside)
         mixed: dict[str, list[str]] = {}
         for label in (label for label in labels if label in self.relations):
-            with blaming(place_of_source(label, config)):
-                settings = self._located(config, label, beside)
-                scan = self._scan(config, label)
-                texts = Labels(
-                    config, label, self.columns[label], self.relations[label], self.warehouse, scan
-                )
+            with blaming(place_of_source(label, config)), self._reader_of(label) as reader:
+                settings = self._located(config, label)
+                columns, scan = self.columns[label], self._scan(config, label)
+                texts = Labels(config, label, columns, self.relations[label], reader, scan)
                 spellings = texts.find(whole)
                 settings["spellings"] = {
                     c: list(map(asdict, found)) for c, found in spellings.items()
@@ -181,35 +183,39 @@ class Sources:
     def _scan(self, config: Config, label: str) -> Scan:
         return self.scans.get(label) or Scan.of(config.sources[label], self.warehouse)
 
-    def _located(self, config: Config, label: str, beside: Table) -> dict[str, Any]:
-        """Where dbt finds its files. A warehouse that can't read files is given them as a relation."""
-        files, origin = self.files.get(label), config.sources[label].origin
-        if (
-            label in self.narrowed
-            or self._scan(config, label).partitions
-            or (files and files.query)
-        ):
-            return {"narrowed": self.relations[label], "shown_as": origin, "where": None}
-        return (
-            (self._files_located(files, label, origin, beside) | {"where": None}) if files else {}
-        )
+    def _reader_of(self, label: str) -> AbstractContextManager[Warehouse]:
+        """Files are looked at where they lie, which spares a server the queries."""
+        if label in self._exposed:
+            return peek(self.scratch / "no_warehouse.duckdb", "main")
+        return nullcontext(self.warehouse)
 
-    def _files_located(
-        self, files: Files, label: str, origin: str | None, beside: Table
-    ) -> dict[str, Any]:
-        if self.warehouse.reads_files:
-            return {
-                "path": [glob.escape(str(p)) for p in files.paths],
-                "is_tidied": not files.types,
-            }
-        if label not in self.loaded:
-            self.loaded[label] = beside.named(f"liftmart_source_{len(self.loaded)}")
-            try:
-                self.warehouse.expose(files.paths, self.loaded[label])
-            except WarehouseError as error:
-                raise WarehouseError(f"{label} ({origin}): {error}") from None
-            self.relations[label] = self.warehouse.relation(self.loaded[label])
-        return {"path": None, "relation": self.relations[label], "shown_as": origin}
+    def _expose(self, labels: Collection[str], beside: Table) -> None:
+        """A warehouse that can't read files is given them as relations."""
+        new = [label for label in labels if label not in self._exposed]
+        if self.warehouse.reads_files or not new:
+            return
+        name = f"liftmart_source_{len(self._exposed)}"
+        self.loaded[name] = beside.named(name)
+        try:
+            found = self.warehouse.expose([self.files[own].paths for own in new], self.loaded[name])
+        except WarehouseError as error:
+            raise WarehouseError(
+                f"The files of {', '.join(new)} can't be loaded. {error}"
+            ) from None
+        self._exposed |= dict(zip(new, found, strict=True))
+
+    def _located(self, config: Config, label: str) -> dict[str, Any]:
+        """Where dbt finds its rows, unless that is where the config says."""
+        files, shown = self.files.get(label), {"shown_as": config.sources[label].origin}
+        if label in self._exposed:
+            return shown | {"path": None, "relation": self._exposed[label], "where": None}
+        is_narrowed = label in self.narrowed or self._scan(config, label).partitions
+        if is_narrowed or (files and files.query):
+            return shown | {"narrowed": self.relations[label], "where": None}
+        if not files:
+            return {}
+        paths = [glob.escape(str(path)) for path in files.paths]
+        return {"path": paths, "is_tidied": not files.types, "where": None}
 
     def _read(self, label: str) -> Files | Narrowed | None:
         return self.files.get(label) or self.narrowed.get(label)
@@ -230,7 +236,8 @@ class Sources:
         self, config: Config, label: str, texts: Labels, mixed: list[str]
     ) -> list[str]:
         """Of the text columns that are used as measures, returns those that hold times."""
-        source, relation, times = config.sources[label], self.relations[label], []
+        source, relation, times = config.sources[label], texts.relation, []
+        warehouse = texts.warehouse
         for column in texts.among(uses_of(config, label).uniform - set(map(str.lower, mixed))):
             shapes = texts.shapes(column)
             if are_mostly_times(shapes, source):
@@ -238,11 +245,11 @@ class Sources:
             elif found := stray_word(shapes, source):
                 (word, complaint), file = found, source.origin
                 if label in self.files and not self.files[label].types:
-                    has_it = self.warehouse.among(f"trim({self.warehouse.quoted(column)})", [word])
+                    has_it = warehouse.among(f"trim({warehouse.quoted(column)})", [word])
                     query = (
                         f"select min(liftmart_file) as file from {relation} as given where {has_it}"
                     )
-                    file = self.warehouse.query(query).item()
+                    file = warehouse.query(query).item()
                 raise InputError(
                     f'{label}, {file}, column {column}: "{" ".join(word[:60].splitlines())}" {complaint}',
                     needs_of(config, label).places.get(column.lower(), ()),

@@ -22,15 +22,20 @@ def read_marts(read: Callable[[str], pl.DataFrame], sections: Mapping[str, Secti
         "analysis_status": status,
         "run_history": runs.sort("started_at") if runs.width else runs,
     }
-    for mart in (
+    rest = (mart for mart in marts_read(sections) if mart not in marts)
+    return marts | {mart: _in_order(read(mart), names) for mart in rest}
+
+
+def marts_read(sections: Mapping[str, Section]) -> list[str]:
+    shared = (
+        "analysis_status",
+        "run_history",
         "log_volume",
         "log_outages",
         "log_reads",
         "validation_results",
-        *(name for s in sections.values() for name in s.READS),
-    ):
-        marts[mart] = _in_order(read(mart), names)
-    return marts
+    )
+    return [*shared, *(name for section in sections.values() for name in section.READS)]
 
 
 def _in_order(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:

@@ -3,6 +3,7 @@
 import shutil
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
@@ -19,6 +20,7 @@ from liftmart.guard.engine import start_importing
 from liftmart.ingest.needs import needs_of, place_of_source
 from liftmart.ingest.resolve import Sources
 from liftmart.runs.batches import batch_counts
+from liftmart.runs.fetching import FOR_THE_GUARD, FOR_THE_RESULTS
 from liftmart.runs.finality import Finality
 from liftmart.runs.guarding import Guarding
 from liftmart.runs.misplaced_state import adopt_misplaced_state
@@ -27,8 +29,8 @@ from liftmart.runs.reuse import Reuse
 from liftmart.runs.user_models import UserModels
 from liftmart.runs.variables import Var, add_sources, graph_var, metrics_beyond, run_var
 from liftmart.runs.workspace import Workspace
-from liftmart.studies.kind import Built
-from liftmart.warehouse import Row, Table
+from liftmart.studies.kind import EXPERIMENTS_AT_ONCE, OF_EACH_EXPERIMENT, Built
+from liftmart.warehouse import Column, Row, Table
 from liftmart.warehouse.duckdb_file import WORKING_DATABASE, DuckDBFile
 
 Progress = Callable[[str], None]
@@ -71,6 +73,7 @@ class Builder:
         self._dbt = Dbt(workspace.project, workspace.scratch, self._cache, graph)
         self._warehouse.tables = self._dbt.tables
         self._warehouse.published = {**self._warehouse.published, **self._dbt.published}
+        self._warehouse.clear_leftovers(self._dbt.tables.values())
         if not rehearsal:
             adopt_misplaced_state(self._dbt, self._warehouse)
         self._users = UserModels(self._dbt, config, full_refresh)
@@ -107,6 +110,8 @@ class Builder:
     ) -> Built:
         self._progress("Reading the sources")
         self._users.build_sources(config)
+        self._dbt.start_again()
+        self._warehouse.built.clear()
         waiting = self._may_read_profiles(config)
         self._read(config, [label for label in config.sources if label not in waiting])
         var = run_var(config, self._whole, self._sources, as_of)
@@ -132,6 +137,7 @@ class Builder:
             return Built(config, self._warehouse, as_of, has_times, names, has_days)
         unread = [] if config.logs_in_use else ["int_liftmart__events"]
         self._run_dbt(config, var, _studies_of(config), unread)
+        self._warehouse.prefetch(FOR_THE_RESULTS)
         return Built(config, self._warehouse, as_of)
 
     def _expect(self, config: Config, var: Var, labels: list[str]) -> None:
@@ -149,6 +155,7 @@ class Builder:
             self.ledger = self._warehouse.tables["stg_liftmart__ledger"]
         else:
             self._run_dbt(config, var, [_LOGS], [])
+        self._warehouse.prefetch(FOR_THE_GUARD)
         if self.partitioning:
             self.partitioning.check(config)
         var["expired_logs"] = finality.check(config, as_of) if finality else []
@@ -183,6 +190,9 @@ class Builder:
         }
         unneeded = [_EXPECTATIONS, *(tag for tag, is_needed in needs.items() if not is_needed)]
         self.checks += self._run_dbt(config, var, ["package:liftmart"], _GUARDED + later + unneeded)
+        few = OF_EACH_EXPERIMENT if len(names) <= EXPERIMENTS_AT_ONCE else ()
+        warehouse.prefetch(FOR_THE_RESULTS + few)
+        self._describe_profiles()
         if waiting:
             assert isinstance(warehouse, DuckDBFile)
             others = warehouse.among("experiment_id", self._whole.experiments.keys() - to_build)
@@ -192,6 +202,15 @@ class Builder:
                 self._expect(config, var, waiting)
                 self._run_dbt(config, var, studies, [])
         return names
+
+    def _describe_profiles(self) -> None:
+        """On a server, where Python describes the columns of what it publishes."""
+        warehouse, model = self._warehouse, "int_liftmart__column_descriptions"
+        if model in warehouse.built:
+            table = self._dbt.published["experiment_profiles"]
+            own = [Column(name, "", text) for name, text in warehouse.read(model).rows()]
+            described = replace(table, columns=table.columns + own)
+            warehouse.published = {**warehouse.published, table.name: described}
 
     def state_of_logs(self, config: Config) -> Collection[str]:
         """The models that the next run adds to. `config` is what the run publishes."""
@@ -250,7 +269,8 @@ class Builder:
             for selectors in (select, [*exclude, "test_name:unique_key"])
         )
         try:
-            return self._dbt.build(config, var, selected, excluded)
+            known = {"column_types": self._warehouse.known_types}
+            return self._dbt.build(config, var | known, selected, excluded)
         except UnreadableValue as error:
             stops = list(error.stops)
             if error.label in config.sources:
@@ -263,6 +283,8 @@ class Builder:
                 if error.label == f"{k}.{n}.{side}"
             ]
             raise InputError(str(error), stops) from None
+        finally:
+            self._warehouse.note_built(self._dbt.built, self._dbt.responses)
 
     def _may_read_profiles(self, config: Config) -> list[str]:
         """Studies' relations, which may be experiment_profiles or a view of it, so they wait for it."""

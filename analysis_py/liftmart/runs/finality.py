@@ -269,7 +269,9 @@ class Finality:
 
     @cached_property
     def _published_columns(self) -> list[str]:
-        return self.warehouse.column_names(self.published["experiment_profiles"])
+        return [
+            c.name for c in self.warehouse.columns(self.warehouse.published["experiment_profiles"])
+        ]
 
     @cached_property
     def _ledger(self) -> pl.DataFrame:

@@ -38,6 +38,7 @@ class History:
             )
         else:
             self._journal.close("published", 0, None)
+        self._journal.entry.bytes_scanned = self._store.warehouse.bytes_scanned()
         known = set(self._store.warehouse.read_published("run_history")["run_id"])
         entries = sorted(
             (e for e in self._journal.unpublished() if e.run_id not in known),

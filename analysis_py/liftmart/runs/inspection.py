@@ -14,7 +14,7 @@ from liftmart.dbt.runner import Dbt
 from liftmart.errors import InputError, WarehouseError
 from liftmart.guard.data_docs import build_data_docs
 from liftmart.ingest.resolve import Sources
-from liftmart.report import read_marts, write_report
+from liftmart.report import marts_read, read_marts, write_report
 from liftmart.report.sections import Origin
 from liftmart.runs.plan import RunPlan
 from liftmart.runs.redaction import Redactor
@@ -65,6 +65,7 @@ def rebuild_report(config: str | Path = "liftmart.yml", *, target: str | None = 
     settings = read_config(path)
     project = find_project(settings, path, target)
     with reading(project) as warehouse:
+        warehouse.prefetch_published(marts_read(SECTIONS))
         marts = read_marts(warehouse.read_published, SECTIONS)
     if marts["run_history"].is_empty():
         raise InputError(f"{project.place} has no results. Call `liftmart run` first.")

@@ -24,6 +24,7 @@ class Entry(BaseModel):
     exit_code: int | None = None
     error: str | None = None
     seconds: float | None = None
+    bytes_scanned: int | None = None
 
 
 class Journal:

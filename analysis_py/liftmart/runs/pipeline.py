@@ -14,6 +14,7 @@ from liftmart.errors import LiftmartError, combined
 from liftmart.report import read_marts, write_report
 from liftmart.report.sections import Marts, Origin
 from liftmart.runs.build import Builder, Progress, moment, silent
+from liftmart.runs.fetching import AT_THE_START, marts_of
 from liftmart.runs.finality import AreFinal, Finality
 from liftmart.runs.journal import Journal
 from liftmart.runs.locks import Locks
@@ -120,6 +121,7 @@ def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, Lif
         journal = Journal(place / f"unpublished-{project.name}", when, only, progress)
         journal.step("Starting")
         warehouse = workspace.warehouse
+        warehouse.prefetch_published(AT_THE_START)
         store = Store(workspace.warehouse)
         owner = identity(settings, path, project)
         store.check()
@@ -144,6 +146,7 @@ def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, Lif
                 plan, errors = _analyse(plan, builder, results, journal, reuse, finality)
             earlier = warehouse.read_published("analysis_status").to_dicts()
             plan = plan.sparing([(r["kind"], r["name"]) for r in earlier if r["run_id"]], only)
+            warehouse.prefetch_published(marts_of({kind for kind, _ in plan.reused}))
             rows = results.frames(plan, builder.checks if builder else None)
             statuses = results.statuses(plan, earlier, builder is not None)
             validations = results.validations(plan, builder.guarding.suites if builder else {})

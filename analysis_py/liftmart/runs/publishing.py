@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from liftmart.errors import LiftmartError, combined
-from liftmart.report import read_marts
+from liftmart.report import marts_read, read_marts
 from liftmart.report.sections import Marts
 from liftmart.runs.build import Builder
 from liftmart.runs.decisions import Decisions
@@ -40,7 +40,7 @@ class Publisher:
         self.outbox.add(decisions.news())
         if plan.left_out("experiment"):
             store.upgrade_results()
-        with warehouse.transaction():
+        with warehouse.transaction(store.vouching):
             for name, own in whole_marts.items():
                 store.write(name, own)
             store.write("liftmart_project", [owner])
@@ -77,6 +77,7 @@ class Publisher:
         if self.builder and self.full_refresh:
             self._history.redact_stored()
             self.builder.forget_logs()
+        self.store.warehouse.prefetch_published(marts_read(SECTIONS))
         marts = read_marts(self.store.warehouse.read_published, SECTIONS)
         # A DuckDB file can't be written once it is published, so what was sent is noted just before.
         if failure:

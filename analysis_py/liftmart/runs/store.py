@@ -25,13 +25,21 @@ class Store:
         self.warehouse = warehouse
         self._descriptions = warehouse.descriptions(warehouse.schema)
 
+    @property
+    def vouching(self) -> list[Table]:
+        """The tables by which a later run knows that it may reuse the rest."""
+        names = "liftmart_digests", EXPERIMENT_STATE[-1]
+        return [table for name, table in self.warehouse.published.items() if name in names]
+
     def check(self) -> None:
         """Refuses a warehouse of a later format, or one in which a mart's name is someone else's."""
         warehouse = self.warehouse
         marts = {*warehouse.published, *EXPERIMENT_MARTS, *_LOG_MARTS}
         has_all = self._descriptions.keys() >= _PLAINLY_NAMED
         # liftmart describes every table that it makes. Users describe theirs too, and may well have one of those names.
-        for name, description in self._descriptions.items():
+        # A restored backup may have lost every description, which then says nothing.
+        are_lost = self._descriptions.get("liftmart_format", "") is None
+        for name, description in {} if are_lost else self._descriptions.items():
             is_theirs = (
                 name in _PLAINLY_NAMED
                 and not has_all

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from liftmart.dbt.connection import connected
 from liftmart.dbt.project import OWN_PROJECT, DbtProject, result_tables
 from liftmart.errors import WarehouseError
 from liftmart.warehouse import Warehouse, files
@@ -26,7 +27,7 @@ class Workspace:
 
 @contextmanager
 def reading(project: DbtProject) -> Iterator[Warehouse]:
-    with peek(project.file, project.schema) if project.file else _server(project) as warehouse:
+    with peek(project.file, project.schema) if project.file else connected(project) as warehouse:
         yield warehouse
 
 
@@ -35,8 +36,11 @@ def working(project: DbtProject) -> Iterator[Workspace]:
     """Takes turns with other runs."""
     with files.scratch_folder(project.home / project.name) as scratch, ExitStack() as stack:
         if not project.file:
-            warehouse = stack.enter_context(_server(project, takes_turn=True))
-            yield Workspace(project, warehouse, scratch, publish=lambda _: None)
+            server = stack.enter_context(connected(project))
+            stack.enter_context(
+                server.turn(files.WAIT_SECONDS, scratch.parent / f"turn-{project.name}")
+            )
+            yield Workspace(project, server, scratch, publish=lambda _: None)
             return
         copy = stack.enter_context(
             files.working_copy(project.file, scratch, project.folder != OWN_PROJECT)
@@ -69,25 +73,6 @@ def _shared_file(project: DbtProject) -> Iterator[DuckDBFile]:
     finally:
         # Left open, dbt's connection keeps the file locked.
         DuckDBConnectionManager.close_all_connections()
-
-
-@contextmanager
-def _server(project: DbtProject, takes_turn: bool = False) -> Iterator[Warehouse]:
-    if project.output["type"] == "spark":
-        from liftmart.warehouse.spark import Spark
-
-        yield Spark(project.credentials().server_side_parameters, project.schema)
-        return
-
-    from dbt.adapters.postgres.connections import PostgresConnectionManager
-
-    from liftmart.warehouse.postgres import Postgres
-
-    with closing(_open(project, PostgresConnectionManager)) as handle:
-        warehouse = Postgres(handle, project.schema)
-        if takes_turn:
-            warehouse.take_turn(files.WAIT_SECONDS)
-        yield warehouse
 
 
 def _open(project: DbtProject, manager: Any) -> Any:

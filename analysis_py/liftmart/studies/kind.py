@@ -12,7 +12,17 @@ from liftmart.config import Config
 from liftmart.report.sections import Section
 from liftmart.warehouse import Row, Rows, Warehouse
 
-_EXPERIMENTS_AT_ONCE = 10
+EXPERIMENTS_AT_ONCE = 10
+OF_EACH_EXPERIMENT = (
+    "experiment_moments",
+    *(
+        f"int_liftmart__{name}"
+        for name in (
+            *("analyses", "level_moments", "distributions", "period_moments"),
+            *("conflicts", "crossovers", "unknown_attributes", "link_counts"),
+        )
+    ),
+)
 
 
 @dataclass(frozen=True)
@@ -41,8 +51,10 @@ class Built:
         """The next few experiments' rows are fetched too, since each query is a scan."""
         if experiment not in self._fetched.get(model, {}):
             first = self.experiments.index(experiment)
-            names = self.experiments[first : first + _EXPERIMENTS_AT_ONCE]
-            rows = self.warehouse.read(model, self.warehouse.among("experiment_id", names))
+            names = self.experiments[first : first + EXPERIMENTS_AT_ONCE]
+            where = self.warehouse.among("experiment_id", names)
+            self.warehouse.prefetch(OF_EACH_EXPERIMENT, where)
+            rows = self.warehouse.read(model, where)
             self._fetched[model] = {name: rows.filter(experiment_id=name) for name in names}
         return self._fetched[model][experiment]
 

@@ -2,7 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import ClassVar
 import polars as pl
 
 from liftmart.warehouse.macros import field_macros
-from liftmart.warehouse.tables import Column, Table, literal, quoted
+from liftmart.warehouse.tables import Column, Row, Table, literal, quoted
 
 _NUMERIC = re.compile(r"int|double|float|real|decimal|numeric", re.IGNORECASE)
 
@@ -38,6 +38,8 @@ class Warehouse(ABC):
         self.database, self.schema = database, schema
         self.tables: Mapping[str, Table] = {}
         self.published: Mapping[str, Table] = {}
+        self.built: set[str] = set()  # the models that the run's latest attempt has reached
+        self.known_types: dict[str, dict[str, str]] = {}  # by relation, so that dbt need not ask
 
     @abstractmethod
     def query(self, sql: str) -> pl.DataFrame: ...
@@ -56,19 +58,28 @@ class Warehouse(ABC):
     @abstractmethod
     def version(self) -> str: ...
 
-    @abstractmethod
     def _hold(self, frame: pl.DataFrame, columns: list[Column]) -> str:
         """A relation with the frame's rows, until the next call."""
-
-    def expose(self, files: list[Path], table: Table) -> None:
-        """Makes Parquet files readable as that relation, where dbt can't read them itself."""
         raise NotImplementedError
+
+    def expose(self, files: Sequence[list[Path]], table: Table) -> list[str]:
+        """A relation for each list of Parquet files, where dbt can't read them. Their rows may go in `table`."""
+        raise NotImplementedError
+
+    def bytes_scanned(self) -> int | None:
+        """By the run so far, dbt's queries included, if the warehouse reports it."""
+        return None
 
     @abstractmethod
     def column_types(self, relation: str) -> dict[str, str]: ...
 
     def column_names(self, relation: str) -> list[str]:
         return list(self.column_types(relation))
+
+    def text_columns(self, relation: str, names: Sequence[str]) -> list[str]:
+        listed = ", ".join(map(self.quoted, names))
+        empty = self.query(f"select {listed} from {relation} as labelled limit 0")
+        return [name for name, kind in zip(names, empty.dtypes, strict=True) if kind == pl.String]
 
     def store(self, query: str, table: Table, file: Path) -> str:
         """A relation with the query's rows, which are put in that table or else in that file."""
@@ -95,7 +106,12 @@ class Warehouse(ABC):
         return f"timezone({self.literal(zone)}, {instant})"
 
     def quoted(self, name: str) -> str:
+        """A column of the user's, in the letter case that the warehouse reported."""
         return quoted(name)
+
+    def own_name(self, name: str) -> str:
+        """A column that liftmart made, as the macro `quoted` writes it."""
+        return self.quoted(name)
 
     def stored_name(self, name: str) -> str:
         """A column's name as the warehouse reports it."""
@@ -110,23 +126,40 @@ class Warehouse(ABC):
         )
 
     def relation(self, table: Table) -> str:
+        """It needs an alias in a query, since it may be a subquery."""
+        return f"(\n{table.query}\n)" if table.is_inline else self.full_name(table)
+
+    def full_name(self, table: Table) -> str:
         return ".".join(map(self.quoted, filter(None, [table.database, table.schema, table.name])))
 
     def mart(self, name: str) -> Table:
         return Table(self.database, self.schema, name)
 
     def read(self, name: str, where: str = "true", columns: str = "*") -> pl.DataFrame:
-        return self.query(f"select {columns} from {self.relation(self.tables[name])} where {where}")
+        return self.select(self.tables[name], where, columns)
 
     def read_published(self, name: str, where: str = "true") -> pl.DataFrame:
         """A table that no run has published is a frame with no columns."""
         table = self.published.get(name) or self.mart(name)
-        if not self.columns(table):
-            return pl.DataFrame()
-        return self.query(f"select * from {self.relation(table)} where {where}")
+        return self.select(table, where) if self.columns(table) else pl.DataFrame()
+
+    def select(self, table: Table, where: str, columns: str = "*") -> pl.DataFrame:
+        return self.query(f"select {columns} from {self.relation(table)} as selected where {where}")
+
+    def note_built(self, tables: Mapping[str, Table], responses: Sequence[Row]) -> None:
+        """After a dbt command. The `responses` are its adapter's."""
+        self.tables = {**self.tables, **tables}
+        self.built.update(tables)
+
+    def prefetch(self, names: Collection[str], where: str = "true") -> None:  # noqa: B027
+        """Where a request is slow, gets these small models at once, for the reads that follow."""
+
+    def prefetch_published(self, names: Collection[str]) -> None:  # noqa: B027
+        """The same for published tables."""
 
     @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self, vouching: Collection[Table] = ()) -> Iterator[None]:
+        """`vouching` tables say that the rest are up to date. If the change can't be atomic, they are emptied first."""
         self.execute("begin")
         try:
             yield
@@ -154,7 +187,7 @@ class Warehouse(ABC):
         else:
             merged = table.named(f"liftmart_merged_{table.name}")
             self.drop(merged)
-            columns = self._merged(old, new, kept)
+            columns = self.merged(old, new, kept)
             self._create(merged, columns)
             if kept:
                 self._insert(merged, columns, old, self.relation(table), kept)
@@ -170,6 +203,9 @@ class Warehouse(ABC):
         for table in tables:
             self.drop(table)
 
+    def clear_leftovers(self, tables: Iterable[Table]) -> None:  # noqa: B027
+        """Drops any of these working tables that a run left when it was killed."""
+
     def _changes_in_place(self, kept: RowsToKeep | None) -> bool:
         return True
 
@@ -182,9 +218,7 @@ class Warehouse(ABC):
         if source:
             self.execute(f"insert into {relation} select * from {source}")
 
-    def _merged(
-        self, old: list[Column], new: list[Column], kept: RowsToKeep | None
-    ) -> list[Column]:
+    def merged(self, old: list[Column], new: list[Column], kept: RowsToKeep | None) -> list[Column]:
         if not kept or not kept.with_own_columns:
             return new
         earlier = {column.name.lower(): column for column in old}

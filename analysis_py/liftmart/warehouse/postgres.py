@@ -1,18 +1,18 @@
-"""A Postgres database. Marts are changed in place, so views and grants on them last."""
+"""A Postgres database, where a transaction can change columns too."""
 
 import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, ClassVar
 
 import duckdb
 import polars as pl
-import psycopg2
 
 from liftmart.errors import WarehouseError
-from liftmart.warehouse.base import Warehouse
-from liftmart.warehouse.tables import Column, Table, parquet_rows
+from liftmart.warehouse.changes import Statements
+from liftmart.warehouse.server import Server
+from liftmart.warehouse.tables import Column, Table, frame_of, parquet_rows, tables_of
 
 _BY_OID: dict[int, pl.DataType] = {
     16: pl.Boolean(),
@@ -32,20 +32,63 @@ _CITIES = {
     "EET": "Europe/Athens",
     "WET": "Europe/Lisbon",
 }
-_NESTED = "struct", "list", "array", "map", "variant"  # loaded as the text of their JSON
-_LOADED_AS = {
-    "BOOLEAN": "boolean",
-    **dict.fromkeys(["TINYINT", "SMALLINT", "INTEGER", "BIGINT"], "bigint"),
-    **dict.fromkeys(["UTINYINT", "USMALLINT", "UINTEGER"], "bigint"),
-    **dict.fromkeys(["UBIGINT", "HUGEINT", "DECIMAL"], "numeric"),
-    **dict.fromkeys(["FLOAT", "DOUBLE"], "double precision"),
-    "DATE": "date",
-    **dict.fromkeys(["TIMESTAMP", "TIMESTAMP_S", "TIMESTAMP_MS", "TIMESTAMP_NS"], "timestamp"),
-    **dict.fromkeys(["TIMESTAMP WITH TIME ZONE", "TIMESTAMPTZ_NS"], "timestamptz"),
-}
 
 
-class Postgres(Warehouse):
+class _Statements(Statements):
+    def creating(self, table: Table, rows: str | None) -> list[str]:
+        listed = ", ".join(map(self.column, table.columns))
+        filling = [self.inserting(table, rows)] if rows else []
+        creating = f"create table {self.relation(table)} ({listed})"
+        return [creating, *self.describing(table, table.columns), *filling]
+
+    def replacing(self, old: Table, table: Table, rows: str) -> list[str]:
+        relation, wanted = self.relation(table), {c.name.lower(): c for c in table.columns}
+        statements = [f"create temp table replacement as {rows}", *self.emptying(table)]
+        for column in old.columns:
+            if not (new := wanted.pop(column.name.lower(), None)):
+                statements += self.removing(table, [column])
+                continue
+            name = self.name(new.name)
+            if new.name != column.name:
+                statements.append(
+                    f"alter table {relation} rename {self.name(column.name)} to {name}"
+                )
+            if new.type != column.type:
+                statements.append(f"alter table {relation} alter {name} type {new.type} using null")
+        return [
+            *statements,
+            *(self.adding(table, list(wanted.values())) if wanted else []),
+            self.inserting(table, "select * from pg_temp.replacement"),
+            "drop table pg_temp.replacement",
+            *self.describing(table, table.columns),
+        ]
+
+    def storing(self, table: Table, rows: str) -> list[str]:
+        relation = self.relation(table)
+        return [self.dropping(table), f"create table {relation} as {rows}", f"analyze {relation}"]
+
+    def adding(self, table: Table, columns: list[Column]) -> list[str]:
+        return super().adding(table, columns) + self.describing(table, columns)
+
+    def removing(self, table: Table, columns: list[Column]) -> list[str]:
+        """A column that a view reads stays, and is empty."""
+        in_views = self.warehouse.query(f"""
+            select attname from pg_attribute
+            join pg_depend on refobjid = attrelid and refobjsubid = attnum and classid = 'pg_rewrite'::regclass
+            where attrelid = to_regclass({self.literal(self.relation(table))})
+        """)["attname"]
+        unread = [column for column in columns if column.name not in in_views]
+        return super().removing(table, unread) if unread else []
+
+    def dropping(self, table: Table) -> str:
+        """Only working relations are dropped, and they take the views on them along."""
+        return f"{super().dropping(table)} cascade"
+
+    def column(self, column: Column) -> str:
+        return f"{self.name(column.name)} {column.type}"
+
+
+class Postgres(Server):
     types: ClassVar = {
         **{name: name for name in ("text", "bigint", "boolean", "date")},
         "double": "double precision",
@@ -53,46 +96,87 @@ class Postgres(Warehouse):
     }
     dialect = "postgres"
     fence = "offset 0"
+    wide_type = "numeric"
+    statements = _Statements
+    longest_query = 10**8
 
-    def __init__(self, connection: Any, schema: str) -> None:
-        super().__init__(None, schema)
-        connection.commit()
-        connection.autocommit = True
-        self._connection = connection
+    def __init__(self, adapter: Any, database: str | None, schema: str) -> None:
+        super().__init__(adapter, None, schema)
+        self.handle.commit()
+        self.handle.autocommit = True
+        self._type_names: dict[int, str] = {}
 
     def query(self, sql: str) -> pl.DataFrame:
         with self._cursor() as cursor:
             cursor.execute(sql)
-            rows, described = cursor.fetchall(), cursor.description
-        return pl.DataFrame(
-            pl.Series(c.name, [row[i] for row in rows], _BY_OID.get(c.type_code), strict=False)
-            for i, c in enumerate(described)
-        )
+            kinds = {c.name: _BY_OID.get(c.type_code) for c in cursor.description}
+            return frame_of(cursor.fetchall(), kinds)
 
     def execute(self, sql: str) -> None:
         with self._cursor() as cursor:
             cursor.execute(sql)
 
-    def columns(self, table: Table) -> list[Column]:
-        found = self.query(f"""
-            select attname, format_type(atttypid, atttypmod), coalesce(col_description(attrelid, attnum), '')
-            from pg_attribute
-            where attrelid = to_regclass({self.literal(self.relation(table))}) and attnum > 0 and not attisdropped
-            order by attnum
-        """)
-        return [Column(*row) for row in found.rows()]
-
-    def column_types(self, relation: str) -> dict[str, str]:
+    def describe(self, sql: str) -> list[Column]:
         with self._cursor() as cursor:
-            cursor.execute(f"select * from {relation} as described limit 0")
-            codes = {column.name: column.type_code for column in cursor.description}
-            cursor.execute("select format_type(unnest(%s::oid[]), null)", [list(codes.values())])
-            return dict(zip(codes, (kind for (kind,) in cursor.fetchall()), strict=True))
+            cursor.execute(f"{sql} limit 0")
+            described = cursor.description
+        if not self._type_names:
+            self._type_names = dict(
+                self.query(
+                    "select oid::bigint as code, format_type(oid, null) as name from pg_type"
+                ).rows()
+            )
+        return [Column(c.name, self._type_names.get(c.type_code, "unknown")) for c in described]
 
-    def store(self, query: str, table: Table, file: Path) -> str:
-        relation = super().store(query, table, file)
+    def read_catalog(self, schema: str) -> dict[str, Table]:
+        found = self.query(f"""
+            select relname, relkind = 'v' as is_view, obj_description(pg_class.oid, 'pg_class'),
+                attname, format_type(atttypid, null), col_description(attrelid, attnum)
+            from pg_class join pg_attribute on attrelid = pg_class.oid and attnum > 0 and not attisdropped
+            where relnamespace = to_regnamespace({self.literal(self.quoted(schema))})
+                and relkind in ('r', 'p', 'v', 'm', 'f')
+            order by relname, attnum
+        """)
+        return tables_of(None, schema, found.rows())
+
+    def has_schema(self, schema: str) -> bool:
+        name = self.literal(self.quoted(schema))
+        return bool(self.query(f"select to_regnamespace({name}) is not null").item())
+
+    def load(self, file: Path, table: Table) -> str:
+        relation, listed = self.relation(table), ", ".join(map(self.sql.column, table.columns))
+        self.run([self.sql.dropping(table), f"create unlogged table {relation} ({listed})"])
+        with duckdb.connect() as reader, self._cursor() as cursor:
+            rows = reader.sql(f"select columns(*)::varchar from {parquet_rows([file])}")
+            for batch in rows.to_arrow_reader(100_000):
+                text = pl.DataFrame(batch).write_csv(
+                    include_header=False, quote_style="non_numeric"
+                )
+                cursor.copy_expert(f"copy {relation} from stdin (format csv)", io.StringIO(text))
         self.execute(f"analyze {relation}")
         return relation
+
+    def publish(self, before: list[str], within: list[str], after: list[str]) -> None:
+        super().publish([], before + within + after, [])
+
+    @contextmanager
+    def turn(self, seconds: float, note: Path) -> Iterator[None]:
+        """The lock goes with the connection."""
+        key = self.literal(f"liftmart {self.schema}")
+        try:
+            self.execute(
+                f"set lock_timeout = {round(1000 * seconds)}; select pg_advisory_lock(hashtext({key}))"
+            )
+        except WarehouseError:
+            busy = f"Another run is writing the schema {self.schema}."
+            raise WarehouseError(f"{busy} Gave up after {seconds:g} seconds.") from None
+        yield
+
+    def version(self) -> str:
+        return str(self.handle.server_version)
+
+    def full_name(self, table: Table) -> str:
+        return ".".join(map(self.quoted, filter(None, [table.schema, table.name])))
 
     def stored_name(self, name: str) -> str:
         return name.encode()[:63].decode(errors="ignore")
@@ -108,105 +192,10 @@ class Postgres(Warehouse):
             time, own_zone and _CITIES.get(own_zone, own_zone), _CITIES.get(zone, zone)
         )
 
-    def descriptions(self, schema: str) -> dict[str, str | None]:
-        found = self.query(f"""
-            select relname, case when relkind = 'r' then obj_description(oid, 'pg_class') end from pg_class
-            where relnamespace = to_regnamespace({self.literal(self.quoted(schema))})
-        """)
-        return dict(found.rows())
-
-    def version(self) -> str:
-        return str(self._connection.server_version)
-
-    def relation(self, table: Table) -> str:
-        return ".".join(map(self.quoted, filter(None, [table.schema, table.name])))
-
-    def take_turn(self, seconds: float) -> None:
-        """Runs on other machines wait until this connection closes."""
-        self.execute(f"set lock_timeout = {round(1000 * seconds)}")
-        try:
-            self.execute(
-                f"select pg_advisory_lock(hashtext({self.literal('liftmart ' + self.schema)}))"
-            )
-        except WarehouseError:
-            busy = f"Another run is writing the schema {self.schema}."
-            raise WarehouseError(f"{busy} Gave up after {seconds:g} seconds.") from None
-
-    def expose(self, files: list[Path], table: Table) -> None:
-        with duckdb.connect() as reader:
-            rows = reader.sql(f"from {parquet_rows(files)}")
-            kinds = [
-                "text" if k.id in _NESTED else _LOADED_AS.get(str(k).split("(")[0], "text")
-                for k in rows.types
-            ]
-            self.drop(table)
-            self._create(table, [Column(*pair) for pair in zip(rows.columns, kinds, strict=True)])
-            cells = (
-                f"{'to_json' if kind.id in _NESTED else ''}({self.quoted(name)})::varchar as cell_{place}"
-                for place, (name, kind) in enumerate(zip(rows.columns, rows.types, strict=True))
-            )
-            for batch in rows.select(", ".join(cells)).to_arrow_reader(100_000):
-                self._copy(pl.DataFrame(batch), self.relation(table))
-        self.execute(f"analyze {self.relation(table)}")
-
-    def drop(self, table: Table) -> None:
-        """Only for working relations: it takes the views on them along."""
-        relation = self.relation(table)
-        kind = self.query(
-            f"select relkind::text from pg_class where oid = to_regclass({self.literal(relation)})"
-        )
-        if kind.height:
-            self.execute(f"drop {'view' if kind.item() == 'v' else 'table'} {relation} cascade")
-
-    def _create_schema(self, table: Table) -> None:
-        # `if not exists` needs the right to create schemas, even where this one is there.
-        name = self.literal(self.quoted(table.schema))
-        if self.query(f"select to_regnamespace({name}) is null").item():
-            super()._create_schema(table)
-
-    def _hold(self, frame: pl.DataFrame, columns: list[Column]) -> str:
-        listed = ", ".join(f"{self.quoted(column.name)} {column.type}" for column in columns)
-        self.execute(
-            f"drop table if exists pg_temp.new_rows; create temp table new_rows ({listed})"
-        )
-        self._copy(frame, "pg_temp.new_rows")
-        return "pg_temp.new_rows"
-
-    def _copy(self, frame: pl.DataFrame, relation: str) -> None:
-        text = io.StringIO(frame.write_csv(include_header=False, quote_style="non_numeric"))
-        with self._cursor() as cursor:
-            cursor.copy_expert(f"copy {relation} from stdin (format csv)", text)
-
-    def _swap(self, table: Table, built: Table) -> None:
-        old, new = {c.name: c for c in self.columns(table)}, self.columns(built)
-        if not old or table.schema != self.schema:
-            super()._swap(table, built)
-            return
-        relation = self.relation(table)
-        self.execute(f"delete from {relation}")
-        for column in new:
-            name, was = self.quoted(column.name), old.pop(column.name, None)
-            if not was:
-                self.execute(f"alter table {relation} add column {name} {column.type}")
-            elif was.type != column.type:
-                self.execute(f"alter table {relation} alter {name} type {column.type} using null")
-        for name in old.keys() - set(self._columns_in_views(table)):
-            self.execute(f"alter table {relation} drop column {self.quoted(name)}")
-        self._insert(table, new, new, self.relation(built), None)
-        self._describe(table, new)
-        self.drop(built)
-
-    def _columns_in_views(self, table: Table) -> Iterable[str]:
-        return self.query(f"""
-            select attname from pg_attribute
-            join pg_depend on refobjid = attrelid and refobjsubid = attnum and classid = 'pg_rewrite'::regclass
-            where attrelid = to_regclass({self.literal(self.relation(table))})
-        """).to_series()
-
     @contextmanager
     def _cursor(self) -> Iterator[Any]:
-        try:
-            with self._connection.cursor() as cursor:
-                yield cursor
-        except psycopg2.Error as error:
-            raise WarehouseError(f"The warehouse failed: {str(error).strip()}") from error
+        with self.plain_errors(), self.handle.cursor() as cursor:
+            yield cursor
+
+
+WAREHOUSE = Postgres

@@ -1,7 +1,7 @@
 """Tables and their columns, and quoting as standard SQL does it."""
 
 import glob
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -46,6 +46,9 @@ class Table:
     name: str
     description: str = ""
     columns: list[Column] = field(default_factory=list)
+    is_view: bool = False
+    is_inline: bool = False  # an ephemeral model, which is only a `query`, once dbt has compiled it
+    query: str | None = None
 
     def named(self, name: str) -> Self:
         return replace(self, name=name)
@@ -75,3 +78,23 @@ def partitions_of(file: Path) -> dict[str, str]:
     pairs = (folder.split("=") for folder in file.parent.parts if folder.count("=") == 1)
     nulls = "NULL", "__HIVE_DEFAULT_PARTITION__"
     return {key: "" if value in nulls else unquote(value) for key, value in pairs if key}
+
+
+def frame_of(
+    rows: Sequence[Sequence[Any]], kinds: Mapping[str, pl.DataType | None]
+) -> pl.DataFrame:
+    """From a driver's rows. A column of no known kind takes that of its values."""
+    columns = zip(*rows, strict=True) if rows else ([] for _ in kinds)
+    return pl.DataFrame(
+        pl.Series(name, list(values), kind, strict=False)
+        for (name, kind), values in zip(kinds.items(), columns, strict=True)
+    )
+
+
+def tables_of(database: str | None, schema: str, rows: Iterable[Sequence[Any]]) -> dict[str, Table]:
+    """From a catalogue's rows: a table's name, whether it is a view, its comment, and a column's name, type and comment."""
+    tables: dict[str, Table] = {}
+    for name, is_view, comment, column, kind, description in rows:
+        table = Table(database, schema, name, "" if is_view else comment or "", is_view=is_view)
+        tables.setdefault(name, table).columns.append(Column(column, kind, description or ""))
+    return tables

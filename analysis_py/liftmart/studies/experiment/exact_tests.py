@@ -21,7 +21,8 @@ def value_counts(data: ExperimentData, metrics: Collection[str]) -> pl.DataFrame
     rows = warehouse.query(f"""
         select * from (
             select {cell}, count(*) as n, count(*) over (partition by metric) as n_values
-            from {warehouse.relation(warehouse.tables["int_liftmart__units"])} where {own} group by {cell}
+            from {warehouse.relation(warehouse.tables["int_liftmart__units"])} as units
+            where {own} group by {cell}
         ) as counted
         where n_values <= {MAX_VALUES}
     """)

@@ -38,7 +38,7 @@ def read_values(place: str, name: str, study: Impact, warehouse: Warehouse) -> p
     within = [f"time_number {sign} {time_number(period)}" for sign, period in bounds if period]
     limit = (MAX_PERIODS + 1) * len(study.series)
     values = warehouse.query(
-        f"select * from {warehouse.relation(warehouse.tables['int_liftmart__impact_values'])} "
+        f"select * from {warehouse.relation(warehouse.tables['int_liftmart__impact_values'])} as own "
         f"where {warehouse.among('study', [name])} "
         f"and (time_number is null or {' and '.join(within) or 'true'}) limit {limit + 1}"
     )

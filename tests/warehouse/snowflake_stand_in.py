@@ -1,0 +1,97 @@
+"""Snowflake, as fakesnow plays it on DuckDB, held to a few more of the service's rules."""
+
+import io
+import re
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import pytest
+from pytest_socket import disable_socket, enable_socket
+
+LONGEST_STATEMENT = 2**20
+_PIECE = re.compile(r"""'(?:[^'\\]|\\.)*'|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")*)\"""", re.S)
+_COLUMN_COMMENT = re.compile(r"""\s*comment on column (.*)\."(.*?)" is '(.*)'""", re.S)
+
+
+@dataclass
+class Traffic:
+    requests: list[str] = field(default_factory=list)
+    statements: list[str] = field(default_factory=list)
+    comments: dict[str, str] = field(default_factory=dict)  # by column, as last given
+    tags: set[str] = field(default_factory=set)
+    failing: str | None = None  # a pattern for the statements that are to fail
+
+    def reset(self):
+        self.requests, self.statements = [], []
+
+
+def _case_sensitive(sql):
+    """DuckDB ignores letter case, so a quoted name that is not in upper case is marked."""
+
+    def marked(piece):
+        name = piece[1]
+        return f'"{name}§{sum(map(ord, name))}"' if name and name != name.upper() else piece[0]
+
+    return _PIECE.sub(marked, sql)
+
+
+@contextmanager
+def standing_in():
+    disable_socket(allow_unix_socket=True)
+    import fakesnow
+    import snowflake.connector
+    from fakesnow import cursor as fake
+    from fakesnow.variables import Variables
+    from snowflake.connector.errors import ProgrammingError
+    from snowflake.connector.util_text import split_statements
+
+    traffic, execute, metadata = (
+        Traffic(),
+        fake.FakeSnowflakeCursor.execute,
+        fake.describe_as_result_metadata,
+    )
+
+    def request(cursor, sql, params=None, num_statements=1, **options):
+        statements = [s for s, _ in split_statements(io.StringIO(sql), remove_comments=True) if s]
+        assert len(statements) == num_statements, sql
+        traffic.requests.append(sql)
+        for statement in statements:
+            assert len(statement.encode()) <= LONGEST_STATEMENT
+            traffic.statements.append(statement)
+            if traffic.failing and re.search(traffic.failing, statement):
+                raise ProgrammingError("The warehouse was suspended.")
+            if comment := _COLUMN_COMMENT.match(statement):
+                traffic.comments[comment[2]] = comment[3]
+                statement = "select 1"
+            try:
+                execute(cursor, _case_sensitive(statement), params, **options)
+            except fake.duckdb.Error as error:
+                raise ProgrammingError(str(error)) from error
+        return cursor
+
+    def unmarked(rows):
+        return metadata([(name.partition("§")[0], *rest) for name, *rest in rows])
+
+    def escaped(*parts, keep=fake.info_schema.insert_table_comment_sql):
+        return keep(*parts[:-1], (parts[-1] or "").replace("'", "''"))
+
+    with fakesnow.patch(), pytest.MonkeyPatch.context() as patch:
+        connect = snowflake.connector.connect
+
+        def tagged(**options):
+            traffic.tags.add(options.get("session_parameters", {}).get("QUERY_TAG"))
+            return connect(**options)
+
+        patch.setattr(snowflake.connector, "connect", tagged)
+        patch.setattr(fake.FakeSnowflakeCursor, "execute", request)
+        patch.setattr(fake, "describe_as_result_metadata", unmarked)
+        # It would take $name for a variable even inside quotes.
+        patch.setattr(Variables, "inline_variables", lambda _, sql: sql)
+        patch.setattr(fake.info_schema, "insert_table_comment_sql", escaped)
+        for name in "ACCOUNT", "USER", "PASSWORD", "WAREHOUSE":
+            patch.setenv(f"SNOWFLAKE_{name}", f"made_up_{name.lower()}")
+        patch.setenv("SNOWFLAKE_DATABASE", "shop")
+        try:
+            yield traffic
+        finally:
+            enable_socket()
