@@ -118,10 +118,6 @@
     {%- endfor %}
 {%- endmacro %}
 
-{% macro bigquery__describe_column(relation, column, text) %}
-    {{ return('alter table ' ~ relation ~ ' alter column ' ~ column ~ ' set options (description = ' ~ text ~ ');') }}
-{% endmacro %}
-
 
 {# The JSON has the fields' names, which would otherwise be those of the columns. #}
 {% macro bigquery__hash_of(values) -%}

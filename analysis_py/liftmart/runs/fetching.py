@@ -4,7 +4,7 @@ from liftmart.studies import KINDS
 
 AT_THE_START = (
     *("liftmart_format", "liftmart_project", "liftmart_digests", "liftmart_inputs"),
-    *("liftmart_outbox", "analysis_status", "run_history", "decision_history"),
+    *("log_reads", "liftmart_outbox", "analysis_status", "run_history", "decision_history"),
     *("validation_results", "experiment_attrition", "metric_coverage", "experiment_enrolment"),
     *("experiment_results", "experiment_recommendations", "results_so_far"),
 )
