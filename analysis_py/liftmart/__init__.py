@@ -7,6 +7,7 @@ from liftmart.errors import GuardError, InputError, LiftmartError, WarehouseErro
 
 if TYPE_CHECKING:
     from liftmart.example import Demo, demo
+    from liftmart.parity import WarehouseCheck, check_warehouse
     from liftmart.planning.assignment import assign
     from liftmart.planning.calibration import aa
     from liftmart.planning.locking import lock
@@ -24,9 +25,11 @@ __all__ = [
     "MeasuredPlan",
     "Plan",
     "Run",
+    "WarehouseCheck",
     "WarehouseError",
     "aa",
     "assign",
+    "check_warehouse",
     "data_docs",
     "demo",
     "init",
@@ -46,6 +49,7 @@ _HOMES = {
     **dict.fromkeys(
         ["data_docs", "read_mart", "rebuild_report", "validate"], "liftmart.runs.inspection"
     ),
+    **dict.fromkeys(["WarehouseCheck", "check_warehouse"], "liftmart.parity"),
     "init": "liftmart.starter",
     **dict.fromkeys(["Plan", "power"], "liftmart.stats.planning"),
     **dict.fromkeys(["MeasuredPlan", "power_from_warehouse"], "liftmart.planning.sizing"),

@@ -39,6 +39,11 @@
 {%- endmacro %}
 
 
+{% macro parsed_json(text) -%}
+    {{ adapter.dispatch('as_json', 'liftmart')(text, true, true) }}
+{%- endmacro %}
+
+
 {% macro duckdb__as_json(column, is_text, is_strict) -%}
     {{ 'to_json(' ~ column ~ ')' if not is_text else column if is_strict else 'try_cast(' ~ column ~ ' as json)' }}
 {%- endmacro %}

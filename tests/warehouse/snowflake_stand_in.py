@@ -11,6 +11,7 @@ from pytest_socket import disable_socket, enable_socket
 LONGEST_STATEMENT = 2**20
 _PIECE = re.compile(r"""'(?:[^'\\]|\\.)*'|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")*)\"""", re.S)
 _COLUMN_COMMENT = re.compile(r"""\s*comment on column (.*)\."(.*?)" is '(.*)'""", re.S)
+_PERSISTED_DOCS = re.compile(r'\s*alter\s+table \S+ alter\s+"\w+" COMMENT')
 
 
 @dataclass
@@ -63,6 +64,11 @@ def standing_in():
             if comment := _COLUMN_COMMENT.match(statement):
                 traffic.comments[comment[2]] = comment[3]
                 statement = "select 1"
+            elif _PERSISTED_DOCS.match(statement):
+                traffic.comments |= dict(
+                    re.findall(r'"(\w+)" COMMENT \$\$(.*?)\$\$', statement, re.S)
+                )
+                statement = "select 1"
             try:
                 execute(cursor, _case_sensitive(statement), params, **options)
             except fake.duckdb.Error as error:
@@ -95,3 +101,9 @@ def standing_in():
             yield traffic
         finally:
             enable_socket()
+
+
+@pytest.fixture
+def snowflake():
+    with standing_in() as traffic:
+        yield traffic

@@ -12,6 +12,7 @@ from urllib.parse import quote
 import yaml
 
 from liftmart.config import Config
+from liftmart.config.dbt_folder import has_users_project
 from liftmart.dbt.profiles import (
     Target,
     own_target,
@@ -140,6 +141,14 @@ def find_project(config: Config, config_path: Path, target: str | None) -> DbtPr
             "To use the project, with no earlier results or history, add `dbt_project: .`"
         )
     return project
+
+
+def project_beside(config_path: Path, target: str | None) -> DbtProject:
+    """What a config there would use, if it named no project and had no ref."""
+    if not has_users_project(folder := config_path.parent):
+        return _project_of(own_target(target), folder)
+    found = users_target(folder, None, target)
+    return _project_of(found, found.project)
 
 
 def _project_of(target: Target, folder: Path) -> DbtProject:

@@ -33,8 +33,23 @@ def demo(
     folder: str | Path = "liftmart-demo", *, progress: Callable[[str], None] = lambda step: None
 ) -> Demo:
     """Writes the demo's files and runs them. It overwrites no file, so edits to them last."""
-    folder = Path(folder)
     progress("Making up a streaming service")
+    config, true_effects, satisfaction, planted = write_demo(Path(folder))
+    done = run(config, as_of=AS_OF, progress=progress)
+    keys = ["experiment_id", "variant", "metric"]
+    truth = done.results.join(true_effects, on=keys, maintain_order="left").select(
+        *keys,
+        "is_rate",
+        "true_effect",
+        "effect",
+        low="decision_ci_low",
+        high="decision_ci_high",
+    )
+    return Demo(config, done, truth, satisfaction, planted)
+
+
+def write_demo(folder: Path) -> tuple[Path, pl.DataFrame, float, list[str]]:
+    """Returns the config, and the truth about the experiments, the survey and the other studies."""
     service = simulate(seed=2026)
     answers, satisfaction = survey(service.profiles, seed=2026)
     running, rentals = checkout(service.profiles["profile_id"], seed=2026)
@@ -68,16 +83,5 @@ def demo(
     except OSError as error:
         raise InputError(f"The demo can't be written to {folder}: {error.strerror}.") from None
 
-    done = run(folder / "liftmart.yml", as_of=AS_OF, progress=progress)
-    keys = ["experiment_id", "variant", "metric"]
-    truth = done.results.join(service.true_effects, on=keys, maintain_order="left").select(
-        *keys,
-        "is_rate",
-        "true_effect",
-        "effect",
-        low="decision_ci_low",
-        high="decision_ci_high",
-    )
-    return Demo(
-        folder / "liftmart.yml", done, truth, satisfaction, [TRUTH, *(part.truth for part in parts)]
-    )
+    planted = [TRUTH, *(part.truth for part in parts)]
+    return folder / "liftmart.yml", service.true_effects, satisfaction, planted

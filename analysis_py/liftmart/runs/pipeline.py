@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from liftmart.config import read_config
-from liftmart.dbt.project import find_project
+from liftmart.dbt.project import DbtProject, find_project
 from liftmart.errors import LiftmartError, combined
 from liftmart.report import read_marts, write_report
 from liftmart.report.sections import Marts, Origin
@@ -68,6 +68,7 @@ class Request:
     take_over: bool
     preview: bool
     skip_upstream: bool
+    project: DbtProject | None = None  # in place of the one that the config implies
 
 
 def run(
@@ -94,11 +95,22 @@ def run(
     request = Request(
         Path(config), as_of, only, target, full_refresh, reopened, take_over, preview, skip_upstream
     )
+    return _answered(request, progress)
+
+
+def run_in(project: DbtProject, config: Path, as_of: str) -> Run:
+    """A plain run in a scratch schema, whose marts it may replace."""
+    return _answered(
+        Request(config, as_of, None, None, False, [], True, False, False, project), silent
+    )
+
+
+def _answered(request: Request, progress: Progress) -> Run:
     outbox = Outbox(request.config, progress)
     try:
         done, failure = _run(request, outbox, progress)
     except Exception as error:
-        if not preview:
+        if not request.preview:
             outbox.tell_of_failure(error)
         raise
     if failure:
@@ -114,7 +126,7 @@ def _run(request: Request, outbox: Outbox, progress: Progress) -> tuple[Run, Lif
         settings = settings.model_copy(update={"build_upstream": False})
     plan, when = RunPlan.of(settings, only), moment(request.as_of, settings)
     plan.must_include(request.reopened, "--reopen")
-    project = find_project(settings, path, request.target)
+    project = request.project or find_project(settings, path, request.target)
     with working(project) as workspace:
         # A preview's journal goes with its scratch folder, so that no later run takes it for an interrupted one.
         place = workspace.scratch if request.preview else workspace.scratch.parent

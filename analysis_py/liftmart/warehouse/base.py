@@ -94,6 +94,9 @@ class Warehouse(ABC):
             field_macros(self.dialect, self.literal).field_text(column, kind, path, is_strict)
         )
 
+    def parsed_json(self, text: str) -> str:
+        return str(field_macros(self.dialect, self.literal).parsed_json(text))
+
     def json_of(self, value: str) -> str:
         return f"to_json({value})"
 

@@ -141,6 +141,9 @@ class Statements:
     def making_schema(self, table: Table) -> list[str]:
         return [f"create schema if not exists {self.relation(table.named(''))}"]
 
+    def dropping_schema(self, schema: str) -> str:
+        return f"drop schema if exists {self.relation(Table(self.warehouse.database, schema, ''))}"
+
     def definition(self, table: Table) -> str:
         """What follows `create table`."""
         listed = ", ".join(map(self.column, table.columns))

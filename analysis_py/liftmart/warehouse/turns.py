@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from liftmart.warehouse.server import Server
 
 LEASE_SECONDS = 600.0  # for which a run that was killed holds up those on other machines
+RENEWAL_SECONDS = 180.0
 POLL_SECONDS = 10.0
 _TURN = re.compile(r"liftmart_turn_(?P<holder>[0-9a-f]+)_until_(?P<until>\d+)")
 
@@ -106,7 +107,7 @@ class Lease:
 
     def _renew(self, done: threading.Event) -> None:
         """A turn that has lapsed is not renewed, since another run may have had one meanwhile."""
-        while not done.wait(LEASE_SECONDS / 5) and self._is_held:
+        while not done.wait(RENEWAL_SECONDS) and self._is_held:
             with (
                 suppress(WarehouseError),
                 self._warehouse.adapter.connection_named("liftmart_turn"),

@@ -1,0 +1,48 @@
+"""Whole runs on Snowflake's stand-in."""
+
+import pytest
+from dbt.cli.main import dbtRunner
+from typer.testing import CliRunner
+
+import liftmart
+from liftmart import example
+from liftmart.cli import main
+from liftmart.dbt.connection import connected
+from liftmart.dbt.project import project_beside
+from liftmart.example.checkout import AS_OF
+from tests.marts.test_dbt_project import copy_project
+
+pytestmark = pytest.mark.servers
+
+
+def test_the_parity_projects_agree_and_leave_nothing(project, snowflake):
+    options = "--config", str(project.config), "--target", "snowflake"
+    result = CliRunner().invoke(main, ["check-warehouse", *options], catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    assert result.stdout.count("27 of 27 marts agree") == 3
+    with connected(project_beside(project.config, "snowflake")) as server:
+        schemas = server.query("select schema_name from information_schema.schemata").to_series()
+    assert not schemas.str.contains("CHECK").any()
+    assert snowflake.tags == {"liftmart experiments"}
+
+
+def test_the_demo_takes_under_100_requests(project, snowflake):
+    config = example.write_demo(project.folder)[0]
+    run = liftmart.run(config, as_of=AS_OF, target="snowflake")
+    assert set(run.status["status"]) == {"current"}
+    assert len(snowflake.requests) < 100
+    (created,) = (s for s in snowflake.statements if '"EXPERIMENT_PROFILES" (' in s)
+    assert '"MINUTES" double comment \'Metric: sum of views.minutes over 7d' in created
+    assert '"PLAN" text comment \'Attribute from the ledger' in created
+
+
+def test_plain_dbt_describes_each_metric(project, snowflake, monkeypatch):
+    copy_project(project.folder)
+    monkeypatch.chdir(project.folder)
+    options = ["--select", "+experiment_profiles", "--indirect-selection", "empty"]
+    options += ["--target", "snowflake", "--log-level", "none"]
+    outcome = dbtRunner().invoke(["build", *options])
+    assert outcome.success, [r.message for r in outcome.result if r.status == "error"]
+    assert snowflake.comments["SECONDS"].startswith("Metric: sum of views.seconds over 7d")
+    assert snowflake.comments["PRE_SECONDS"].startswith("Covariate: sum of views.seconds")
+    assert snowflake.comments["VARIANT"] == "The variant that was assigned."
