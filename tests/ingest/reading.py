@@ -27,5 +27,6 @@ def read_sources(project, setup=None, warehouse=None):
 
 def rows_of(sources, label, *columns):
     listed = ", ".join(map(sources.warehouse.quoted, columns))
-    query = f"select {listed} from {(sources.settings[label].get('relation') or sources.relations[label])} as given order by {listed}"
+    relation = sources.settings[label].get("relation") or sources.relations[label]
+    query = f"select {listed} from {relation} as given order by {listed}"
     return sources.warehouse.query(query).rows()

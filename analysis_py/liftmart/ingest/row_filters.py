@@ -41,9 +41,8 @@ def row_filters(
                 named[table.exact_name(column)].add(text)
     changes = {}
     for column, texts in named.items():
-        cells = (
-            f"(select {table.value(column, is_strict=False)} as cell from {table.relation} as raw)"
-        )
+        cell = f"{table.value(column, is_strict=False)} as {table.warehouse.quoted('cell')}"
+        cells = f"(select {cell} from {table.relation} as raw)"
         counts = dict(label_counts(table.warehouse, cells, "cell").rows())
         found = respellings(table.scan.with_earlier(f"labels {column}", counts), texts)
         changes[column] = [change for change in found if change.meant in texts]

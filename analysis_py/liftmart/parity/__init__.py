@@ -46,10 +46,8 @@ def check_warehouse(
 ) -> WarehouseCheck:
     """The config only says which dbt project to take the target from, and need not exist."""
     path = Path(config)
-    if path.exists():
-        found = find_project(read_config(path), path, target)
-    else:
-        found = project_beside(path, target)
+    stated = read_config(path) if path.exists() else None
+    found = find_project(stated, path, target) if stated else project_beside(path, target)
     if found.file:
         raise InputError(
             f"The target {found.target} is DuckDB, which is what other warehouses are compared with. "

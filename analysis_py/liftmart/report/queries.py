@@ -20,7 +20,7 @@ class Query:
     label: str = "SQL"
 
     def sql(self, warehouse: Warehouse) -> str:
-        schema = "" if warehouse.schema == "main" else f"{warehouse.quoted(warehouse.schema)}."
+        schema = "" if warehouse.schema == "main" else f"{warehouse.schema_name}."
         conditions = (_condition(*pair, warehouse) for pair in self.conditions.items())
         lines = [
             textwrap.fill(f"select {', '.join(self.columns)}", 90, subsequent_indent="  "),

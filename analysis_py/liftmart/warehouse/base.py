@@ -135,6 +135,11 @@ class Warehouse(ABC):
     def full_name(self, table: Table) -> str:
         return ".".join(map(self.quoted, filter(None, [table.database, table.schema, table.name])))
 
+    @property
+    def schema_name(self) -> str:
+        """As a reader who is connected to the same database would write it."""
+        return self.full_name(Table(None, self.schema, ""))
+
     def mart(self, name: str) -> Table:
         return Table(self.database, self.schema, name)
 

@@ -175,7 +175,8 @@ def _type(reported: str, scale: int | None) -> str:
     """With no length or precision, so that a published column can take whatever comes later."""
     if reported in ("FIXED", "NUMBER"):
         return "double" if scale else "bigint"
-    return "double" if reported in ("REAL", "FLOAT") else reported.lower()
+    alike = {"REAL": "double", "FLOAT": "double", "TIMESTAMP_LTZ": "timestamp_tz"}
+    return alike.get(reported, reported.lower())
 
 
 def _lists(texts: pl.Series) -> pl.Series:
