@@ -27,6 +27,7 @@ liftmart:
       type: bigquery
       method: oauth
       project: "{{ env_var('GOOGLE_CLOUD_PROJECT') }}"
+      location: "{{ env_var('BIGQUERY_LOCATION', 'US') }}"
       schema: "{{ env_var('LIFTMART_SCHEMA', 'experiments') }}"
       threads: 4
 

@@ -4,6 +4,7 @@
 select
     user_pseudo_id as profile_id,
     timestamp_micros(event_timestamp) as occurred_at,
+    _table_suffix as table_day,
     event_name,
     platform,
     ecommerce.purchase_revenue as revenue

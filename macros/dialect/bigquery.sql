@@ -46,8 +46,11 @@
 {% endmacro %}
 
 
+{# BigQuery takes a time that the clocks show twice as the earlier one. An hour on, they have gone back. #}
 {% macro bigquery__change_zone(timestamp, old, new) %}
-    {{ return('datetime(timestamp(' ~ timestamp ~ ', ' ~ old ~ '), ' ~ new ~ ')') }}
+    {% set instant = 'timestamp(' ~ timestamp ~ ', ' ~ old ~ ')' %}
+    {% set later = 'timestamp_sub(timestamp(datetime_add(' ~ timestamp ~ ', interval 1 hour), ' ~ old ~ '), interval 1 hour)' %}
+    {{ return('datetime(' ~ (instant if old == "'UTC'" else 'greatest(' ~ instant ~ ', ' ~ later ~ ')') ~ ', ' ~ new ~ ')') }}
 {% endmacro %}
 
 {% macro bigquery__instant_to_utc(instant) %}

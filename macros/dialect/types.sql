@@ -82,9 +82,12 @@
 {% endmacro %}
 
 
-{# Positions count from 0. #}
+{# Positions count from 0. BigQuery stores a NULL array as an empty one, which has no element either. #}
 {% macro element(array, position) %}
-    {% set first = 0 if target.type in ['spark', 'bigquery', 'snowflake'] else 1 %}
+    {% if target.type == 'bigquery' %}
+        {{ return(array ~ '[safe_offset(' ~ position ~ ')]') }}
+    {% endif %}
+    {% set first = 0 if target.type in ['spark', 'snowflake'] else 1 %}
     {{ return(liftmart.cast(array ~ '[' ~ (position + first) ~ ']', 'number')) }}
 {% endmacro %}
 

@@ -12,6 +12,7 @@
     -- Local days, or weeks from the weekday of `starts`, as far either way as the longest series that a study accepts.
     bounded as (
         select
+            log_name,
             time_number,
             complete_from,
             complete_until,
@@ -38,7 +39,9 @@
                 and min(closes_at) <= least(min(complete_until), {{ liftmart.timestamp_of(study.get('ends') or '9999-01-01 00:00Z') }})
                 as is_complete
         from bounded
-        left join {{ outages }} on input_name = '{{ inputs[0].name }}'
+        left join (
+            select {{ log }} as log_name, outage_from, outage_until from {{ outages }} where input_name = '{{ inputs[0].name }}'
+        ) as own_outages using (log_name)
         where closes_at > complete_from and opens_at < complete_until
         group by time_number
     ),

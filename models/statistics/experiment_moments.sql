@@ -11,8 +11,8 @@
             ({{ row }} - mean_{{ row }}) * ({{ column }} - mean_{{ column }})
             {% if (row, column) in within %}
                 + case
-                    when covariances is null {{ "or record = 'everyone'" if column == 'outcome' }} then 0
-                    else {{ liftmart.element('covariances', within.index((row, column))) }}
+                    when {{ "record = 'everyone'" if column == 'outcome' else 'false' }} then 0
+                    else coalesce({{ liftmart.element('covariances', within.index((row, column))) }}, 0)
                 end
             {% endif %}
         ))
@@ -55,7 +55,7 @@ select
     {{ liftmart.compact_array(matrix) }} as covariances,
     sum(n_units * (
         outcome * outcome
-        + case when covariances is null or record = 'everyone' then 0 else {{ liftmart.element('covariances', 0) }} end
+        + case when record = 'everyone' then 0 else coalesce({{ liftmart.element('covariances', 0) }}, 0) end
     )) / sum(n_units) as mean_square,
     sum(n_units * mean_cube) / sum(n_units) as mean_cube,
     min(lowest) as lowest,

@@ -14,6 +14,8 @@ _UNREADABLE = re.compile(
 )
 _BAD_SQL = re.compile(
     r"^\s*((?:(?:Binder|Conversion|Parser) Error: |operator does not exist|invalid input syntax"
+    r"|No matching signature for|Function not found|Syntax error:|Could not cast literal"
+    r"|Bad (?:int64|double|bool) value|Invalid (?:date|timestamp)|division by zero"
     r"|\[(?:DATATYPE_MISMATCH|UNRESOLVED_ROUTINE|PARSE_SYNTAX_ERROR)).*)$",
     re.MULTILINE,
 )
