@@ -130,7 +130,8 @@ def test_the_projects_settings_reach_its_own_models_and_none_of_liftmarts(projec
 def test_refs_are_built_together_and_one_that_fails_stops_only_what_reads_it(project):
     forced = {"+materialized": "ephemeral", "+database": "elsewhere"}
     own = {"shop": {"+materialized": "table", "+database": "shop"}}
-    install(project, models=forced | own, flags={"warn_error": True}, **HOOKS)
+    hooks = HOOKS | {"on-run-end": [*HOOKS["on-run-end"], "select no_column"]}
+    install(project, models=forced | own, flags={"warn_error": True}, **hooks)
     built_in = ", '{{ invocation_id }}' as built_in"
     project.write("models/assignments.sql", f"select *{built_in} from ({TWO_RATES})")
     project.write("models/people.sql", f"select profile_id{built_in} from ({TWO_RATES})")
@@ -150,6 +151,7 @@ def test_refs_are_built_together_and_one_that_fails_stops_only_what_reads_it(pro
 
     with pytest.raises(WarehouseError, match=r"\(users\): dbt failed at no_users") as stop:
         project.run()
+    assert "dbt failed at shop-on-run-end-1" in str(stop.value)
     assert list(stop.value.stops) == ["observational.usage"]
     assert stop.value.run.results["effect"].to_list() == [pytest.approx(0.05)]
     assert project.rows("select y from dev.mean") == [(0.225,)]

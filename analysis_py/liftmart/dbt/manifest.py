@@ -10,11 +10,8 @@ from typing import Any
 from liftmart.dbt.project import DbtProject
 
 CHOSEN = "liftmart_chosen"
-# These say who pays for a table and how it is kept. They change neither its rows nor its name.
-_LEFT_TO_THE_PROJECT = (
-    *("snowflake_warehouse", "query_tag", "databricks_compute", "file_format"),
-    *("kms_key_name", "labels", "reservation"),
-)
+# These say only where a query runs.
+_LEFT_TO_THE_PROJECT = "snowflake_warehouse", "databricks_compute"
 
 
 def restore_own_settings(nodes: Iterable[Any], project: DbtProject) -> None:
