@@ -23,6 +23,15 @@ liftmart:
       schema: "{{ env_var('LIFTMART_SCHEMA', 'experiments') }}"
       threads: 4
 
+    databricks:
+      type: databricks
+      host: "{{ env_var('DATABRICKS_HOST') }}"
+      http_path: "{{ env_var('DATABRICKS_HTTP_PATH') }}"  # of a SQL warehouse or a cluster
+      token: "{{ env_var('DATABRICKS_TOKEN') }}"
+      catalog: "{{ env_var('DATABRICKS_CATALOG') }}"
+      schema: "{{ env_var('LIFTMART_SCHEMA', 'experiments') }}"
+      threads: 4
+
     bigquery:
       type: bigquery
       method: oauth

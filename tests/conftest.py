@@ -23,7 +23,7 @@ from liftmart.config.project import STUDY_KINDS  # noqa: E402
 from liftmart.dbt.project import OWN_PROJECT  # noqa: E402
 from liftmart.dbt.runner import Dbt  # noqa: E402
 from tests.project import Project  # noqa: E402
-from tests.servers import postgres, spark  # noqa: E402, F401
+from tests.servers import databricks, postgres, spark, spark_server  # noqa: E402, F401
 from tests.warehouse.snowflake_stand_in import snowflake  # noqa: E402, F401
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"

@@ -1,25 +1,28 @@
-"""A Postgres server and a Spark cluster of the tests' own, on loopback."""
+"""A Postgres server and a Spark server of the tests' own, on loopback."""
 
 import os
 import shutil
 import socket
 import subprocess
 import tempfile
+import time
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
+from pytest_socket import socket_allow_hosts
 
 # No result may depend on the session's zone, so neither server is on UTC.
 SERVER_ZONE = "America/Los_Angeles"
+_CONNECT_SERVER = "org.apache.spark.sql.connect.service.SparkConnectServer"
 
 
 @pytest.fixture(scope="session")
 def postgres():
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     programs = Path(initdb).resolve().parent
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = _free_port()
     # The server refuses to run as root.
     user = "postgres" if os.geteuid() == 0 else None
     with tempfile.TemporaryDirectory() as folder, pytest.MonkeyPatch.context() as patch:
@@ -43,35 +46,76 @@ def postgres():
 
 
 @pytest.fixture(scope="session")
-def spark(tmp_path_factory):
-    """Two executors, each a process of its own."""
-    folder = tmp_path_factory.mktemp("spark")
+def spark_server(tmp_path_factory):
+    """The address of a Spark Connect server, whose clients have no JVM and no sparkContext."""
+    folder, port = tmp_path_factory.mktemp("spark"), _free_port()
     settings = {
-        "spark.master": "local-cluster[2,1,1024]",
+        "spark.master": "local[2]",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": port,
         "spark.driver.host": "127.0.0.1",
+        "spark.driver.memory": "3g",
+        "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m -XX:+UseSerialGC",
+        "spark.log.level": "ERROR",
         "spark.ui.enabled": "false",
-        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.catalogImplementation": "hive",
         "spark.sql.session.timeZone": SERVER_ZONE,
         "spark.sql.shuffle.partitions": "2",
-        "spark.sql.warehouse.dir": folder / "tables",
-        "spark.driver.extraJavaOptions": f"-Dderby.system.home={folder} -XX:TieredStopAtLevel=1",
-        "spark.executor.extraJavaOptions": "-XX:TieredStopAtLevel=1",
         # The data is small, so compiling each query would take longer than running it.
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
     }
     (folder / "spark-defaults.conf").write_text("".join(f"{k} {v}\n" for k, v in settings.items()))
-    # Workers write beneath Spark's home, so they get one that only points at the installed files.
-    (folder / "home").mkdir()
-    for part in Path(find_spec("pyspark").origin).parent.iterdir():
-        (folder / "home" / part.name).symlink_to(part)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SPARK_CONF_DIR", str(folder))
-        patch.setenv("SPARK_HOME", str(folder / "home"))
-        patch.setenv("SPARK_SCALA_VERSION", "2.13")
-        patch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
-        yield "spark"
-        from pyspark.sql import SparkSession
+    home = Path(find_spec("pyspark").origin).parent
+    own = {"SPARK_HOME": str(home), "SPARK_CONF_DIR": str(folder), "SPARK_LOCAL_IP": "127.0.0.1"}
+    command = [home / "bin/spark-submit", "--class", _CONNECT_SERVER]
+    with (
+        (folder / "log").open("w") as log,
+        subprocess.Popen(
+            command, cwd=folder, env=os.environ | own, stdout=log, stderr=log
+        ) as server,
+    ):
+        try:
+            while not _is_listening(port):
+                assert server.poll() is None, (folder / "log").read_text()
+                time.sleep(0.5)
+            yield f"sc://127.0.0.1:{port}"
+        finally:
+            server.kill()
 
-        if session := SparkSession.getActiveSession():
-            session.stop()
+
+@pytest.fixture(scope="module")
+def spark(spark_server):
+    from pyspark.sql import SparkSession
+
+    with pytest.MonkeyPatch.context() as patch, only_loopback():
+        patch.setenv("SPARK_REMOTE", spark_server)
+        session = SparkSession.builder.getOrCreate()
+        yield "spark"
+        session.stop()
+
+
+@pytest.fixture(scope="module")
+def databricks(spark_server):
+    from tests.warehouse.databricks_stand_in import standing_in
+
+    with only_loopback(), standing_in(spark_server) as traffic:
+        yield traffic
+
+
+@contextmanager
+def only_loopback():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(socket.socket, "connect", socket.socket.connect)  # so that it is put back
+        socket_allow_hosts(["127.0.0.1"], allow_unix_socket=True)
+        yield
+
+
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def _is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0

@@ -62,6 +62,28 @@
     {{ return(dict(liftmart.default__types(), text='string', number='double', timestamp='timestamp_ntz', instant='timestamp_ltz')) }}
 {% endmacro %}
 
+{# Databricks' driver reports both kinds of timestamp alike, so the warehouse itself is asked. #}
+{% macro spark__column_types(relation) %}
+    {% set types = [] %}
+    {% for name, type, _ in run_query('describe query select * from ' ~ relation ~ ' as described') %}
+        {% do types.append((name, 'timestamptz' if type == 'timestamp' else type)) %}
+    {% endfor %}
+    {{ return(types) }}
+{% endmacro %}
+
+{# A Parquet table can't be replaced. #}
+{% macro spark__replace_table(relation, query) -%}
+    {% do adapter.execute('drop table if exists ' ~ relation) -%}
+    create table {{ relation }} {{ file_format_clause() }} as
+    {{ query }}
+{%- endmacro %}
+
+{# Without the mapping, Delta refuses a column whose name has a space, a comma or a bracket. #}
+{% macro databricks__replace_table(relation, query) -%}
+    create or replace table {{ relation }} tblproperties ('delta.columnMapping.mode' = 'name') as
+    {{ query }}
+{%- endmacro %}
+
 {% macro spark__array_of(values, kind) %}
     {{ return('array(' ~ values | join(', ') ~ ')') }}
 {% endmacro %}

@@ -55,7 +55,7 @@
 
 
 {% macro check_quotes(sql) %}
-    {% if sql and not liftmart.setting('is_run') and target.type in ['spark', 'bigquery'] %}
+    {% if sql and not liftmart.setting('is_run') and target.type in ['spark', 'databricks', 'bigquery'] %}
         {% set rest = liftmart.pieces_of(sql) | rejectattr('name') | map(attribute='sql') | join %}
         {% if '"' in rest or "''" in rest %}
             {% do liftmart.refuse('', 'plain dbt passes a condition on as it is, so quote it as ' ~ target.type ~ ' does: ' ~ sql) %}

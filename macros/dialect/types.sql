@@ -87,7 +87,7 @@
     {% if target.type == 'bigquery' %}
         {{ return(array ~ '[safe_offset(' ~ position ~ ')]') }}
     {% endif %}
-    {% set first = 0 if target.type in ['spark', 'snowflake'] else 1 %}
+    {% set first = 0 if target.type in ['spark', 'databricks', 'snowflake'] else 1 %}
     {{ return(liftmart.cast(array ~ '[' ~ (position + first) ~ ']', 'number')) }}
 {% endmacro %}
 

@@ -104,7 +104,8 @@ def test_each_adapter_is_accepted_or_names_its_extra(shop, monkeypatch):
     bigquery = of(type="{{ 'bigquery' }}", project="acme", dataset="Trials")
     assert (bigquery.output["type"], bigquery.schema) == ("bigquery", "Trials")
     assert "dataset" not in bigquery.in_schema("scratch").output
-    assert of(type="spark", method="thrift", schema="trials").place == "spark schema trials"
+    with pytest.raises(InputError, match="has the method thrift, and a run on Spark needs"):
+        of(type="spark", method="thrift", schema="trials")
     with pytest.raises(InputError, match=r"pip install '\.\[databricks\]'"):
         of(type="databricks", schema="trials")
     with pytest.raises(InputError, match="is trino, and a run needs one of"):

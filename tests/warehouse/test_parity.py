@@ -56,9 +56,6 @@ def test_awkward_cases_agree(on_duckdb, target, monkeypatch):
     assert not fetched & {"profile_id", "event_id"}
     awkward.assert_same_marts(awkward.marts_of(project, target, COMPARED), wanted)
     assert_snippets_return_their_tables(project, target)
-    if target == "spark":
-        status = module.SparkSession.getActiveSession().sparkContext._jsc.sc().statusTracker()
-        assert len(status.getExecutorInfos()) == 1 + 2
 
 
 def test_a_bad_value_is_named(project, target, monkeypatch):

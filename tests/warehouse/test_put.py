@@ -49,8 +49,9 @@ def test_kept_rows_survive_a_change_of_columns(project, target, request, monkeyp
             ("b", None, 0.1, "new"),
             (ODD, True, 1.0, None),
         ]
+        # A Parquet table can't lose a column.
         assert put({"id": "text", "x": "double"}, [], RowsToKeep(odd, with_own_columns=False)) == [
-            (ODD, 1.0)
+            (ODD, None, 1.0, None) if target == "spark" else (ODD, 1.0)
         ]
         assert {column.description for column in warehouse.columns(warehouse.mart("m"))} == {ODD}
         assert warehouse.descriptions(warehouse.schema) == {"m": "Mine."}

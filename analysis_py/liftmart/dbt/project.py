@@ -158,6 +158,8 @@ def _project_of(target: Target, folder: Path) -> DbtProject:
     schema = rendered(output.get("schema") or output.get("dataset") or "main")
     if output["type"] == "snowflake":
         output = {"query_tag": f"liftmart {schema}"} | output
+    if output["type"] == "databricks":
+        output = {"query_tags": json.dumps({"liftmart": schema})} | output
     common = target.project, target.profile, target.name, output, schema
     if output["type"] != "duckdb":
         return DbtProject(*common, folder.absolute(), f"target-{target.name}")
@@ -172,7 +174,11 @@ def _unsupported(output: dict[str, Any]) -> str | None:
         return "must be a DuckDB file." if ":" in rendered(output.get("path", ":memory:")) else None
     if kind not in _EXTRAS:
         return f"is {kind}, and a run needs one of duckdb, {', '.join(_EXTRAS)}."
-    needs_session = kind == "spark" and rendered(output.get("method")) == "session"
-    if not find_spec(f"dbt.adapters.{kind}") or (needs_session and not find_spec("pyspark")):
+    if kind == "spark" and (method := rendered(output.get("method"))) != "session":
+        return (
+            f"has the method {method}, and a run on Spark needs `method: session`, which can reach "
+            "a cluster through Spark Connect. For Databricks, use `type: databricks`."
+        )
+    if not find_spec(f"dbt.adapters.{kind}") or (kind == "spark" and not find_spec("pyspark")):
         return f"needs the extra {kind}. In liftmart's folder, run pip install '.[{kind}]'."
     return None

@@ -18,6 +18,7 @@ OWN_PROJECT = next(
 def field_macros(dialect: str, literal: Callable[[object], str]) -> Any:
     """Those of macros/dialect/fields.sql, so that a run and plain dbt read a path alike."""
     macros: Any
+    dialect = "spark" if dialect == "databricks" else dialect  # as dbt falls back
     adapter = SimpleNamespace(dispatch=lambda name, _: getattr(macros, f"{dialect}__{name}"))
     macros = _template().make_module({"adapter": adapter, "liftmart": {"literal": literal}})
     return macros

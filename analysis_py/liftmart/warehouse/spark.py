@@ -1,101 +1,179 @@
-"""A Spark session. It has no transactions, so new tables are all written before any is renamed."""
+"""A Spark session, in this process or behind Spark Connect.
 
+A Parquet table loses its rows as soon as Spark starts to overwrite it. So all the rows that each
+table is to have are first written beside it, and an empty table then marks them as complete. If a
+run is killed after that, the next one puts the rest in place before it does anything else.
+"""
+
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import ClassVar
+from typing import Any
 
 import duckdb
 import polars as pl
-from py4j.protocol import Py4JError
-from pyspark.errors import PySparkException
-from pyspark.sql import SparkSession
+from pyspark.sql import SparkSession, is_remote
 
 from liftmart.errors import WarehouseError
-from liftmart.warehouse.base import RowsToKeep, Warehouse
+from liftmart.warehouse.base import RowsToKeep
+from liftmart.warehouse.changes import Change, Plan
+from liftmart.warehouse.spark_sql import READY, SparkSql, SparkStatements
 from liftmart.warehouse.tables import Column, Table, parquet_rows, partitions_of
 
+_ALL_READY = "liftmart_publishing"
 
-class Spark(Warehouse):
-    types: ClassVar = {
-        **{name: name for name in ("bigint", "double", "boolean", "date")},
-        "text": "string",
-        "timestamp": "timestamp_ntz",
-    }
+
+class _Statements(SparkStatements):
+    def plan(self, changes: Sequence[tuple[Change, Table | None]]) -> Plan:
+        plan, moves = Plan(is_atomic=False), []
+        for change, old in changes:
+            change = change if old else replace(change, kept=None)
+            columns = self.warehouse.merged(old.columns if old else [], change.columns, change.kept)
+            table = filled = replace(change.table, columns=columns)
+            is_in_place = old and self._stays(old, table)
+            if old and is_in_place:  # a column that has gone stays, and is empty
+                table = replace(table, columns=columns + _beyond(old, table))
+            plan.tables.append(table)
+            rows = self.new_rows(filled, change)
+            if old and is_in_place and change.kept == RowsToKeep("true"):
+                plan.after += self._reshaping(old, table)
+                plan.after += [self.inserting(filled, rows)] if rows else []
+            else:
+                rows = self.all_rows(old, filled, change) if old and change.kept else rows
+                plan.before += self.creating(table.named(READY + table.name), None)
+                if rows:
+                    plan.before.append(self.inserting(filled.named(READY + table.name), rows))
+                moves += self.moving(old, table)
+        if moves:
+            mark = self.warehouse.mart(_ALL_READY)
+            plan.within.append(f"create table {self.relation(mark)} (one int)")
+            plan.within += [s for table in self.warehouse.vouching for s in self.emptying(table)]
+            plan.within += [*moves, self.dropping(mark)]
+        return plan
+
+    def moving(self, old: Table | None, table: Table) -> list[str]:
+        """Puts the rows that are ready in place."""
+        ready = table.named(READY + table.name)
+        if old and self._stays(old, table):
+            names = ", ".join(self.name(column.name) for column in table.columns)
+            filling = self.overwriting(table, f"select {names} from {self.relation(ready)}")
+            return [*self._reshaping(old, table), filling, self.dropping(ready)]
+        renaming = f"alter table {self.relation(ready)} rename to {self.relation(table)}"
+        return [self.dropping(old), renaming] if old else [renaming]
+
+    def storing(self, table: Table, rows: str) -> list[str]:
+        return [self.dropping(table), f"create table {self.relation(table)} as {rows}"]
+
+    def _stays(self, old: Table, table: Table) -> bool:
+        """A Parquet table can gain a column, but can't change or lose one. Only runs read their state."""
+        return table.schema == self.warehouse.schema and not self.must_replace(old, table)
+
+    def _reshaping(self, old: Table, table: Table) -> list[str]:
+        said = {column.name: column.description for column in old.columns}
+        reworded = [c for c in table.columns if said.get(c.name, c.description) != c.description]
+        statements = self.adding(table, added) if (added := _beyond(table, old)) else []
+        if reworded or old.description != table.description:
+            statements += self.describing(table, reworded)
+        return statements
+
+
+class Spark(SparkSql):
     dialect = "spark"
-    instant_type = "timestamp_ltz"
+    statements = _Statements
+    sql: _Statements
 
-    def __init__(self, settings: Mapping[str, str], schema: str) -> None:
-        """dbt finds this session, since it asks for one in the same way."""
-        super().__init__(None, schema)
-        self._swaps: list[tuple[Table, Table]] = []
-        with _plain_errors():
-            builder = SparkSession.builder.enableHiveSupport().config(map=dict(settings))
+    def __init__(self, adapter: Any, database: str | None, schema: str) -> None:
+        """dbt's connections are to this same session, but return no Arrow."""
+        super().__init__(adapter, None, schema)
+        settings = adapter.config.credentials.server_side_parameters
+        self.is_remote = is_remote() or "SPARK_REMOTE" in os.environ or "spark.remote" in settings
+        # Hive's metastore warns with a stack trace for each table that has a plain timestamp.
+        quiet = {} if self.is_remote else {"spark.log.level": "ERROR"}
+        with self.plain_errors():
+            builder = SparkSession.builder.enableHiveSupport().config(map=quiet | settings)
             self._session = builder.getOrCreate()
-            # Hive's metastore warns with a stack trace for each table that has a plain timestamp.
-            if not self._session.conf.get("spark.log.level", None):
-                self._session.sparkContext.setLogLevel("ERROR")
+        self._is_unfinished = False
 
     def query(self, sql: str) -> pl.DataFrame:
-        with _plain_errors():
+        with self.plain_errors():
             return pl.DataFrame(self._session.sql(sql).toArrow())
 
     def execute(self, sql: str) -> None:
-        with _plain_errors():
+        with self.plain_errors():
             self._session.sql(sql)
 
-    def columns(self, table: Table) -> list[Column]:
-        with _plain_errors():
-            if not self._session.catalog.tableExists(self.relation(table)):
-                return []
-            fields = self._session.table(self.relation(table)).schema.fields
-        return [
-            Column(f.name, f.dataType.simpleString(), f.metadata.get("comment", "")) for f in fields
-        ]
-
-    def column_types(self, relation: str) -> dict[str, str]:
-        with _plain_errors():
-            kinds = self._session.sql(f"select * from {relation} as described").dtypes
-        return {name: "timestamptz" if kind == "timestamp" else kind for name, kind in kinds}
-
-    def local_clock(self, time: str, own_zone: str | None, zone: str) -> str:
-        if not own_zone:
-            time = f"timestamp_ntz '1970-01-01' + interval '0.000001' second * unix_micros({time})"
-        return f"convert_timezone({self.literal(own_zone or 'UTC')}, {self.literal(zone)}, {time})"
-
-    def descriptions(self, schema: str) -> dict[str, str | None]:
-        with _plain_errors():
-            if not self._session.catalog.databaseExists(schema):
-                return {}
-        tables = self.query(f"show table extended in {self.quoted(schema)} like '*'")
-        comment = pl.col("information").str.extract(r"(?m)^Comment: (.+)$")
-        return dict(tables.filter(~pl.col("isTemporary")).select("tableName", comment).rows())
+    def send_script(self, statements: Sequence[str]) -> None:
+        for statement in statements:
+            self.execute(statement)
 
     def version(self) -> str:
         return str(self._session.version)
 
-    def quoted(self, name: str) -> str:
-        return "`" + name.replace("`", "``") + "`"
+    @contextmanager
+    def plain_errors(self) -> Iterator[None]:
+        """After its first line, a message has the query's plan and Java's stack."""
+        try:
+            yield
+        except Exception as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise WarehouseError(f"The warehouse failed: {cause[:2000]}") from error
 
-    def literal(self, text: object) -> str:
-        # Spark would put a variable's value in place of ${name}, even inside quotes.
-        return "'" + re.sub(r"['\\]", r"\\\g<0>", str(text)).replace("${", "$\\u007b") + "'"
+    @contextmanager
+    def turn(self, seconds: float, note: Path) -> Iterator[None]:
+        with super().turn(seconds, note):
+            self._finish_publishing()
+            yield
 
-    def expose(self, files: list[Path], table: Table) -> None:
-        """Executors read the files in place, so they must see them at the same paths."""
+    @contextmanager
+    def transaction(self, vouching: Collection[Table] = ()) -> Iterator[None]:
+        if self._is_unfinished:
+            self._finish_publishing()
+        with super().transaction(vouching):
+            yield
+
+    def publish(self, before: list[str], within: list[str], after: list[str]) -> None:
+        self._is_unfinished = True
+        super().publish(before, within, after)
+        self._is_unfinished = False
+
+    def _finish_publishing(self) -> None:
+        """Puts in place what an earlier attempt had all ready. Otherwise it drops what that wrote."""
+        if self._lease:
+            self._lease.must_be_held()
+        are_complete = _ALL_READY in self.catalog(self.schema)
+        for schema in self.schema, f"{self.schema}_liftmart":
+            for ready in [t for t in self.catalog(schema).values() if t.name.startswith(READY)]:
+                if not are_complete:
+                    self.clear([ready])
+                    continue
+                table = replace(ready, columns=self.columns(ready))
+                table = table.named(ready.name.removeprefix(READY))
+                old = self.catalog(schema)[table.name] if self.columns(table) else None
+                self.run(self.sql.moving(old, table))
+        if are_complete:
+            self.clear([self.mart(_ALL_READY)])
+            self.forget_everything()
+        self._is_unfinished = False
+
+    def expose(self, files: Sequence[list[Path]], table: Table) -> list[str]:
+        """Unless the session is remote, executors read the files in place, at the same paths."""
+        if self.is_remote:
+            return super().expose(files, table)
         # Otherwise a column that only some files have would be missed.
-        self._session.conf.set("spark.sql.parquet.mergeSchema", "true")
+        self.execute("set spark.sql.parquet.mergeSchema = true")
+        return [self._in_place(own) for own in files]
+
+    def _in_place(self, files: list[Path]) -> str:
         paths = [re.sub(r"[\\*?\[\]{},]", r"\\\g<0>", str(file)[1:]) for file in files]
         pattern = "file:/" + (paths[0] if len(paths) == 1 else "{" + ",".join(paths) + "}")
         rows = f"parquet.{self.quoted(pattern)}"
         partitions = self._partitions(files)
         own = [self.quoted(name) for name in self.column_names(rows) if name not in partitions]
         cells = [*own, *(f"{sql} as {self.quoted(name)}" for name, sql in partitions.items())]
-        self._create_schema(table)
-        self.execute(
-            f"create or replace view {self.relation(table)} as select {', '.join(cells)} from {rows}"
-        )
+        return f"(select {', '.join(cells)} from {rows})"
 
     def _partitions(self, files: list[Path]) -> dict[str, str]:
         """SQL for the Hive partitions, as DuckDB types them. Spark finds none in a list of files."""
@@ -115,56 +193,11 @@ class Spark(Warehouse):
             found[key] = f"try_cast({known} as {self.types.get(kinds[key].lower(), 'string')})"
         return found
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
-        self._swaps = []
-        yield
-        # Every old table goes before any new one comes, so no reader sees the two mixed.
-        for table, _ in reversed(self._swaps):
-            self.drop(table)
-        for table, built in self._swaps:
-            self.execute(f"alter table {self.relation(built)} rename to {self.relation(table)}")
 
-    def clear(self, tables: Iterable[Table]) -> None:
-        tables = list(tables)
-        for schema in {
-            table.schema for table in tables if self._session.catalog.databaseExists(table.schema)
-        }:
-            views = set(self.query(f"show views in {self.quoted(schema)}")["viewName"])
-            for table in (table for table in tables if table.schema == schema):
-                kind = "view" if table.name in views else "table"
-                self.execute(f"drop {kind} if exists {self.relation(table)}")
-
-    def _changes_in_place(self, kept: RowsToKeep | None) -> bool:
-        return kept == RowsToKeep("true")
-
-    def _hold(self, frame: pl.DataFrame, columns: list[Column]) -> str:
-        listed = ", ".join(f"{self.quoted(column.name)} {column.type}" for column in columns)
-        with _plain_errors():
-            rows = self._session.createDataFrame(
-                frame.to_arrow(compat_level=pl.CompatLevel.oldest()), listed
-            )
-            rows.coalesce(1).createOrReplaceTempView("liftmart_new_rows")
-        return "liftmart_new_rows"
-
-    def _create(self, table: Table, columns: list[Column]) -> None:
-        self._create_schema(table)
-        listed = (
-            f"{self.quoted(c.name)} {c.type} comment {self.literal(c.description)}" for c in columns
-        )
-        self.execute(
-            f"create table {self.relation(table)} ({', '.join(listed)}) comment {self.literal(table.description)}"
-        )
-
-    def _swap(self, table: Table, built: Table) -> None:
-        self._swaps.append((table, built))
+def _beyond(table: Table, other: Table) -> list[Column]:
+    """Its columns that the other lacks."""
+    names = {column.name.lower() for column in other.columns}
+    return [column for column in table.columns if column.name.lower() not in names]
 
 
-@contextmanager
-def _plain_errors() -> Iterator[None]:
-    try:
-        yield
-    except (PySparkException, Py4JError) as error:
-        raise WarehouseError(
-            f"The warehouse failed: {str(error).strip().splitlines()[0]}"
-        ) from error
+WAREHOUSE = Spark
