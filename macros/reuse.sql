@@ -54,8 +54,11 @@
 {%- endmacro %}
 
 
-{# The last run's rows from before the time at which this run starts to read their log. #}
-{% macro union_unread_rows(model, time, columns='*') %}
+{#
+    The last run's rows from before the time at which this run starts to read their log.
+    `columns` are named, since a server adds new ones at the end of a published table.
+#}
+{% macro union_unread_rows(model, time, columns) %}
     {% if liftmart.partly_read_logs() %}
         union all
         select {{ columns }} from {{ liftmart.previous(model) }} as unread

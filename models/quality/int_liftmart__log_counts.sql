@@ -2,6 +2,12 @@
 
 {% set inputs, groups = liftmart.inputs(), liftmart.group_columns() %}
 {% set cell = (groups + ['log_name', 'occurred_hour', 'delay_hours', 'is_visible', 'timeless_id']) | join(', ') %}
+{% set columns = (
+    ['log_name', 'occurred_hour', 'delay_hours', 'is_visible', 'timeless_id'] + groups
+    + liftmart.tallies() | map(attribute='name') | list + inputs | map(attribute='name') | map('replace', 'input_', 'digest_input_') | list
+    + ['n_rows', 'n_without_profile', 'n_without_event_id', 'n_written_with_clock', 'n_without_value', 'blank_column']
+    + ['first_event_at', 'last_event_at', 'last_ingested_at']
+) | join(', ') %}
 {% set missing_timeless = [] %}
 {% for name in liftmart.partly_read_logs() if liftmart.setting('logs')[name].scan.misses_timeless %}
     {% do missing_timeless.append(name) %}
@@ -53,38 +59,18 @@ counts as (
     group by {{ cell }}
 
     {{ liftmart.union_earlier_rows('int_liftmart__log_counts') }}
-    {{ liftmart.union_unread_rows('int_liftmart__log_counts', 'occurred_hour') }}
+    {{ liftmart.union_unread_rows('int_liftmart__log_counts', 'occurred_hour', columns) }}
 )
 
 {% if missing_timeless %}
     -- Events with no time may lie in partitions that were not read, so the larger of two counts of them stands.
-    select
-        log_name,
-        occurred_hour,
-        delay_hours,
-        is_visible,
-        timeless_id,
-        {% for name in groups + liftmart.tallies() | map(attribute='name') | list %}
-            {{ name }},
-        {% endfor %}
-        {% for input in inputs %}
-            digest_{{ input.name }},
-        {% endfor %}
-        n_rows,
-        n_without_profile,
-        n_without_event_id,
-        n_written_with_clock,
-        n_without_value,
-        blank_column,
-        first_event_at,
-        last_event_at,
-        last_ingested_at
+    select {{ columns }}
     from (
         select *, row_number() over (partition by {{ cell }} order by n_rows desc) as place
         from (
             select * from counts
             union all
-            select * from {{ liftmart.previous('int_liftmart__log_counts') }}
+            select {{ columns }} from {{ liftmart.previous('int_liftmart__log_counts') }}
             where occurred_hour is null and log_name in ({{ liftmart.literals(missing_timeless) }})
         ) as either_run
     ) as ranked

@@ -30,4 +30,4 @@ select experiment_id, is_control, {% for column in cell.split(', ') %}null, {% e
 from (select *, {{ liftmart.start_of_hour('assigned_at') }} as at_hour from entries) as timed
 group by experiment_id, is_control, at_hour
 
-{{ liftmart.union_unread_rows('int_liftmart__variant_volume', 'at_hour') }}
+{{ liftmart.union_unread_rows('int_liftmart__variant_volume', 'at_hour', 'experiment_id, is_control, ' ~ cell ~ ', at_hour, n') }}

@@ -8,8 +8,12 @@ import polars as pl
 import pytest
 
 from liftmart import GuardError
+from liftmart.config import read_config
+from liftmart.dbt.project import find_project
+from liftmart.runs.workspace import reading
 from tests.project import Project
 from tests.warehouse.awkward import MARTS, assert_same_marts, draw, marts_of
+from tests.warehouse.snowflake_stand_in import standing_in
 
 ENROLMENTS = {"finished": (30, 33), "running": (82, 120)}
 # Some events are up to two days late, some are sent twice, and a few have no time.
@@ -171,8 +175,15 @@ def service(first_day):
 
 @pytest.mark.slow
 def test_daily_runs_read_no_old_partition_and_equal_a_full_refresh(service, tmp_path):
-    # The running experiment's past begins on day 79. Two days of slack, and two for the load date.
+    # The running experiment's past begins on day 79, and the bounds on the tables are a few days before.
     assert service.run(91, unreadable_before=72).reused == ["finished"]
+    # A server adds new columns at the end of a table, so their order must not matter.
+    for model in "log_counts", "variant_volume":
+        table = f"main_liftmart.int_liftmart__{model}"
+        backwards = ", ".join(row[0] for row in service.project.rows(f"describe {table}")[::-1])
+        service.project.execute(
+            f"create or replace table {table} as select {backwards} from {table}"
+        )
     run = service.run(103, unreadable_before=72)  # after some missed days
     assert reads(run) == {midnight(77), midnight(76)}
     said = run.checks.filter(check_name="partitions_read", experiment_id="running")
@@ -234,3 +245,53 @@ def test_the_counts_of_a_run_that_was_killed_or_is_later_than_as_of_are_not_used
     assert "--as-of is earlier" in notes(service.run(89))
     service.project.execute("update log_reads set run_id = 'never reached the history'")
     assert "left no counts" in notes(service.run(90))
+
+
+@pytest.fixture
+def snowflake():
+    with standing_in():
+        yield "snowflake"
+
+
+@pytest.mark.servers
+@pytest.mark.long
+@pytest.mark.parametrize("target", ["snowflake", "postgres", "spark"])
+def test_a_daily_run_on_a_server_equals_a_whole_one_on_duckdb(
+    project, request, monkeypatch, target
+):
+    """A metric is added first, which leaves the stored counts' columns in another order than the model's."""
+    request.getfixturevalue(target)
+    monkeypatch.setenv("LIFTMART_SCHEMA", "partitioned")
+    service = Service(project)
+    service.load(103)
+    project.derive(
+        "filed.parquet",
+        f"select *, ingested_at::date as filed_on from '{project.folder}/clicks.parquet'",
+    )
+    config = service.config
+    config["logs"] = {"clicks": {"path": "filed.parquet"}}
+    config["metrics"] = {"seconds": config["metrics"]["seconds"]}
+    for experiment in config["experiments"].values():
+        experiment["secondary"] = []
+    with reading(
+        find_project(read_config(project.configure(config).config), project.config, target)
+    ) as warehouse:
+        (rows,) = warehouse.expose([[project.folder / "filed.parquet"]], warehouse.mart("loaded"))
+        table = warehouse.store(
+            f"select * from {rows} as loaded", warehouse.mart("clicks"), project.folder
+        )
+    on_server = {"logs": {"clicks": {"relation": table, "partitions": {"column": "filed_on"}}}}
+
+    project.configure(config | on_server).run(as_of=str(day(99)), target=target)
+    config["metrics"]["long"] = config["metrics"]["seconds"] | {"where": "seconds > 500"}
+    config["experiments"]["running"]["secondary"] = ["long"]
+    project.configure(config | on_server).run(as_of=str(day(100)), target=target)
+    assert reads(project.run(as_of=str(day(103)), target=target)) == {midnight(77)}
+
+    marts = "experiment_profiles", "profile_windows", "log_volume", "impact_series"
+    found = marts_of(project, target, marts)
+    project.configure(config).run(as_of=str(day(103)))
+    wanted = marts_of(project, marts=marts)
+    for own in found, wanted:
+        own["impact_series"] = own["impact_series"].drop("definition_hash")
+    assert_same_marts(found, wanted)

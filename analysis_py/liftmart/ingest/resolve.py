@@ -5,7 +5,7 @@ import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -166,14 +166,14 @@ class Sources:
 
     def _find_relation(self, config: Config, label: str, relation: str) -> None:
         shown = f"{label} ({config.sources[label].origin})"
+        scan = self._scan(config, label)
         try:
-            table = RawTable(self.warehouse, relation, self.warehouse.column_types(relation))
+            types = scan.column_types(self.warehouse, relation)
         except WarehouseError as error:
             cause = str(error.__cause__).strip().splitlines()[0]
             raise InputError(f"{shown} can't be read: {cause}") from None
-        scan = self._scan(config, label)
-        relation = scan.bounded(self.warehouse, relation, table.types, label)
-        table = replace(table, relation=relation, scan=scan)
+        relation = scan.bounded(self.warehouse, relation, types, label)
+        table = RawTable(self.warehouse, relation, types, scan=scan)
         self.relations[label], self.columns[label] = relation, list(table.types)
         needs_of(config, label).check(shown, self.columns[label])
         self._raw.pop(label, None)

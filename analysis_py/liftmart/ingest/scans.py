@@ -1,12 +1,13 @@
 """Bounds a log's table by a constant that a warehouse can skip partitions by."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
 from liftmart.config.sources import Log, Partitions, Source
-from liftmart.errors import InputError, suggest
+from liftmart.errors import InputError, WarehouseError, suggest
 from liftmart.warehouse import Warehouse
 
 _CHARGING_BY_SCAN = "bigquery", "snowflake", "databricks"
@@ -45,6 +46,17 @@ class Scan:
         partitions = stated if isinstance(stated, Partitions) else Partitions()
         return cls(partitions, source.name_of("occurred_at"), bool(stated))
 
+    def column_types(self, warehouse: Warehouse, relation: str) -> dict[str, str]:
+        """BigQuery refuses even a dry run that lacks a table's required filter."""
+        if self.partitions and warehouse.dialect == "bigquery":
+            name = self.partitions.column or self.time_column
+            column = name if name.upper() in _PSEUDO_COLUMNS else warehouse.quoted(name)
+            with suppress(WarehouseError):  # there is no such column, which is said later
+                return warehouse.column_types(
+                    f"(select * from {relation} as whole where {column} is not null)"
+                )
+        return warehouse.column_types(relation)
+
     def bounded(
         self, warehouse: Warehouse, relation: str, types: dict[str, str], label: str
     ) -> str:
@@ -72,7 +84,10 @@ class Scan:
             return relation
         # Even a whole read names the column, since a table may require a filter on it.
         earlier = "" if self.read_from else f" or {column} < {bound}"
-        return f"(select * from {relation} as whole where {column} >= {bound}{earlier} or {column} is null)"
+        bounded = f"(select * from {relation} as whole where {column} >= {bound}{earlier} or {column} is null)"
+        if warehouse.known_types:  # a server then need not be asked for them again
+            warehouse.known_types[bounded] = types
+        return bounded
 
     def with_earlier(self, question: str, counts: dict[str, int]) -> dict[str, int]:
         """Counts of a column's values. Earlier ones stand, so a short stretch can't outvote the rest."""

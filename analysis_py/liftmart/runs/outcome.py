@@ -33,7 +33,6 @@ class Outcome:
             self._of_experiments("metric_coverage"),
         )
         return {
-            # It goes first, so that a publish which is killed leaves a sign that the counts are in doubt.
             "log_reads": self.log_reads,
             "analysis_status": self.statuses,
             "validation_results": self.validations,

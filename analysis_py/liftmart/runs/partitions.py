@@ -123,13 +123,18 @@ class Partitioning:
             if config.experiments
             else []
         )
+        hidden = self._warehouse.read(
+            LOG_STATE[0], "not is_visible", "log_name, first_event_at, last_ingested_at"
+        )
         is_widened = False
         for table in self._bounded:
             own = spans.filter(pl.col("log_name").is_in(table.logs))
             readers = [
                 row for row in fingerprints if config.logs_of(row["experiment_id"]) & {*table.logs}
             ]
-            table.next_from = _unless_whole(self._next_from(config, table, own, readers), own)
+            table.next_from = _unless_whole(
+                self._next_from(config, table, own, readers, hidden), own
+            )
             rebuilt = [(r["reach_from"], r["experiment_id"]) for r in readers if not r["is_reused"]]
             if rebuilt and table.scan.read_from and min(rebuilt)[0] < table.scan.read_from:
                 since, name = min(rebuilt)
@@ -198,7 +203,7 @@ class Partitioning:
         last = self._stored.get(logs[0])
         if not self.reuse.is_allowed:
             return None, "--full-refresh asks for that"
-        # These rows are published first, and a run joins the history last. Between the two it may be killed.
+        # A run that was killed while it published is not in the history, and its counts may not match.
         if not (
             last and self._stored.keys() >= {*logs} and last["run_id"] == self.reuse.last_run_id
         ):
@@ -216,13 +221,18 @@ class Partitioning:
         return last["next_from"], ""
 
     def _next_from(
-        self, config: Config, table: _Table, spans: pl.DataFrame, readers: list[Row]
+        self,
+        config: Config,
+        table: _Table,
+        spans: pl.DataFrame,
+        readers: list[Row],
+        hidden: pl.DataFrame,
     ) -> datetime:
         """From when events may yet change, and from when whatever those bear on needs them."""
         lateness = timedelta(seconds=max(spans["lateness_seconds"]))
         # What arrives later than the margin is not seen, so the margin must leave room for lateness to show.
         margin = max(lateness, _settings(table).look_back or max(_LOOK_BACK, 2 * lateness))
-        changing_from = min([self._now - margin, *self._hidden(table)])
+        changing_from = min([self._now - margin, *self._on_their_way(table, hidden)])
         complete_until = min([self._now, *spans["complete_until"].drop_nulls()])
         needs = [changing_from]
         needs += [
@@ -241,13 +251,11 @@ class Partitioning:
             needs += [complete_until - _LONGEST_PERIOD] if is_waiting else []
         return min(needs)
 
-    def _hidden(self, table: _Table) -> list[datetime]:
+    def _on_their_way(self, table: _Table, hidden: pl.DataFrame) -> list[datetime]:
         """The times of events that had not arrived by as_of, and will have before the next whole read."""
         due = self._whole_read_at(table) + _settings(table).whole_every + timedelta(hours=2)
-        hidden = self._warehouse.read(
-            LOG_STATE[0], "not is_visible", "log_name, first_event_at, last_ingested_at"
-        ).filter(pl.col("log_name").is_in(table.logs), pl.col("last_ingested_at") < due)
-        return hidden["first_event_at"].drop_nulls().to_list()
+        own = hidden.filter(pl.col("log_name").is_in(table.logs), pl.col("last_ingested_at") < due)
+        return own["first_event_at"].drop_nulls().to_list()
 
     def _with_losses(self) -> Iterator[_Table]:
         """If rows have expired, the stored counts before the bound may stand for rows that are gone too."""

@@ -149,6 +149,8 @@ class Reuse:
 
     def note_validity(self, config: Config) -> None:
         """Works out until when a run on the same files would publish the same, from the built models."""
+        if not self._of_everything:
+            return
         read, now = self.warehouse.read, self._now
         stated = (t for e in config.experiments.values() for t in (e.opens, e.ends, e.stopped) if t)
         limits = [t.astimezone(UTC).replace(tzinfo=None) for t in stated if t > self.as_of]

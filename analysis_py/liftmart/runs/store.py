@@ -28,7 +28,7 @@ class Store:
     @property
     def vouching(self) -> list[Table]:
         """The tables by which a later run knows that it may reuse the rest."""
-        names = "liftmart_digests", EXPERIMENT_STATE[-1]
+        names = "liftmart_digests", "log_reads", EXPERIMENT_STATE[-1]
         return [table for name, table in self.warehouse.published.items() if name in names]
 
     def check(self) -> None:
