@@ -65,7 +65,7 @@ select
     coalesce(case
         when reason in ('not_yet_complete', 'crosses_stopped')
             then
-                is_outcome and has_outage is not true
+                is_outcome and not coalesce(has_outage, false)
                 and window_from between complete_from and seen_until
                 and window_from < {{ liftmart.earlier('window_until', 'stopped_at') }}
     end, false) as is_open

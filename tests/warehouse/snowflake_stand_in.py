@@ -7,11 +7,25 @@ from dataclasses import dataclass, field
 
 import pytest
 from pytest_socket import disable_socket, enable_socket
+from sqlglot import exp
 
 LONGEST_STATEMENT = 2**20
 _PIECE = re.compile(r"""'(?:[^'\\]|\\.)*'|\$\$.*?\$\$|--[^\n]*|/\*.*?\*/|"((?:[^"]|"")*)\"""", re.S)
 _COLUMN_COMMENT = re.compile(r"""\s*comment on column (.*)\."(.*?)" is '(.*)'""", re.S)
 _PERSISTED_DOCS = re.compile(r'\s*alter\s+table \S+ alter\s+"\w+" COMMENT')
+_RESERVED = {
+    *("account", "connection", "current", "database", "following", "increment", "issue", "minus"),
+    *("organization", "qualify", "regexp", "rlike", "row", "rows", "sample", "schema", "set"),
+    *("start", "trigger", "values", "view", "whenever"),
+}
+# A quotient of exact numbers keeps six decimals, and one by zero is an error.
+_DIVISION = """
+    create temp macro divided(a, b) as case
+        when b = 0 and a is not null then error('Division by zero')
+        when 'DOUBLE' in (typeof(a), typeof(b)) then a / b
+        else round(a / b, 6)
+    end
+"""
 
 
 @dataclass
@@ -34,6 +48,19 @@ def _case_sensitive(sql):
         return f'"{name}§{sum(map(ord, name))}"' if name and name != name.upper() else piece[0]
 
     return _PIECE.sub(marked, sql)
+
+
+def _as_the_service_reads(statement):
+    for node in reversed(list(statement.walk())):
+        if isinstance(node, exp.Identifier):
+            assert node.quoted or node.name.lower() not in _RESERVED, f"{node} is a reserved word"
+        elif isinstance(node, exp.Is):
+            assert not isinstance(node.expression, exp.Boolean), "There is no `is true`"
+        elif isinstance(node, exp.Literal) and re.fullmatch(r"\d+e\d", node.sql()):
+            node.replace(exp.cast(exp.Literal.number(int(float(node.this))), "bigint"))  # no float
+        elif isinstance(node, exp.Div):
+            node.replace(exp.Anonymous(this="divided", expressions=[node.this, node.expression]))
+    return statement
 
 
 @contextmanager
@@ -86,10 +113,15 @@ def standing_in():
 
         def tagged(**options):
             traffic.tags.add(options.get("session_parameters", {}).get("QUERY_TAG"))
-            return connect(**options)
+            connection = connect(**options)
+            connection._duck_conn.execute(_DIVISION)
+            return connection
 
         patch.setattr(snowflake.connector, "connect", tagged)
         patch.setattr(fake.FakeSnowflakeCursor, "execute", request)
+        patch.setattr(fake, "parse_one", lambda sql, parse=fake.parse_one: _as_the_service_reads(parse(sql)))
+        # It would make a float of every sum.
+        patch.setattr(fake.transforms, "numeric_agg_implicit_cast", lambda node: node)
         patch.setattr(fake, "describe_as_result_metadata", unmarked)
         # It would take $name for a variable even inside quotes.
         patch.setattr(Variables, "inline_variables", lambda _, sql: sql)
