@@ -1,6 +1,6 @@
 {#
     Fields of JSON. A run renders this file too, for the files and tables that it narrows before dbt
-    starts, so it uses nothing but plain Jinja, `adapter.dispatch` and `liftmart.literal`.
+    starts, so it uses nothing but plain Jinja, `adapter.dispatch`, `liftmart.literal` and itself.
 #}
 
 {#
@@ -36,6 +36,14 @@
         else {{ of_object }}
         {%- endif %}
     end
+{%- endmacro %}
+
+
+{% macro bracketed(steps) -%}
+    {%- for step in steps -%}
+        {%- set quote = "'" if '"' in step else '"' -%}
+        [{{ step if step.isdigit() else quote ~ step ~ quote }}]
+    {%- endfor -%}
 {%- endmacro %}
 
 
@@ -89,12 +97,7 @@
 {%- endmacro %}
 
 {% macro spark__json_text(json, steps) -%}
-    {%- set path = ['$'] -%}
-    {%- for step in steps -%}
-        {%- set quote = "'" if '"' in step else '"' -%}
-        {%- do path.append('[' ~ (step if step.isdigit() else quote ~ step ~ quote) ~ ']') -%}
-    {%- endfor -%}
-    try_variant_get({{ json }}, {{ liftmart.literal(path | join) }}, 'string')
+    try_variant_get({{ json }}, {{ liftmart.literal('$' ~ liftmart.bracketed(steps)) }}, 'string')
 {%- endmacro %}
 
 {% macro spark__json_entry(json, key) -%}
@@ -128,9 +131,9 @@
 {%- endmacro %}
 
 {% macro snowflake__json_text(json, steps) -%}
-    cast({{ json }}{% for step in steps %}[{{ step if step.isdigit() else liftmart.literal(step) }}]{% endfor %} as text)
+    cast(get_path({{ json }}, {{ liftmart.literal(liftmart.bracketed(steps)) }}) as text)
 {%- endmacro %}
 
 {% macro snowflake__json_entry(json, key) -%}
-    filter(as_array({{ json }}), entry -> cast(entry['key'] as text) = {{ key }})[0]
+    filter(to_array({{ json }}), entry -> cast(get_path(entry, 'key') as text) = {{ key }})[0]
 {%- endmacro %}

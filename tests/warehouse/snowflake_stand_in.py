@@ -19,12 +19,13 @@ _RESERVED = {
     *("start", "trigger", "values", "view", "whenever"),
 }
 # A quotient of exact numbers keeps six decimals, and one by zero is an error.
-_DIVISION = """
+_FUNCTIONS = """
     create temp macro divided(a, b) as case
         when b = 0 and a is not null then error('Division by zero')
         when 'DOUBLE' in (typeof(a), typeof(b)) then a / b
         else round(a / b, 6)
-    end
+    end;
+    create temp macro entries(j) as case when json_type(j) = 'ARRAY' then cast(j as json[]) end
 """
 
 
@@ -58,6 +59,8 @@ def _as_the_service_reads(statement):
             assert not isinstance(node.expression, exp.Boolean), "There is no `is true`"
         elif isinstance(node, exp.Literal) and re.fullmatch(r"\d+e\d", node.sql()):
             node.replace(exp.cast(exp.Literal.number(int(float(node.this))), "bigint"))  # no float
+        elif isinstance(node, exp.ToArray):
+            node.replace(exp.Anonymous(this="entries", expressions=[node.this]))
         elif isinstance(node, exp.Div):
             node.replace(exp.Anonymous(this="divided", expressions=[node.this, node.expression]))
     return statement
@@ -114,7 +117,7 @@ def standing_in():
         def tagged(**options):
             traffic.tags.add(options.get("session_parameters", {}).get("QUERY_TAG"))
             connection = connect(**options)
-            connection._duck_conn.execute(_DIVISION)
+            connection._duck_conn.execute(_FUNCTIONS)
             return connection
 
         patch.setattr(snowflake.connector, "connect", tagged)

@@ -20,7 +20,8 @@ def field_macros(dialect: str, literal: Callable[[object], str]) -> Any:
     macros: Any
     dialect = "spark" if dialect == "databricks" else dialect  # as dbt falls back
     adapter = SimpleNamespace(dispatch=lambda name, _: getattr(macros, f"{dialect}__{name}"))
-    macros = _template().make_module({"adapter": adapter, "liftmart": {"literal": literal}})
+    package = {"literal": literal, "bracketed": lambda steps: macros.bracketed(steps)}
+    macros = _template().make_module({"adapter": adapter, "liftmart": package})
     return macros
 
 
