@@ -8,6 +8,7 @@ import polars as pl
 from liftmart.warehouse import Row
 
 TOLERANCE = 1e-9
+_STAMPS = "run_id", "as_of", "definition_hash"  # the last covers the names of the sources
 MARTS = (
     *(
         "experiment_profiles",
@@ -38,7 +39,7 @@ def differences(found: pl.DataFrame, wanted: pl.DataFrame) -> list[str]:
         return [f"Only one of the two has the columns {', '.join(odd)}."]
     if found.height != wanted.height:
         return [f"It has {found.height:,} rows in place of {wanted.height:,}."]
-    wanted = wanted.drop("run_id", "as_of", strict=False)
+    wanted = wanted.drop(*_STAMPS, strict=False)
     keys = wanted.select(pl.exclude(pl.Float64, pl.List(pl.Float64), pl.List(pl.String))).columns
     left, right = (rows.sort(keys, nulls_last=True).to_dicts() for rows in (found, wanted))
     return [
