@@ -1,5 +1,6 @@
 """Daily runs leave old partitions unread, and publish what a full refresh would."""
 
+import re
 import shutil
 from datetime import date, datetime, timedelta
 
@@ -12,6 +13,7 @@ from liftmart.config import read_config
 from liftmart.dbt.project import find_project
 from liftmart.runs.workspace import reading
 from tests.project import Project
+from tests.warehouse import bigquery_stand_in
 from tests.warehouse.awkward import MARTS, assert_same_marts, draw, marts_of
 from tests.warehouse.snowflake_stand_in import standing_in
 
@@ -295,3 +297,45 @@ def test_a_daily_run_on_a_server_equals_a_whole_one_on_duckdb(
     for own in found, wanted:
         own["impact_series"] = own["impact_series"].drop("definition_hash")
     assert_same_marts(found, wanted)
+
+
+@pytest.mark.servers
+@pytest.mark.long
+def test_on_bigquery_every_statement_on_the_table_has_the_bound(project):
+    project.derive(
+        "ledger.parquet",
+        "select i as profile_id, ['a', 'b'][1 + i % 2] as variant, timestamp '2026-02-15' as assigned_at from range(8) t(i)",
+    ).derive(
+        "events.parquet",
+        """select i as event_id, i % 8 as profile_id, timestamp '2026-01-01' + to_hours(3 * i) as occurred_at,
+            strftime(occurred_at, '%Y%m%d') as event_date, 'view' as name, json_object('seconds', i % 7)::text as p
+        from range(8 * 52) t(i), range(2) c(copy) where copy = 0 or i % 50 = 0""",
+    )
+    log = {"relation": "shop.events", "where": "name = 'view'", "lateness": "1h"}
+    log |= {"partitions": {"column": "event_date", "format": "%Y%m%d"}}
+    log |= {"expectations": [{"type": "expect_column_values_to_not_be_null", "column": "name"}]}
+    seconds = {"log": "views", "aggregate": "sum", "value": "p.seconds"}
+    project.configure(
+        {
+            "ledger": {"path": "ledger.parquet"},
+            "logs": {"views": log},
+            "metrics": {"seconds": seconds | {"window": "5d"}},
+            "experiments": {"test": {"control": "a", "primary": ["seconds"], "by_day": []}},
+            "impacts": {"launch": seconds | {"starts": "2026-02-15", "draws": 400, "chains": 2}},
+        }
+    )
+    with bigquery_stand_in.serving() as service:
+        bigquery_stand_in.load(project.folder / "events.parquet", "shop.events")
+        project.run(as_of="2026-02-19", target="bigquery")
+        service.jobs.clear()
+        assert reads(project.run(as_of="2026-02-22", target="bigquery")) == {datetime(2026, 2, 4)}
+        jobs = [job["configuration"] for job in service.jobs.values()]
+        sent = [job["query"]["query"] for job in jobs if "query" in job and not job.get("dryRun")]
+        mentions = [
+            after for sql in sent for after in re.findall(r"from shop\.events(.{0,50})", sql)
+        ]
+        assert service.refusals == []
+        totals = bigquery_stand_in.rows("select sum(seconds) from experiments.experiment_profiles")
+    assert mentions
+    assert [after for after in mentions if "`event_date` >= '20260202'" not in after] == []
+    assert totals == [(sum(i % 7 for i in range(8 * 45, 8 * 50)),)]
