@@ -122,7 +122,9 @@ def standing_in():
 
         patch.setattr(snowflake.connector, "connect", tagged)
         patch.setattr(fake.FakeSnowflakeCursor, "execute", request)
-        patch.setattr(fake, "parse_one", lambda sql, parse=fake.parse_one: _as_the_service_reads(parse(sql)))
+        patch.setattr(
+            fake, "parse_one", lambda sql, parse=fake.parse_one: _as_the_service_reads(parse(sql))
+        )
         # It would make a float of every sum.
         patch.setattr(fake.transforms, "numeric_agg_implicit_cast", lambda node: node)
         patch.setattr(fake, "describe_as_result_metadata", unmarked)

@@ -10,7 +10,9 @@ from liftmart.warehouse.base import RowsToKeep
 from tests.project import SIMPLE
 
 ODD = 'it\'s "\\" ${odd}\n会員'
-ON_SERVERS = [pytest.param(name, marks=pytest.mark.servers) for name in ("postgres", "spark")]
+ON_SERVERS = [
+    pytest.param(name, marks=pytest.mark.servers) for name in ("postgres", "spark", "snowflake")
+]
 
 
 @pytest.mark.parametrize("target", ["duckdb", *ON_SERVERS])
@@ -29,7 +31,7 @@ def test_kept_rows_survive_a_change_of_columns(project, target, request, monkeyp
                 warehouse.put(
                     table, table.frame([dict(zip(columns, row, strict=True)) for row in rows]), kept
                 )
-            found = warehouse.read_published("m").sort("id")
+            found = warehouse.query(f"select * from {warehouse.relation(table)}").sort("id")
             return found.select(sorted(found.columns)).rows()
 
         first = {"id": "text", "is_stale": "boolean", "x": "bigint"}
@@ -54,4 +56,4 @@ def test_kept_rows_survive_a_change_of_columns(project, target, request, monkeyp
             (ODD, None, 1.0, None) if target == "spark" else (ODD, 1.0)
         ]
         assert {column.description for column in warehouse.columns(warehouse.mart("m"))} == {ODD}
-        assert warehouse.descriptions(warehouse.schema) == {"m": "Mine."}
+        assert warehouse.descriptions(warehouse.schema)["m"] == "Mine."

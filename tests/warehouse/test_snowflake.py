@@ -1,15 +1,18 @@
 """Whole runs on Snowflake's stand-in."""
 
+import re
+
 import pytest
 from dbt.cli.main import dbtRunner
 from typer.testing import CliRunner
 
 import liftmart
-from liftmart import example
+from liftmart import InputError, WarehouseError, example
 from liftmart.cli import main
 from liftmart.dbt.connection import connected
 from liftmart.dbt.project import project_beside
 from liftmart.example.checkout import AS_OF
+from liftmart.warehouse import Column, Table
 from tests.marts.test_dbt_project import copy_project
 
 pytestmark = pytest.mark.servers
@@ -46,3 +49,39 @@ def test_plain_dbt_describes_each_metric(project, snowflake, monkeypatch):
     assert snowflake.comments["SECONDS"].startswith("Metric: sum of views.seconds over 7d")
     assert snowflake.comments["PRE_SECONDS"].startswith("Covariate: sum of views.seconds")
     assert snowflake.comments["VARIANT"] == "The variant that was assigned."
+
+
+def test_a_publish_that_fails_changes_nothing_and_a_view_outlasts_the_next(project, snowflake):
+    with connected(project_beside(project.config, "snowflake")) as server:
+
+        def publish(value, *columns):
+            declared = [Column(name, "bigint") for name in columns]
+            with server.transaction():
+                for name in "first", "second":
+                    table = Table(server.database, server.schema, name, "Mine.", declared)
+                    server.put(table, table.frame([dict.fromkeys(columns, value)] * 1000), None)
+
+        publish(1, "x")
+        server.execute(
+            "create view mine as select max(a.x) as a, max(b.x) as b from first a, second b"
+        )
+        snowflake.failing = 'insert into .*"SECOND"'
+        with pytest.raises(WarehouseError, match="suspended"):
+            publish(2, "x", "y")
+        assert server.query("select * from mine").row(0) == (1, 1)
+
+    snowflake.failing = None
+    snowflake.reset()
+    with connected(project_beside(project.config, "snowflake")) as server:
+        publish(3, "x", "z")
+        assert server.query("select * from mine").row(0) == (3, 3)
+        assert server.query("select * from first").columns == ["x", "z"]
+    assert not [s for s in snowflake.statements if re.search('(drop|replace) table.*"FIRST"', s)]
+
+
+def test_a_check_leaves_a_schema_with_tables_alone(project, snowflake):
+    with connected(project_beside(project.config, "snowflake")) as server:
+        server.execute("create table orders as select 1 as id")
+        with pytest.raises(InputError, match="The schema experiments has tables"):
+            liftmart.check_warehouse(project.config, target="snowflake", schema="experiments")
+        assert server.query("select id from orders").item() == 1

@@ -83,7 +83,7 @@ def _compared(project: DbtProject, here: Path, there: Path, progress: Progress) 
 
     # It takes the first project's place, so the marts change their columns and history is kept.
     with duckdb.connect(here / "liftmart.duckdb") as connection:
-        connection.execute(f"create table {_RAW_TABLE} as {raw_table.EVENTS}")
+        connection.execute(f"create table {_RAW_TABLE} as {raw_table.WITH_HISTORY}")
     _configure_raw(here, _RAW_TABLE)
     _configure_raw(there, _loaded_raw(project, there))
     yield from step("a raw table", raw_table.AS_OF)
@@ -108,7 +108,7 @@ def _configure_raw(folder: Path, relation: str) -> None:
 
 def _loaded_raw(project: DbtProject, folder: Path) -> str:
     """With `properties` in the warehouse's own type for JSON. The other nested columns are text."""
-    awkward.derive(file := folder / "events.parquet", raw_table.EVENTS)
+    awkward.derive(file := folder / "events.parquet", raw_table.WITH_HISTORY)
     with connected(project) as server:
         (loaded,) = server.expose([[file]], server.mart("loaded_events"))
         values = {name: server.quoted(name) for name in server.column_names(loaded)}

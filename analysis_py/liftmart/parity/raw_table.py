@@ -61,3 +61,9 @@ EVENTS = f"""
         ] as params
     from range({N_PROFILES}) t(i), (values ('exposure'), ('identify'), ('login'), ('order'), ('page')) e(event)
 """
+# With older events before them, which a later run has no need to read.
+WITH_HISTORY = f"""
+    {EVENTS} union all
+    select * exclude (days) replace (sent_at - to_days(days::int) as sent_at) from ({EVENTS}), range(20, 200, 20) d(days)
+    where event = 'page'
+"""
