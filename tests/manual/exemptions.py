@@ -12,6 +12,7 @@ EXAMPLES = {
     ("docs/how-to/scheduling.md", "runs-on:"): "It needs GitHub Actions.",
     ("docs/how-to/scheduling.md", "BashOperator"): "It needs Airflow.",
     ("docs/how-to/scheduling.md", "LIFTMART_MEMORY_LIMIT"): "It would limit the tests' process.",
+    ("docs/how-to/warehouses.md", "check-warehouse"): "tests/warehouse/test_snowflake.py runs it.",
     ("docs/how-to/warehouses.md", "--target postgres"): "It needs a server of the reader's.",
 }
 # Single commands, in examples that are otherwise run.

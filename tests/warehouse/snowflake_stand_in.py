@@ -111,8 +111,10 @@ def standing_in():
     def escaped(*parts, keep=fake.info_schema.insert_table_comment_sql):
         return keep(*parts[:-1], (parts[-1] or "").replace("'", "''"))
 
-    with fakesnow.patch(), pytest.MonkeyPatch.context() as patch:
+    with fakesnow.patch(create_schema_on_connect=False), pytest.MonkeyPatch.context() as patch:
         connect = snowflake.connector.connect
+        # Threads that both made the database, or both loaded the parser, would clash.
+        connect(database="shop").cursor().execute("show terse schemas")
 
         def tagged(**options):
             traffic.tags.add(options.get("session_parameters", {}).get("QUERY_TAG"))

@@ -55,5 +55,10 @@ def test_kept_rows_survive_a_change_of_columns(project, target, request, monkeyp
         assert put({"id": "text", "x": "double"}, [], RowsToKeep(odd, with_own_columns=False)) == [
             (ODD, None, 1.0, None) if target == "spark" else (ODD, 1.0)
         ]
-        assert {column.description for column in warehouse.columns(warehouse.mart("m"))} == {ODD}
+        if target != "duckdb":
+            warehouse.catalog(warehouse.schema, is_fresh=True)
+        if target != "snowflake":  # fakesnow keeps no comment on a column
+            assert {column.description for column in warehouse.columns(warehouse.mart("m"))} == {
+                ODD
+            }
         assert warehouse.descriptions(warehouse.schema)["m"] == "Mine."

@@ -45,7 +45,7 @@ def test_plain_dbt_describes_each_metric(project, snowflake, monkeypatch):
     options = ["--select", "+experiment_profiles", "--indirect-selection", "empty"]
     options += ["--target", "snowflake", "--log-level", "none"]
     outcome = dbtRunner().invoke(["build", *options])
-    assert outcome.success, [r.message for r in outcome.result if r.status == "error"]
+    assert outcome.success, outcome.exception or [r.message for r in outcome.result]
     assert snowflake.comments["SECONDS"].startswith("Metric: sum of views.seconds over 7d")
     assert snowflake.comments["PRE_SECONDS"].startswith("Covariate: sum of views.seconds")
     assert snowflake.comments["VARIANT"] == "The variant that was assigned."
@@ -81,6 +81,7 @@ def test_a_publish_that_fails_changes_nothing_and_a_view_outlasts_the_next(proje
 
 def test_a_check_leaves_a_schema_with_tables_alone(project, snowflake):
     with connected(project_beside(project.config, "snowflake")) as server:
+        server.make_schema(server.schema)
         server.execute("create table orders as select 1 as id")
         with pytest.raises(InputError, match="The schema experiments has tables"):
             liftmart.check_warehouse(project.config, target="snowflake", schema="experiments")

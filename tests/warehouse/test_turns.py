@@ -48,7 +48,7 @@ def test_runs_that_start_together_never_overlap(machine):
             events.append(name)
 
     with machine("first"):
-        pass  # fakesnow can't make its database twice at once
+        pass  # fakesnow can't make a schema twice at once
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(run, "abc"))
     assert sorted(events) == list("aabbcc")

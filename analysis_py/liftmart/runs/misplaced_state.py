@@ -19,8 +19,8 @@ def adopt_misplaced_state(dbt: Dbt, warehouse: Warehouse) -> None:
         return
     warehouse.execute(f"create schema if not exists {warehouse.relation(own.named(''))}")
     old = {name: replace(state[name], schema=former) for name in names}
+    warehouse.clear(dbt.tables[name] for name in names)
     for name in names:
-        warehouse.drop(dbt.tables[name])
         copy, rows = warehouse.relation(dbt.tables[name]), warehouse.relation(old[name])
         warehouse.execute(f"create table {copy} as select * from {rows}")
     with warehouse.transaction():

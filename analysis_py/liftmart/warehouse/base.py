@@ -1,10 +1,9 @@
-"""Reads of small tables, and the replacing of a published table's rows."""
+"""What every warehouse offers: its dialect of SQL, reads of small tables, and the replacing of rows."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
@@ -12,8 +11,6 @@ import polars as pl
 
 from liftmart.warehouse.macros import field_macros
 from liftmart.warehouse.tables import Column, Row, Table, literal, quoted
-
-_NUMERIC = re.compile(r"int|double|float|real|decimal|numeric", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -58,10 +55,6 @@ class Warehouse(ABC):
     @abstractmethod
     def version(self) -> str: ...
 
-    def _hold(self, frame: pl.DataFrame, columns: list[Column]) -> str:
-        """A relation with the frame's rows, until the next call."""
-        raise NotImplementedError
-
     def expose(self, files: Sequence[list[Path]], table: Table) -> list[str]:
         """A relation for each list of Parquet files, where dbt can't read them. Their rows may go in `table`."""
         raise NotImplementedError
@@ -81,12 +74,9 @@ class Warehouse(ABC):
         empty = self.query(f"select {listed} from {relation} as labelled limit 0")
         return [name for name, kind in zip(names, empty.dtypes, strict=True) if kind == pl.String]
 
+    @abstractmethod
     def store(self, query: str, table: Table, file: Path) -> str:
         """A relation with the query's rows, which are put in that table or else in that file."""
-        self._create_schema(table)
-        self.drop(table)
-        self.execute(f"create table {self.relation(table)} as {query}")
-        return self.relation(table)
 
     def field_text(self, column: str, kind: str, path: str, is_strict: bool) -> str:
         """SQL for the text at a dotted path, in a column whose type is `kind`."""
@@ -165,117 +155,17 @@ class Warehouse(ABC):
     def prefetch_published(self, names: Collection[str]) -> None:  # noqa: B027
         """The same for published tables."""
 
-    @contextmanager
-    def transaction(self, vouching: Collection[Table] = ()) -> Iterator[None]:
+    @abstractmethod
+    def transaction(self, vouching: Collection[Table] = ()) -> AbstractContextManager[None]:
         """`vouching` tables say that the rest are up to date. If the change can't be atomic, they are emptied first."""
-        self.execute("begin")
-        try:
-            yield
-        except BaseException:
-            self.execute("rollback")
-            raise
-        self.execute("commit")
 
+    @abstractmethod
     def put(self, table: Table, rows: pl.DataFrame | Table | None, kept: RowsToKeep | None) -> None:
-        """Makes the table hold what is kept and the new rows. A table of rows is used up."""
-        old = self.columns(table)
-        if rows is None and not old:
-            return
-        kept = kept if old else None
-        if isinstance(rows, pl.DataFrame):
-            new = [replace(c, type=self.types[c.type]) for c in table.columns]
-            source = self._hold(rows, new) if rows.height else None
-        else:
-            new, source = (self.columns(rows), self.relation(rows)) if rows else (old, None)
+        """Makes the table hold what is kept and the new rows. A table of rows may be used up."""
 
-        if isinstance(rows, Table) and not kept:
-            self._swap(table, rows)
-        elif old == new and self._changes_in_place(kept):
-            self._change(table, source, kept)
-        else:
-            merged = table.named(f"liftmart_merged_{table.name}")
-            self.drop(merged)
-            columns = self.merged(old, new, kept)
-            self._create(merged, columns)
-            if kept:
-                self._insert(merged, columns, old, self.relation(table), kept)
-            if source:
-                self._insert(merged, columns, new, source, None)
-            self._swap(table, merged)
-
-    def drop(self, table: Table) -> None:
-        self.execute(f"drop table if exists {self.relation(table)}")
-
+    @abstractmethod
     def clear(self, tables: Iterable[Table]) -> None:
         """Drops what a run built and did not publish."""
-        for table in tables:
-            self.drop(table)
 
     def clear_leftovers(self, tables: Iterable[Table]) -> None:  # noqa: B027
         """Drops any of these working tables that a run left when it was killed."""
-
-    def _changes_in_place(self, kept: RowsToKeep | None) -> bool:
-        return True
-
-    def _change(self, table: Table, source: str | None, kept: RowsToKeep | None) -> None:
-        relation = self.relation(table)
-        if not kept or kept.rows != "true":
-            self.execute(f"delete from {relation} where not ({kept.rows if kept else 'false'})")
-        if kept and kept.stale:
-            self.execute(f"update {relation} set is_stale = true where {kept.stale}")
-        if source:
-            self.execute(f"insert into {relation} select * from {source}")
-
-    def merged(self, old: list[Column], new: list[Column], kept: RowsToKeep | None) -> list[Column]:
-        if not kept or not kept.with_own_columns:
-            return new
-        earlier = {column.name.lower(): column for column in old}
-        columns = []
-        for column in new:
-            was = earlier.pop(column.name.lower(), column).type
-            is_numeric = _NUMERIC.search(was) and _NUMERIC.search(column.type)
-            wider = self.types["double" if is_numeric else "text"]
-            columns.append(column if was == column.type else replace(column, type=wider))
-        return columns + list(earlier.values())
-
-    def _insert(
-        self,
-        table: Table,
-        columns: list[Column],
-        own: list[Column],
-        source: str,
-        kept: RowsToKeep | None,
-    ) -> None:
-        values = {column.name.lower(): self.quoted(column.name) for column in own}
-        if kept and kept.stale:
-            values["is_stale"] = f"is_stale or {kept.stale}"
-        cells = ", ".join(
-            f"cast({values.get(c.name.lower(), 'null')} as {c.type})" for c in columns
-        )
-        names = ", ".join(self.quoted(column.name) for column in columns)
-        self.execute(
-            f"insert into {self.relation(table)} ({names}) "
-            f"select {cells} from {source} where {kept.rows if kept else 'true'}"
-        )
-
-    def _create(self, table: Table, columns: list[Column]) -> None:
-        relation = self.relation(table)
-        self._create_schema(table)
-        listed = ", ".join(f"{self.quoted(column.name)} {column.type}" for column in columns)
-        self.execute(f"create table {relation} ({listed})")
-        self._describe(table, columns)
-
-    def _create_schema(self, table: Table) -> None:
-        self.execute(f"create schema if not exists {self.relation(table.named(''))}")
-
-    def _describe(self, table: Table, columns: list[Column]) -> None:
-        relation = self.relation(table)
-        comments = [f"comment on table {relation} is {self.literal(table.description)}"] + [
-            f"comment on column {relation}.{self.quoted(c.name)} is {self.literal(c.description)}"
-            for c in columns
-        ]
-        self.execute("; ".join(comments))
-
-    def _swap(self, table: Table, built: Table) -> None:
-        self.drop(table)
-        self.execute(f"alter table {self.relation(built)} rename to {self.quoted(table.name)}")

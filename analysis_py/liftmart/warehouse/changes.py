@@ -1,5 +1,6 @@
-"""The statements that publish on a server. A table keeps its identity, and so its grants and views."""
+"""The statements that publish. A table keeps its identity, and so its grants and views."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import ClassVar
@@ -8,6 +9,8 @@ import polars as pl
 
 from liftmart.warehouse.base import RowsToKeep, Warehouse
 from liftmart.warehouse.tables import POLARS_TYPES, Column, Table
+
+_NUMERIC = re.compile(r"int|double|float|real|decimal|numeric", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,7 @@ class Statements:
         for change, old in changes:
             change = change if old else replace(change, kept=None)
             had = {column.name.lower(): column for column in (old.columns if old else [])}
-            columns = self.warehouse.merged(list(had.values()), change.columns, change.kept)
+            columns = self.merged(list(had.values()), change.columns, change.kept)
             table = replace(change.table, columns=columns)
             if not old:
                 # Last, so that no new table can stand for rows that are not yet in place.
@@ -70,6 +73,19 @@ class Statements:
                     plan.after += self.describing(table, reworded)
             plan.tables.append(table)
         return plan
+
+    def merged(self, old: list[Column], new: list[Column], kept: RowsToKeep | None) -> list[Column]:
+        """The columns that hold both the rows that stay and the new ones."""
+        if not kept or not kept.with_own_columns:
+            return new
+        earlier = {column.name.lower(): column for column in old}
+        columns = []
+        for column in new:
+            was = earlier.pop(column.name.lower(), column).type
+            is_numeric = _NUMERIC.search(was) and _NUMERIC.search(column.type)
+            wider = self.warehouse.types["double" if is_numeric else "text"]
+            columns.append(column if was == column.type else replace(column, type=wider))
+        return columns + list(earlier.values())
 
     def must_replace(self, old: Table, table: Table) -> bool:
         """Whether a column changes its type, or the letter case of its name."""

@@ -2,8 +2,9 @@
 
 import glob
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,10 +12,12 @@ import duckdb
 import polars as pl
 
 from liftmart.errors import InputError, WarehouseError
-from liftmart.warehouse.base import Warehouse
+from liftmart.warehouse.base import RowsToKeep, Warehouse
+from liftmart.warehouse.changes import Change, Statements
 from liftmart.warehouse.tables import Column, Table, literal, quoted
 
 WORKING_DATABASE = "liftmart_working"
+_NEW_ROWS = "liftmart_new_rows"
 _GIB = 2**30
 
 
@@ -74,6 +77,40 @@ class DuckDBFile(Warehouse):
     def version(self) -> str:
         return duckdb.__version__
 
+    @contextmanager
+    def transaction(self, vouching: Collection[Table] = ()) -> Iterator[None]:
+        self.execute("begin")
+        try:
+            yield
+        except BaseException:
+            self.execute("rollback")
+            raise
+        self.execute("commit")
+
+    def put(self, table: Table, rows: pl.DataFrame | Table | None, kept: RowsToKeep | None) -> None:
+        """Views find a table by its name, and there are no grants, so a new table may take an old one's place."""
+        old, sql = replace(table, columns=self.columns(table)), Statements(self)
+        change = Change(table, rows, kept if old.columns else None, None, old.columns)
+        if isinstance(rows, pl.DataFrame):
+            self._connection.register(_NEW_ROWS, rows.to_arrow())
+            declared = [replace(c, type=self.types[c.type]) for c in table.columns]
+            change = replace(change, source=_NEW_ROWS if rows.height else None, columns=declared)
+        elif rows:
+            change = replace(change, source=self.relation(rows), columns=self.columns(rows))
+
+        if isinstance(rows, Table) and not change.kept:
+            self._swap(table, rows)
+        elif old.columns != change.columns:
+            columns = sql.merged(old.columns, change.columns, change.kept)
+            self._remake(old, replace(table, columns=columns), change)
+        elif old.columns:
+            for statement in sql.rewriting(old, old, change):
+                self.execute(statement)
+
+    def clear(self, tables: Iterable[Table]) -> None:
+        for table in tables:
+            self.drop(table)
+
     def drop(self, table: Table) -> None:
         views = f"from duckdb_views() where {self._is_in(table.schema)} and view_name = {literal(table.name)}"
         kind = "view" if self.query(f"select count(*) {views}").item() else "table"
@@ -121,9 +158,20 @@ class DuckDBFile(Warehouse):
     def _is_in(self, schema: str) -> str:
         return f"database_name = {literal(self.database)} and schema_name = {literal(schema)}"
 
-    def _hold(self, frame: pl.DataFrame, columns: list[Column]) -> str:
-        self._connection.register("liftmart_new_rows", frame.to_arrow())
-        return "liftmart_new_rows"
+    def _remake(self, old: Table, table: Table, change: Change) -> None:
+        """With its columns in their new order."""
+        sql, merged = Statements(self), table.named(f"liftmart_merged_{table.name}")
+        listed = ", ".join(f"{quoted(column.name)} {column.type}" for column in table.columns)
+        rows = sql.all_rows(old, table, change) if change.kept else sql.new_rows(table, change)
+        self.drop(merged)
+        creating = [*sql.making_schema(merged), f"create table {self.relation(merged)} ({listed})"]
+        filling = [sql.inserting(merged, rows)] if rows else []
+        self.execute("; ".join(creating + sql.describing(merged, merged.columns) + filling))
+        self._swap(table, merged)
+
+    def _swap(self, table: Table, built: Table) -> None:
+        self.drop(table)
+        self.execute(f"alter table {self.relation(built)} rename to {quoted(table.name)}")
 
 
 @contextmanager

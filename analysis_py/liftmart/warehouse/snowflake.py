@@ -30,7 +30,9 @@ _UNDEFINED = re.compile(r'("(?:[^"\\]|\\.)*")|undefined')
 
 class _Statements(Statements):
     def replacing(self, old: Table, table: Table, rows: str) -> list[str]:
-        return [f"create or replace table {self.definition(table)} copy grants as {rows}"]
+        names = ", ".join(self.name(column.name) for column in table.columns)
+        query = f"select {names} from ({rows}) as all_rows"
+        return [f"create or replace table {self.definition(table)} copy grants as {query}"]
 
     def storing(self, table: Table, rows: str) -> list[str]:
         return [f"create or replace transient table {self.relation(table)} as {rows}"]
