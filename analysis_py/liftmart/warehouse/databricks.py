@@ -27,7 +27,7 @@ class _Statements(SparkStatements):
         plan, vouching = Plan(is_atomic=False), self.warehouse.vouching
         for change, old in changes:
             if old and change.kept and change.table in vouching:
-                columns = self.warehouse.merged(old.columns, change.columns, change.kept)
+                columns = self.merged(old.columns, change.columns, change.kept)
                 ready = replace(change.table, name=READY + old.name, columns=columns)
                 plan.before += self.storing(ready, self.all_rows(old, ready, change))
                 change = replace(change, source=self.relation(ready), columns=columns, kept=None)

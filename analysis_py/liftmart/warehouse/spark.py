@@ -31,7 +31,7 @@ class _Statements(SparkStatements):
         plan, moves = Plan(is_atomic=False), []
         for change, old in changes:
             change = change if old else replace(change, kept=None)
-            columns = self.warehouse.merged(old.columns if old else [], change.columns, change.kept)
+            columns = self.merged(old.columns if old else [], change.columns, change.kept)
             table = filled = replace(change.table, columns=columns)
             is_in_place = old and self._stays(old, table)
             if old and is_in_place:  # a column that has gone stays, and is empty
