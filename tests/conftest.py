@@ -38,6 +38,8 @@ def pytest_collection_modifyitems(items):
     """A worker takes a whole group of tests. The longest groups go first, and quick ones fill the gaps."""
     for item in items:
         item.add_marker(pytest.mark.xdist_group(_group_of(item)))
+        if _group_of(item) == "spark":
+            item.add_marker(pytest.mark.allow_hosts(["127.0.0.1"]))
     result = yield
     on_servers, slow = (
         {_group_of(item) for item in items if item.get_closest_marker(marker)}

@@ -6,12 +6,12 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
-from pytest_socket import socket_allow_hosts
+
+from tests.warehouse.databricks_stand_in import standing_in
 
 # No result may depend on the session's zone, so neither server is on UTC.
 SERVER_ZONE = "America/Los_Angeles"
@@ -88,27 +88,17 @@ def spark_server(tmp_path_factory):
 def spark(spark_server):
     from pyspark.sql import SparkSession
 
-    with pytest.MonkeyPatch.context() as patch, only_loopback():
+    with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPARK_REMOTE", spark_server)
         session = SparkSession.builder.getOrCreate()
         yield "spark"
         session.stop()
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def databricks(spark_server):
-    from tests.warehouse.databricks_stand_in import standing_in
-
-    with only_loopback(), standing_in(spark_server) as traffic:
+    with standing_in(spark_server) as traffic:
         yield traffic
-
-
-@contextmanager
-def only_loopback():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(socket.socket, "connect", socket.socket.connect)  # so that it is put back
-        socket_allow_hosts(["127.0.0.1"], allow_unix_socket=True)
-        yield
 
 
 def _free_port():

@@ -92,7 +92,14 @@
     {{ return('array_compact(' ~ liftmart.array_of(values, kind) ~ ')') }}
 {% endmacro %}
 
+{# A Parquet table takes one column at a time, and a hook is one statement. #}
 {% macro spark__describe_columns(relation, descriptions) %}
+    {% for name, text in descriptions.items() %}
+        {% do adapter.execute(liftmart.databricks__describe_columns(relation, {name: text})) %}
+    {% endfor %}
+{% endmacro %}
+
+{% macro databricks__describe_columns(relation, descriptions) %}
     alter table {{ relation }} alter column
     {% for name, text in descriptions.items() %}
         {{ liftmart.quoted(name) }} comment {{ liftmart.literal(text) }}{{ ',' if not loop.last }}

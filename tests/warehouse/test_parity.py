@@ -34,11 +34,18 @@ def on_duckdb(tmp_path_factory):
 
 @pytest.fixture(params=["postgres", "spark"])
 def target(request):
-    return request.getfixturevalue(request.param)
+    request.getfixturevalue(request.param)
+    return request.param
 
 
+@pytest.mark.parametrize(
+    "target",
+    ["postgres", "spark", pytest.param("databricks", marks=pytest.mark.long)],
+    indirect=True,
+)
 def test_awkward_cases_agree(on_duckdb, target, monkeypatch):
     project, wanted = on_duckdb
+    monkeypatch.setenv("LIFTMART_SCHEMA", f"awkward_{target}")
     module = importlib.import_module(f"liftmart.warehouse.{target}")
     kind = getattr(module, target.title())
     query, fetched = kind.query, set()

@@ -11,7 +11,8 @@ from tests.project import SIMPLE
 
 ODD = 'it\'s "\\" ${odd}\n会員'
 ON_SERVERS = [
-    pytest.param(name, marks=pytest.mark.servers) for name in ("postgres", "spark", "snowflake")
+    pytest.param(name, marks=pytest.mark.servers)
+    for name in ("postgres", "spark", "snowflake", "databricks")
 ]
 
 
@@ -19,7 +20,8 @@ ON_SERVERS = [
 def test_kept_rows_survive_a_change_of_columns(project, target, request, monkeypatch):
     if target != "duckdb":
         request.getfixturevalue(target)
-    monkeypatch.setenv("LIFTMART_SCHEMA", "put")
+    monkeypatch.setenv("LIFTMART_SCHEMA", f"put_{target}")
+    monkeypatch.setenv("DATABRICKS_CATALOG", "hive_metastore")  # other tests have Unity Catalog
     host = find_project(read_config(project.configure(SIMPLE).config), project.config, target)
     with working(host) as workspace:
         warehouse = workspace.warehouse

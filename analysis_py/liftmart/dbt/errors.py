@@ -13,10 +13,11 @@ _UNREADABLE = re.compile(
     re.MULTILINE,
 )
 _BAD_SQL = re.compile(
-    r"^\s*((?:(?:Binder|Conversion|Parser) Error: |operator does not exist|invalid input syntax"
+    r"(?:^\s*|: (?=\[))((?:(?:Binder|Conversion|Parser) Error: |operator does not exist|invalid input syntax"
     r"|No matching signature for|Function not found|Syntax error:|Could not cast literal"
     r"|Bad (?:int64|double|bool) value|Invalid (?:date|timestamp)|division by zero"
-    r"|\[(?:DATATYPE_MISMATCH|UNRESOLVED_ROUTINE|PARSE_SYNTAX_ERROR)).*)$",
+    r"|\[(?:DATATYPE_MISMATCH|UNRESOLVED_ROUTINE|PARSE_SYNTAX_ERROR|WRONG_NUM_ARGS"
+    r"|CAST_INVALID_INPUT|DIVIDE_BY_ZERO)).*)$",
     re.MULTILINE,
 )
 _NO_AGGREGATE = re.compile(r"No macro named 'aggregate_(\w+)'")

@@ -24,9 +24,9 @@ class _Statements(SparkStatements):
 
     def plan(self, changes: Sequence[tuple[Change, Table | None]]) -> Plan:
         """One table after another. Those that vouch for the rest are emptied first, and filled last."""
-        plan, vouching = Plan(is_atomic=False), self.warehouse.vouching
+        plan = Plan(is_atomic=False)
         for change, old in changes:
-            if old and change.kept and change.table in vouching:
+            if old and change.kept and self.vouches(change.table):
                 columns = self.merged(old.columns, change.columns, change.kept)
                 ready = replace(change.table, name=READY + old.name, columns=columns)
                 plan.before += self.storing(ready, self.all_rows(old, ready, change))
@@ -35,11 +35,17 @@ class _Statements(SparkStatements):
             else:
                 tidying = []
             own = super().plan([(change, old)])
-            statements = plan.after if change.table in vouching else plan.within
+            statements = plan.after if self.vouches(change.table) else plan.within
             statements += own.before + own.within + own.after + tidying
             plan.tables += own.tables
-        plan.before += [statement for table in vouching for statement in self.emptying(table)]
+        plan.before += self.retracting(changes)
         return plan
+
+    def must_replace(self, old: Table, table: Table) -> bool:
+        """A later run reads the state's columns by their positions."""
+        is_state = table.schema != self.warehouse.schema
+        have_moved = [c.name for c in old.columns] != [c.name for c in table.columns]
+        return (is_state and have_moved) or super().must_replace(old, table)
 
     def rewriting(self, old: Table, table: Table, change: Change) -> list[str]:
         """In one statement, since a reader would see what lay between two."""

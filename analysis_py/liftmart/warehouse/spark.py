@@ -7,9 +7,10 @@ run is killed after that, the next one puts the rest in place before it does any
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,8 @@ _ALL_READY = "liftmart_publishing"
 
 
 class _Statements(SparkStatements):
+    warehouse: "Spark"
+
     def plan(self, changes: Sequence[tuple[Change, Table | None]]) -> Plan:
         plan, moves = Plan(is_atomic=False), []
         for change, old in changes:
@@ -46,12 +49,13 @@ class _Statements(SparkStatements):
                 plan.before += self.creating(table.named(READY + table.name), None)
                 if rows:
                     plan.before.append(self.inserting(filled.named(READY + table.name), rows))
-                moves += self.moving(old, table)
+                moves.append((self.vouches(table), self.moving(old, table)))
         if moves:
             mark = self.warehouse.mart(_ALL_READY)
             plan.within.append(f"create table {self.relation(mark)} (one int)")
-            plan.within += [s for table in self.warehouse.vouching for s in self.emptying(table)]
-            plan.within += [*moves, self.dropping(mark)]
+            plan.within += self.retracting(changes)
+            plan.within += [s for _, own in sorted(moves, key=itemgetter(0)) for s in own]
+            plan.within.append(self.dropping(mark))
         return plan
 
     def moving(self, old: Table | None, table: Table) -> list[str]:
@@ -65,7 +69,19 @@ class _Statements(SparkStatements):
         return [self.dropping(old), renaming] if old else [renaming]
 
     def storing(self, table: Table, rows: str) -> list[str]:
-        return [self.dropping(table), f"create table {self.relation(table)} as {rows}"]
+        creating = f"create table {self.relation(table)} as {rows}"
+        return [self.dropping(table), *self.sweeping(table), creating]
+
+    def sweeping(self, table: Table) -> list[str]:
+        """A killed run may have left files but no table, and Spark would then refuse to make that table."""
+        if not (folder := self.warehouse.folders_to_sweep.get(table.schema)):
+            return []
+        broom = table.named(f"liftmart_sweeping_{table.name}")
+        return [
+            f"create table if not exists {self.relation(broom)} (one int)",
+            f"alter table {self.relation(broom)} set location {self.literal(f'{folder}/{table.name}')}",
+            self.dropping(broom),
+        ]
 
     def _stays(self, old: Table, table: Table) -> bool:
         """A Parquet table can gain a column, but can't change or lose one. Only runs read their state."""
@@ -96,6 +112,7 @@ class Spark(SparkSql):
             builder = SparkSession.builder.enableHiveSupport().config(map=quiet | settings)
             self._session = builder.getOrCreate()
         self._is_unfinished = False
+        self.folders_to_sweep: dict[str, str] = {}  # by schema
 
     def query(self, sql: str) -> pl.DataFrame:
         with self.plain_errors():
@@ -123,9 +140,22 @@ class Spark(SparkSql):
 
     @contextmanager
     def turn(self, seconds: float, note: Path) -> Iterator[None]:
+        may_follow_a_kill = any(n.startswith("liftmart_turn_") for n in self.catalog(self.schema))
         with super().turn(seconds, note):
+            for schema in filter(self.has_schema, self._own_schemas if may_follow_a_kill else ()):
+                about = self.query(f"describe schema {self.quoted(schema)}")
+                self.folders_to_sweep[schema] = dict(about.rows())["Location"]
             self._finish_publishing()
             yield
+
+    def clear_leftovers(self, tables: Iterable[Table]) -> None:
+        stored = [table for table in tables if not table.is_inline]
+        super().clear_leftovers(stored)
+        self.run([statement for table in stored for statement in self.sql.sweeping(table)])
+
+    @property
+    def _own_schemas(self) -> tuple[str, str]:
+        return self.schema, f"{self.schema}_liftmart"
 
     @contextmanager
     def transaction(self, vouching: Collection[Table] = ()) -> Iterator[None]:
@@ -144,7 +174,7 @@ class Spark(SparkSql):
         if self._lease:
             self._lease.must_be_held()
         are_complete = _ALL_READY in self.catalog(self.schema)
-        for schema in self.schema, f"{self.schema}_liftmart":
+        for schema in self._own_schemas:
             for ready in [t for t in self.catalog(schema).values() if t.name.startswith(READY)]:
                 if not are_complete:
                     self.clear([ready])

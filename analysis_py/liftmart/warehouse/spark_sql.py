@@ -13,7 +13,7 @@ import polars as pl
 
 from liftmart.errors import WarehouseError
 from liftmart.warehouse.base import RowsToKeep
-from liftmart.warehouse.changes import Statements
+from liftmart.warehouse.changes import Change, Statements
 from liftmart.warehouse.packing import PART
 from liftmart.warehouse.server import Server
 from liftmart.warehouse.tables import Column, Table, parquet_rows
@@ -28,6 +28,14 @@ class SparkStatements(Statements):
     has_transactions = False
     warehouse: "SparkSql"
     properties: ClassVar[str] = ""  # of each table that it makes
+
+    def vouches(self, table: Table) -> bool:
+        """Such a table is emptied first, and filled last."""
+        return self.relation(table) in map(self.relation, self.warehouse.vouching)
+
+    def retracting(self, changes: Sequence[tuple[Change, Table | None]]) -> list[str]:
+        """Empties those of them that are to be filled again."""
+        return [s for _, old in changes if old and self.vouches(old) for s in self.emptying(old)]
 
     def creating(self, table: Table, rows: str | None) -> list[str]:
         """A table that is made from a query can't be given its columns' descriptions."""
@@ -46,11 +54,10 @@ class SparkStatements(Statements):
 
     def describing(self, table: Table, columns: list[Column]) -> list[str]:
         relation = self.relation(table)
-        listed = ", ".join(
-            f"{self.name(c.name)} comment {self.literal(c.description)}" for c in columns
-        )
-        own = [f"alter table {relation} alter column {listed}"] if columns else []
-        return [f"comment on table {relation} is {self.literal(table.description)}", *own]
+        return [f"comment on table {relation} is {self.literal(table.description)}"] + [
+            f"alter table {relation} alter column {self.name(c.name)} comment {self.literal(c.description)}"
+            for c in columns
+        ]
 
     def definition(self, table: Table) -> str:
         listed, about = ", ".join(map(self.column, table.columns)), self.literal(table.description)
@@ -155,7 +162,7 @@ class SparkSql(Server):
     @contextmanager
     def transaction(self, vouching: Collection[Table] = ()) -> Iterator[None]:
         """The plan empties those tables itself, once it has copied the rows of theirs that stay."""
-        self.vouching = [table for table in vouching if self.columns(table)]
+        self.vouching = list(vouching)
         with super().transaction():
             yield
 
