@@ -64,6 +64,10 @@ def spark_server(tmp_path_factory):
         # The data is small, so compiling each query would take longer than running it.
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.codegen.factoryMode": "NO_CODEGEN",
+        # So would planning it again after each stage, and writing out its plan.
+        "spark.sql.adaptive.enabled": "false",
+        "spark.sql.ui.explainMode": "simple",
+        "spark.sql.maxPlanStringLength": "1000",
     }
     (folder / "spark-defaults.conf").write_text("".join(f"{k} {v}\n" for k, v in settings.items()))
     home = Path(find_spec("pyspark").origin).parent

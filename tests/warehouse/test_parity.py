@@ -65,6 +65,9 @@ def test_awkward_cases_agree(on_duckdb, target, monkeypatch):
     assert_snippets_return_their_tables(project, target)
 
 
+@pytest.mark.parametrize(
+    "target", ["postgres", pytest.param("spark", marks=pytest.mark.long)], indirect=True
+)
 def test_a_bad_value_is_named(project, target, monkeypatch):
     monkeypatch.setenv("LIFTMART_SCHEMA", "bad_value")
     project.configure(SIMPLE).write("ledger.csv", "variant,y\na,1\nb,1d\n")

@@ -230,6 +230,15 @@ def test_a_bad_condition_is_named_on_databricks(project, run_on, where):
     assert str(error).startswith("experiments.test.where does not fit its columns")
 
 
+def test_an_unreadable_value_is_named_on_databricks(project, run_on):
+    blaming = "raise_error('Unreadable input ⟦ledger⟧⟦y⟧ It is ' || id || '.')"
+    with run_on("databricks") as warehouse, pytest.raises(WarehouseError) as failure:
+        warehouse.store(f"select {blaming} || '' as y from range(1)", warehouse.mart("m"), Path())
+    config = read_config(project.configure(SIMPLE).config)
+    error = explain("stg_liftmart__ledger", str(failure.value.__cause__), config)
+    assert (str(error), error.label, error.column) == ("It is 0.", "ledger", "y")
+
+
 @pytest.mark.long
 def test_the_demo_takes_under_100_requests_on_databricks(project, run_on, databricks):
     run = liftmart.run(example.write_demo(project.folder)[0], as_of=AS_OF, target="databricks")
