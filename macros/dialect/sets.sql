@@ -108,8 +108,11 @@
     {{ return(adapter.dispatch('where_not_in', 'liftmart')(relation, alias, column)) }}
 {% endmacro %}
 
+{# On BigQuery, any other column of the relation would hide an alias of its name. #}
 {% macro default__where_not_in(relation, alias, column) -%}
-    where not exists (select 1 from {{ relation }} as matched where matched.{{ column }} = {{ alias }}.{{ column }})
+    where not exists (
+        select 1 from (select {{ column }} from {{ relation }}) as matched where matched.{{ column }} = {{ alias }}.{{ column }}
+    )
 {%- endmacro %}
 
 

@@ -80,7 +80,8 @@ exposed as (
     ),
 {% endif %}
 
-described as (
+-- On BigQuery a table's name hides a column's, and `where` may name any attribute.
+liftmart_described as (
     select
         -- The ledger's copy of an attribute wins: it was written at assignment.
         {% for attribute in liftmart.attributes_of(profiles) if not liftmart.find_column(from_ledger, attribute.name) %}
@@ -114,4 +115,4 @@ select
         {% endfor %}
         else 'analysed'
     end as liftmart_status
-from described
+from liftmart_described

@@ -1,7 +1,10 @@
 {{ config(liftmart.storage('view')) }}
 
 {% set assignments = ref('int_liftmart__assignments') %}
-{% set attributes = liftmart.named_under(['cluster', 'strata'], liftmart.attributes_of(assignments)) %}
+{% set attributes = [] %}
+{% for column in liftmart.named_under(['cluster', 'strata'], liftmart.attributes_of(assignments)) %}
+    {% do attributes.append(dict(column, sql='assignments.' ~ column.sql)) %}
+{% endfor %}
 {% set places = range(1, liftmart.longest_list('strata') + 1) %}
 
 with designs as (

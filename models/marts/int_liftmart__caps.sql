@@ -26,7 +26,7 @@ with measured as (
 ),
 
 -- Zeros are left out, or a rare outcome's cap would be 0.
-sizes as (
+liftmart_sizes as (
     select
         {% for column in columns %}
             case when uses.{{ column.metric_sql }} then abs(nullif({{ liftmart.uncapped_value(column) }}, 0)) end as {{ column.sql }},
@@ -37,7 +37,7 @@ sizes as (
 ),
 
 quantiles as (
-    {{ liftmart.quantiles_by_experiment('sizes', quantiles) }}
+    {{ liftmart.quantiles_by_experiment('liftmart_sizes', quantiles) }}
 ),
 
 -- Until some window has closed, early results take a cap from the windows that are open.

@@ -38,7 +38,7 @@ levels as (
         from {{ profiles }}
         inner join (
             select distinct experiment_id as liftmart_experiment, attribute as liftmart_attribute from listed where has_levels
-        ) as wanted on experiment_id = liftmart_experiment
+        ) as liftmart_wanted on experiment_id = liftmart_experiment
     ) as labelled
     group by liftmart_experiment, liftmart_attribute, label
 ),

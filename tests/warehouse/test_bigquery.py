@@ -112,7 +112,7 @@ def test_a_second_run_keeps_rows_grants_and_views_and_changes_columns(project, s
     assert service.refusals == []
     assert rows(f"select seconds, plays {of_a}") == [(70, 2), (70, None)]
     assert rows("select * from shop.mine") == [(70,), (70,)]
-    assert rows("select status from experiments.run_history") == [("success",)] * 2
+    assert rows("select status from experiments.run_history") == [("published",)] * 2
     assert client().get_iam_policy("experiments.experiment_profiles").bindings
     described = {
         f.name: f.description for f in client().get_table("experiments.experiment_profiles").schema
@@ -144,25 +144,33 @@ def test_bad_input_is_named(project, service, where, value, message):
 @pytest.mark.long
 def test_names_that_bigquery_refuses_or_takes_for_tables(project, service):
     """In BigQuery a table's alias hides a column of the same name."""
-    names = [
-        "price (€)",
-        "_file_name",
-        "a.b",
-        "50%2",
+    odd, outcomes = ["price (€)", "_file_name", "a.b", "50%2"], ["activity", "measured", "sizes"]
+    aliases = [
         "cohort",
         "profiles",
         "ledger",
         "raw",
         "entries",
+        "assignments",
+        "experiments",
+        "designs",
+        "described",
+        "wanted",
     ]
-    columns = ", ".join(f'profile_id % {3 + n} as "{name}"' for n, name in enumerate(names))
+    named = enumerate(odd + aliases + outcomes)
+    columns = ", ".join(f'hash(profile_id + {n}) % 3 as "{name}"' for n, name in named)
     project.derive(
-        "ledger.csv", f"select *, {columns} from ({TWO_RATES}) where profile_id % 20 = 0"
+        "ledger.csv", f"select *, {columns} from ({TWO_RATES}) where profile_id % 40 = 0"
     )
-    where = " and ".join(f'"{name}" < 9' for name in names)
-    metrics = {name: {"column": name} for name in ("y", "cohort", "profiles")}
-    test = {"control": "a", "primary": ["y"], "secondary": ["cohort", "profiles"], "where": where}
-    test |= {"covariates": [*names[:4], "ledger"], "segments": ["raw", "entries"]}
+    metrics = {name: {"column": name} for name in ["y", *outcomes]}
+    metrics["sizes"]["cap"] = 0.9
+    test = {"control": "a", "primary": ["y"], "secondary": outcomes}
+    test |= {
+        "covariates": [*odd[:2], "cohort", "wanted"],
+        "segments": ["wanted"],
+        "strata": ["designs"],
+    }
+    test["where"] = " and ".join(f'"{name}" < 9' for name in odd + aliases)
     project.configure(SIMPLE | {"metrics": metrics, "experiments": {"test": test}})
     project.run(as_of=awkward.AS_OF)
     project.run(as_of=awkward.AS_OF, target="bigquery")
