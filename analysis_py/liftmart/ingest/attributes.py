@@ -1,7 +1,7 @@
 """Whether the ledger and profiles have the columns that the experiments need."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from liftmart.config import Config
 from liftmart.errors import InputError
@@ -10,7 +10,7 @@ from liftmart.ingest.needs import attributes_in_use
 
 
 def check_attributes(
-    config: Config, columns: Mapping[str, list[str]], lacking: Mapping[str, str]
+    config: Config, columns: Mapping[str, list[str]], lacking: Mapping[str, Callable[[], object]]
 ) -> None:
     """`columns` are by label. `lacking` has what to say of the attributes that a source's rows leave empty."""
     shown, attributes = [], []
@@ -21,7 +21,7 @@ def check_attributes(
         shown.append(f"{label} ({source.origin})")
     needs = attributes_in_use(config)
     if missing := lacking.keys() & needs.places.keys() - set(map(str.lower, attributes)):
-        raise InputError(lacking[min(missing)], needs.places[min(missing)])
+        raise InputError(str(lacking[min(missing)]()), needs.places[min(missing)])
     needs.check(" with ".join(shown), attributes)
 
     for name, experiment in config.experiments.items():

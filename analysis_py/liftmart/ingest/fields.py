@@ -3,11 +3,12 @@
 import difflib
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from liftmart.errors import WarehouseError
+from liftmart.ingest import probes
 from liftmart.ingest.needs import column_key, root_of
 from liftmart.ingest.scans import Scan
 from liftmart.warehouse import Warehouse
@@ -50,9 +51,13 @@ class RawTable:
         """Whether it is text taken from JSON. A struct's member keeps its own type."""
         return bool(self.root(name)) and not self._member_type(name)
 
-    def type_of(self, name: str) -> str:
+    def reported_type(self, name: str) -> str | None:
+        """As the warehouse spells it. A field has none."""
         own = self.column(name)
-        return (self.types[own] if own else self._member_type(name) or "text").upper()
+        return self.types[own] if own else self._member_type(name)
+
+    def type_of(self, name: str) -> str:
+        return (self.reported_type(name) or "text").upper()
 
     def is_text(self, name: str) -> bool:
         return bool(_TEXT.fullmatch(self.type_of(name)))
@@ -71,8 +76,7 @@ class RawTable:
 
     def first_known(self, names: Sequence[str]) -> str:
         """The first that is not empty. Where their types differ it is text, and 7.0 is 7."""
-        kinds = set(map(self.type_of, names))
-        if len(kinds) == 1 and kinds.pop().startswith(("TIMESTAMP", "DATE")):
+        if self.type_of_first(names):
             return f"coalesce({', '.join(map(self.value, names))})"
         texts = map(self.as_text, names)
         cases = (f"when trim({text}) not in ('', 'NA') then {text}" for text in texts)
@@ -88,9 +92,19 @@ class RawTable:
             f"else nullif(lower(cast({value} as {text})), 'nan') end"
         )
 
-    def has_row(self, where: str) -> bool:
-        query = f"select 1 as one from {self.relation} as raw where {where} limit 1"
-        return bool(self.warehouse.query(query).height)
+    def type_of_first(self, names: Sequence[str]) -> str | None:
+        """Of `first_known`, unless that is text."""
+        kinds = set(map(self.type_of, names))
+        is_time = len(kinds) == 1 and kinds.pop().startswith(("TIMESTAMP", "DATE"))
+        return self.reported_type(names[0]) if is_time else None
+
+    def met(self, conditions: Iterable[str]) -> set[str]:
+        """Those that some row meets. Each search ends at its first row."""
+        queries = {
+            where: f"select 1 as one from {self.relation} as raw where {where} limit 1"
+            for where in conditions
+        }
+        return {where for where, rows in probes.answers(self.warehouse, queries).items() if rows}
 
     def other_paths(self, name: str, where: str) -> str:
         """Words on the paths that the column of a missing one does have, in those rows."""

@@ -3,7 +3,7 @@
 import glob
 import itertools
 import os
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -40,7 +40,7 @@ class Files:
     checks: list[Check] = field(default_factory=list)
     query: str | None = None  # for its own rows, where the files hold others too
     # As Narrowed has them.
-    lacking: dict[str, str] = field(default_factory=dict)
+    lacking: dict[str, Callable[[], object]] = field(default_factory=dict)
     fields: list[str] = field(default_factory=list)
 
 
@@ -207,7 +207,7 @@ class SharedFiles:
             ignored = {FILE, *map(table.column, self._ignored(label, paths))}
             cells = ", ".join(f"raw.{quoted(c)}" for c in table.types if c not in ignored)
             extras[label] = {"liftmart_rest": f"hash(({cells}))"}
-        return Narrowing(self.config, labels, table, extras)
+        return Narrowing(self.config, labels, table, extras, stays_open=False)
 
     def _stored(self, narrowing: Narrowing) -> dict[str, Narrowed]:
         reader, file = narrowing.table.warehouse, self.scratch / "stored.parquet"

@@ -11,8 +11,9 @@ import polars as pl
 from liftmart.checks import Check
 from liftmart.config import Config
 from liftmart.errors import InputError
+from liftmart.ingest import probes
 from liftmart.ingest.scans import Scan
-from liftmart.ingest.stray_words import value_shapes
+from liftmart.ingest.stray_words import shapes_query
 from liftmart.ingest.uses import uses_of
 from liftmart.warehouse import Warehouse
 
@@ -62,6 +63,7 @@ class Labels:
     relation: str
     warehouse: Warehouse
     scan: Scan = field(default_factory=Scan)
+    known_shapes: dict[str, dict[str, int]] = field(default_factory=dict)  # by column
 
     def find(self, whole: Config) -> dict[str, list[Respelling]]:
         """By column. `whole` has every experiment, even where this run leaves some out."""
@@ -69,9 +71,12 @@ class Labels:
             return {}
         named = uses_of(self.config, self.label).labels
         found = dict(self._keys_of_ledger(whole)) if self.label == "ledger" else {}
-        for column in self.among(named):
-            counts = dict(self._counts(column).rows())
-            counts = self.scan.with_earlier(f"{self.label} labels {column}", counts)
+        relation, warehouse = self.relation, self.warehouse
+        queries = {
+            column: labels_query(warehouse, relation, column) for column in self.among(named)
+        }
+        for column, own in probes.counts(warehouse, queries).items():
+            counts = self.scan.with_earlier(f"{self.label} labels {column}", own)
             found[column] = respellings(counts, named[column.lower()])
         for column, changes in found.items():
             if (n_respelt := sum(len(change.written) for change in changes)) > MAX_RESPELT:
@@ -117,25 +122,43 @@ class Labels:
         wanted = [column for column in dict.fromkeys(self.columns) if column.lower() in lowered]
         return self.warehouse.text_columns(self.relation, wanted) if wanted else []
 
-    def shapes(self, column: str) -> dict[str, int]:
-        shapes = value_shapes(self.warehouse, self.relation, column)
-        return self.scan.with_earlier(f"{self.label} shapes {column}", shapes)
+    def shapes(self, lowered: Collection[str]) -> dict[str, dict[str, int]]:
+        """Of those of these columns that hold text."""
+        columns = self.among(lowered)
+        queries = {
+            column: shapes_query(self.warehouse, self.relation, column)
+            for column in columns
+            if column not in self.known_shapes
+        }
+        for column, own in probes.counts(self.warehouse, queries).items():
+            self.known_shapes[column] = self.scan.with_earlier(f"{self.label} shapes {column}", own)
+        return {column: self.known_shapes[column] for column in columns}
 
     def _counts(self, *columns: str) -> pl.DataFrame:
         return label_counts(self.warehouse, self.relation, *columns)
 
 
 def label_counts(warehouse: Warehouse, relation: str, *columns: str) -> pl.DataFrame:
+    return warehouse.query(_counting(warehouse, relation, *columns))
+
+
+def labels_query(warehouse: Warehouse, relation: str, column: str) -> str:
+    """For `probes.counts`."""
+    label = f"cast({warehouse.quoted(column)} as {warehouse.types['text']})"
+    return f"select {label} as cell, liftmart_n from ({_counting(warehouse, relation, column)}) as commonest"
+
+
+def _counting(warehouse: Warehouse, relation: str, *columns: str) -> str:
     """Of the first column's values that are not numbers or dates."""
     first, listed = (", ".join(map(warehouse.quoted, c)) for c in (columns[:1], columns))
-    return warehouse.query(f"""
+    return f"""
         select * from (
             select {listed}, count(*) as liftmart_n from {relation} as labelled
             group by {listed}
         ) as counted
         where translate({first}, '0123456789.,:+-/ ', '') <> ''
         order by liftmart_n desc, {listed} limit {MAX_LABELS}
-    """)
+    """
 
 
 def similar_values(label: str, found: Mapping[str, list[Respelling]]) -> Iterator[Check]:

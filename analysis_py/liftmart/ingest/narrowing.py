@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from liftmart.checks import Check
 from liftmart.config import Config, Log
@@ -24,7 +24,17 @@ class Narrowed:
     fields: list[str]  # those of the columns that are text taken from JSON
     checks: list[Check]
     # The attributes that none of its rows has, each with what to say if no other source has it.
-    lacking: dict[str, str]
+    lacking: dict[str, Callable[[], object]]
+    shapes: dict[str, dict[str, int]] = field(default_factory=dict)  # of fields, once counted
+
+
+@dataclass(frozen=True)
+class _Cells:
+    """A source, as SQL on the table or on what was stored of it."""
+
+    values: Mapping[str, str]  # by name
+    kept: str
+    unread: str | None
 
 
 def is_raw(config: Config, label: str, table: RawTable) -> bool:
@@ -44,6 +54,7 @@ class Narrowing:
     table: RawTable
     # SQL for more columns, by label and name.
     extras: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    stays_open: bool = True  # the table's connection, so that a message can wait until it is needed
 
     @property
     def is_worth_storing(self) -> bool:
@@ -55,12 +66,12 @@ class Narrowing:
 
     def in_place(self) -> dict[str, Narrowed]:
         """Each source as a query on the table."""
-        found, rows = {}, self.table.relation
-        for label, own in self._filters.items():
-            with self._faults.finding_fault():
+        with self._faults.finding_fault():
+            sources = {}
+            for label, own in self._filters.items():
                 unread = own.unread and f"case when {own.sql} is null then {own.unread} end"
-                found[label] = self._narrowed(label, self._values(label), rows, own.sql, unread)
-        return found
+                sources[label] = _Cells(self._values(label), own.sql, unread)
+            return self._checked(sources, self.table.relation, {})
 
     def stored(self, store: Callable[[str], str]) -> dict[str, Narrowed]:
         """Each source as a query on what one pass over the table gave. `store` keeps a query's rows."""
@@ -86,6 +97,12 @@ class Narrowing:
             if own.unread:
                 sql = f"case when {flag} = {_UNDECIDED} then {own.unread} end"
                 unread[label] = cells.setdefault(sql, f"cell_{len(cells)}")
+        # The stored rows mostly show that the table has a path, which spares a server a scan.
+        witnesses = {
+            sql: cells.setdefault(sql, f"cell_{len(cells)}")
+            for label in (() if self.table.warehouse.reads_files else self.labels)
+            for sql in self._spare_tests(label).values()
+        }
         names = [flag for flag, _ in flags.values()]
         with self._faults.finding_fault():
             rows = store(f"""
@@ -96,12 +113,11 @@ class Narrowing:
                 ) as raw
                 where {" or ".join(f"{flag} is not null" for flag in names)}
             """)
-        return {
-            label: self._narrowed(
-                label, values[label], rows, f"{flag} = {_KEPT}", unread.get(label)
-            )
+        sources = {
+            label: _Cells(values[label], f"{flag} = {_KEPT}", unread.get(label))
             for label, (flag, _) in flags.items()
         }
+        return self._checked(sources, rows, witnesses)
 
     @cached_property
     def _filters(self) -> dict[str, RowFilter]:
@@ -155,37 +171,70 @@ class Narrowing:
         values |= {name: table.first_known(names) for name, names in source.lists.items()}
         return values | dict(self.extras.get(label, {}))
 
-    def _narrowed(
-        self, label: str, values: Mapping[str, str], rows: str, kept: str, unread: str | None
-    ) -> Narrowed:
-        """`values`, `kept` and `unread` are SQL on `rows`, which is the table or what was stored of it."""
-        source, needs, table = self.config.sources[label], needs_of(self.config, label), self.table
-        own = replace(table, relation=rows)
-        # The last whole read found each of these, and a short stretch may well lack a rare one.
-        is_whole = not table.scan.read_from
-        for name in filter(table.is_field, self._spare(label) if is_whole else ()):
-            if not table.has_row(f"{table.value(name, is_strict=False)} is not null"):
-                raise self._faults.no_such_path(label, name)
-        checks = [
-            *self._filters[label].checks,
-            *(self._faults.unread(label, rows, unread) if unread else ()),
-        ]
-        if is_whole and source.where and not own.has_row(kept):
-            raise self._faults.no_rows(label, checks)
-        fields = [name for name in values if name not in source.lists and table.is_field(name)]
+    @property
+    def _is_whole(self) -> bool:
+        """Otherwise nothing is looked for: the last whole read found it, and a short stretch may lack it."""
+        return not self.table.scan.read_from
+
+    def _spare_tests(self, label: str) -> dict[str, str]:
+        """For each spare path, a condition that some row of the table must meet."""
+        names = filter(self.table.is_field, self._spare(label) if self._is_whole else ())
+        return {name: f"({self.table.value(name, is_strict=False)} is not null)" for name in names}
+
+    def _value_tests(self, label: str, cells: _Cells) -> dict[str, str]:
+        """For each column that the source lacks if no row of its own has a value, that condition."""
         # In a table of events, a column that the ledger's rows leave empty must not hide that of profiles.
-        is_rivalled = label == "ledger" and source.where and self.config.profiles
+        is_rivalled = (
+            label == "ledger" and self.config.sources[label].where and self.config.profiles
+        )
         attributes = {
             name.lower() for name in attributes_in_use(self.config).required if is_rivalled
         }
-        lacking = {}
-        for name in (name for name in values if name in fields or name.lower() in attributes):
-            if is_whole and not own.has_row(
-                f"case when {kept} then {values[name]} is not null end"
-            ):
+        fields = self._fields(label, cells)
+        return {
+            name: f"case when {cells.kept} then {sql} is not null end"
+            for name, sql in cells.values.items()
+            if self._is_whole and (name in fields or name.lower() in attributes)
+        }
+
+    def _fields(self, label: str, cells: _Cells) -> list[str]:
+        lists = self.config.sources[label].lists
+        return [name for name in cells.values if name not in lists and self.table.is_field(name)]
+
+    def _checked(
+        self, sources: Mapping[str, _Cells], rows: str, witnesses: Mapping[str, str]
+    ) -> dict[str, Narrowed]:
+        """`rows` is the table or what was stored of it. `witnesses` are its columns that hold spare tests."""
+        asked = list(witnesses.values())
+        for label, cells in sources.items():
+            asked += self._value_tests(label, cells).values()
+            asked += [cells.kept] if self._is_whole and self.config.sources[label].where else []
+            asked += [f"{cells.unread} is not null"] if cells.unread else []
+        met = replace(self.table, relation=rows).met(asked)
+        spare = [sql for label in sources for sql in self._spare_tests(label).values()]
+        met |= {sql for sql in spare if witnesses.get(sql) in met}
+        met |= self.table.met(sql for sql in spare if sql not in met)
+        return {label: self._narrowed(label, cells, rows, met) for label, cells in sources.items()}
+
+    def _narrowed(self, label: str, cells: _Cells, rows: str, met: Collection[str]) -> Narrowed:
+        """`met` has the conditions that some row was found to meet."""
+        source, needs, table = self.config.sources[label], needs_of(self.config, label), self.table
+        values, kept = cells.values, cells.kept
+        for name, test in self._spare_tests(label).items():
+            if test not in met:
+                raise self._faults.no_such_path(label, name)
+        checks = list(self._filters[label].checks)
+        if cells.unread and f"{cells.unread} is not null" in met:
+            checks += self._faults.unread(label, rows, cells.unread)
+        if self._is_whole and source.where and kept not in met:
+            raise self._faults.no_rows(label, checks)
+        fields, lacking = self._fields(label, cells), dict[str, Callable[[], object]]()
+        for name, test in self._value_tests(label, cells).items():
+            if test not in met:
                 if name in needs.required:
                     raise self._faults.no_such_path(label, name)
-                lacking[name.lower()] = str(self._faults.no_such_path(label, name))
+                fault = partial(self._faults.no_such_path, label, name)
+                lacking[name.lower()] = fault if self.stays_open else partial(str, fault())
         names = [name for name in values if name.lower() not in lacking]
         known = {**values, **{name: f"nullif({values[name]}, 'NaN')" for name in fields}}
         listed = ", ".join(f"{known[name]} as {table.warehouse.quoted(name)}" for name in names)

@@ -4,45 +4,73 @@ import re
 from collections.abc import Callable
 from dataclasses import replace
 
-from liftmart.config import Source
+from liftmart.config import Log, Source
+from liftmart.ingest import probes
+from liftmart.ingest.fields import RawTable
 from liftmart.ingest.kinds import patterns, plain_marks
 from liftmart.ingest.narrowing import Narrowed, Narrowing
-from liftmart.ingest.stray_words import value_shapes
+from liftmart.ingest.stray_words import shapes_query
 from liftmart.ingest.uses import typed_columns
 from liftmart.warehouse import Warehouse
 
 
 def narrow_relation(narrowing: Narrowing, store: Callable[[str], str]) -> dict[str, Narrowed]:
+    config, table = narrowing.config, narrowing.table
+    warehouse, scan = table.warehouse, table.scan
     if not narrowing.is_worth_storing:
-        return narrowing.in_place()
-    config, warehouse, found = narrowing.config, narrowing.table.warehouse, {}
-    scan = narrowing.table.scan
-    for label, own in narrowing.stored(store).items():
-        source, cells = config.sources[label], []
-        typed = set(typed_columns(config, label, own.fields)).difference(source.time_columns)
+        found = narrowing.in_place()
+        for label, own in found.items():
+            _note_types(table, config.sources[label], own, {})
+        return found
+    found = narrowing.stored(store)
+    queries = {
+        (label, column): shapes_query(warehouse, own.relation, column)
+        for label, own in found.items()
+        for column in typed_columns(config, label, own.fields)
+        if column not in config.sources[label].time_columns
+    }
+    counted = probes.counts(warehouse, queries)
+    logs = [label for label in found if isinstance(config.sources[label], Log)]
+    for label, own in found.items():
+        source, kinds, cells = config.sources[label], {}, []
         for column in own.columns:
-            sql = None
-            if column in typed:
-                shapes = value_shapes(warehouse, own.relation, column)
-                shapes = scan.with_earlier(f"{label} shapes {column}", shapes)
-                sql = scan.decisions[f"{label} {column}"] = _typed(
-                    warehouse, shapes, column, source
-                )
-            cells.append(f"{sql or warehouse.quoted(column)} as {warehouse.quoted(column)}")
+            sql = name = warehouse.quoted(column)
+            if (label, column) in counted:
+                shapes = scan.with_earlier(f"{label} shapes {column}", counted[label, column])
+                own.shapes[column] = shapes
+                kind = scan.decisions[f"{label} {column}"] = _kind(warehouse, shapes, source)
+                if kind:
+                    cell = f"replace({table.known(name)}, '/', '-')"
+                    sql, kinds[column] = f"cast({cell} as {kind})", kind
+            cells.append(f"{sql} as {name}")
         query = f"select {', '.join(cells)} from {own.relation} as own"
-        found[label] = replace(
-            own, relation=store(query) if len(narrowing.labels) > 1 else f"({query})"
-        )
+        # A log is passed over several times, and any other source once. On DuckDB a copy costs no request.
+        rivals = found if warehouse.reads_files else logs if label in logs else []
+        found[label] = replace(own, relation=store(query) if len(rivals) > 1 else f"({query})")
+        _note_types(table, source, found[label], kinds)
     return found
 
 
-def _typed(warehouse: Warehouse, shapes: dict[str, int], column: str, source: Source) -> str | None:
-    """SQL for the column as the first kind that all its values have, as in a text file."""
+def _note_types(table: RawTable, source: Source, own: Narrowed, kinds: dict[str, str]) -> None:
+    """A server then need not be asked for them. `kinds` are those that fields were given."""
+    warehouse = table.warehouse
+    if warehouse.known_types:
+        types = {}
+        for name in own.columns:
+            names = source.lists.get(name)
+            kind = table.type_of_first(names) if names else table.reported_type(name)
+            if name in kinds:
+                kind = "timestamptz" if kinds[name] == warehouse.instant_type else kinds[name]
+            types[warehouse.stored_name(name)] = kind or warehouse.types["text"]
+        warehouse.known_types[own.relation] = types
+
+
+def _kind(warehouse: Warehouse, shapes: dict[str, int], source: Source) -> str | None:
+    """The type of the first kind that all a column's values have, as in a text file."""
     spelt = patterns(plain_marks(source))
-    cell = f"nullif(nullif(trim({warehouse.quoted(column)}), ''), 'NA')"
     types = dict(
         warehouse.types,
-        integer="bigint",
+        integer=warehouse.types["bigint"],
         number=warehouse.types["double"],
         instant=warehouse.instant_type,
     )
@@ -51,5 +79,5 @@ def _typed(warehouse: Warehouse, shapes: dict[str, int], column: str, source: So
             # Cast beside times that have an offset, one with none would be on the session's clock.
             if kind == "instant" and any(re.fullmatch(spelt["timestamp"], text) for text in shapes):
                 return None
-            return f"cast(replace({cell}, '/', '-') as {types[kind]})"
+            return types[kind]
     return None

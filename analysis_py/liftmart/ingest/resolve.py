@@ -124,7 +124,8 @@ class Sources:
             with blaming(place_of_source(label, config)), self._reader_of(label) as reader:
                 settings = self._located(config, label)
                 columns, scan = self.columns[label], self._scan(config, label)
-                texts = Labels(config, label, columns, self.relations[label], reader, scan)
+                shapes = dict(self.narrowed[label].shapes) if label in self.narrowed else {}
+                texts = Labels(config, label, columns, self.relations[label], reader, scan, shapes)
                 spellings = texts.find(whole)
                 settings["spellings"] = {
                     c: list(map(asdict, found)) for c, found in spellings.items()
@@ -228,8 +229,8 @@ class Sources:
         )
         return [
             column
-            for column in texts.among(uses_of(config, label).uniform & fields)
-            if are_numbers_or_words(texts.shapes(column), plain_marks(source))
+            for column, shapes in texts.shapes(uses_of(config, label).uniform & fields).items()
+            if are_numbers_or_words(shapes, plain_marks(source))
         ]
 
     def _check_words(
@@ -238,8 +239,8 @@ class Sources:
         """Of the text columns that are used as measures, returns those that hold times."""
         source, relation, times = config.sources[label], texts.relation, []
         warehouse = texts.warehouse
-        for column in texts.among(uses_of(config, label).uniform - set(map(str.lower, mixed))):
-            shapes = texts.shapes(column)
+        measures = uses_of(config, label).uniform - set(map(str.lower, mixed))
+        for column, shapes in texts.shapes(measures).items():
             if are_mostly_times(shapes, source):
                 times.append(column.lower())
             elif found := stray_word(shapes, source):

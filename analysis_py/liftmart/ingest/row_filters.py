@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from liftmart.checks import Check
 from liftmart.config import Config, Source
+from liftmart.ingest import probes
 from liftmart.ingest.conditions import compared_texts, condition_columns, implied_kinds, rewritten
 from liftmart.ingest.fields import RawTable
 from liftmart.ingest.kinds import lenient_reading, plain_marks
-from liftmart.ingest.labels import Respelling, label_counts, respellings, similar_values
+from liftmart.ingest.labels import Respelling, labels_query, respellings, similar_values
 
 
 @dataclass(frozen=True)
@@ -39,11 +40,13 @@ def row_filters(
         for column, text in compared_texts(source.where):
             if table.exact_name(column) in named:
                 named[table.exact_name(column)].add(text)
-    changes = {}
-    for column, texts in named.items():
+    queries, changes = {}, {}
+    for column in named:
         cell = f"{table.value(column, is_strict=False)} as {table.warehouse.quoted('cell')}"
         cells = f"(select {cell} from {table.relation} as raw)"
-        counts = dict(label_counts(table.warehouse, cells, "cell").rows())
+        queries[column] = labels_query(table.warehouse, cells, "cell")
+    for column, counts in probes.counts(table.warehouse, queries).items():
+        texts = named[column]
         found = respellings(table.scan.with_earlier(f"labels {column}", counts), texts)
         changes[column] = [change for change in found if change.meant in texts]
     table.scan.decisions["spellings in where"] = changes

@@ -17,17 +17,16 @@ _ON_MARKS = (
 )
 
 
-def value_shapes(warehouse: Warehouse, relation: str, column: str) -> dict[str, int]:
+def shapes_query(warehouse: Warehouse, relation: str, column: str) -> str:
     """One value of each shape, such as 99.9, with the count of that shape. Empty cells are left out."""
     cell = f"trim({warehouse.quoted(column)})"
-    found = warehouse.query(f"""
+    return f"""
         select min(cell) as example, count(*) as n
         from (select {cell} as cell from {relation} as given) as cells
         where cell not in ('', 'NA')
         group by translate(cell, '012345678', '999999999'), cell like '0%'
         order by n desc, example limit {_MAX_SHAPES}
-    """)
-    return dict(found.rows())
+    """
 
 
 def are_mostly_times(shapes: dict[str, int], source: Source) -> bool:
