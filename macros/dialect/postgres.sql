@@ -91,9 +91,10 @@
     {{ return('hashtextextended(cast(row(' ~ values | join(', ') ~ ') as text), 0)') }}
 {% endmacro %}
 
-{# Working tables are not worth logging. The driver has begun a transaction. #}
+{# Working tables are not worth logging, and compiling a long query can take minutes. The driver has begun a transaction. #}
 {% macro postgres__replace_table(relation, query) -%}
     {%- set is_view = config.get('meta').is_view -%}
+    set local jit = off;
     drop {{ 'view' if is_view else 'table' }} if exists {{ relation }} cascade;
     create {{ 'view' if is_view else 'unlogged table' }} {{ relation }} as (
         {{ query }}

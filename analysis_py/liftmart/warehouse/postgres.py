@@ -104,6 +104,7 @@ class Postgres(Server):
         super().__init__(adapter, None, schema)
         self.handle.commit()
         self.handle.autocommit = True
+        self.execute("set jit = off")  # compiling a query on many partitions can take minutes
         self._type_names: dict[int, str] = {}
 
     def query(self, sql: str) -> pl.DataFrame:
