@@ -46,7 +46,7 @@
         from (select 1 as one) as no_rows
         where false
         {% endif %}
-    ) as typed
+    ) as liftmart_typed
     {% if name in liftmart.partly_read_logs() %}
     where liftmart_occurred_at >= {{ liftmart.timestamp_of(log.scan.read_from) }} or liftmart_occurred_at is null
     {% endif %}

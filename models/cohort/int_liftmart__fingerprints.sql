@@ -133,9 +133,9 @@ parts as (
         select experiment_id, profile_id, assigned_at from {{ entries }}
         union all
         select experiment_id, profile_id, assigned_at from {{ earlier_entries }}
-    ) as entries
-    inner join {{ profiles }} as profiles using (profile_id)
-    where {{ liftmart.stood_at('entries.assigned_at') }}
+    ) as liftmart_entries
+    inner join {{ profiles }} as liftmart_profiles using (profile_id)
+    where {{ liftmart.stood_at('liftmart_entries.assigned_at', 'liftmart_profiles') }}
     group by experiment_id
 
     union all

@@ -2,6 +2,7 @@
 
 import re
 
+import polars as pl
 import pytest
 from dbt.cli.main import dbtRunner
 from typer.testing import CliRunner
@@ -86,3 +87,14 @@ def test_a_check_leaves_a_schema_with_tables_alone(project, snowflake):
         with pytest.raises(InputError, match="The schema experiments has tables"):
             liftmart.check_warehouse(project.config, target="snowflake", schema="experiments")
         assert server.query("select id from orders").item() == 1
+
+
+def test_arrays_are_read_as_the_service_writes_them():
+    from liftmart.warehouse.snowflake import _lists
+
+    def read(*texts):
+        return _lists(pl.Series(texts)).to_list()
+
+    assert read("[\n  1.5e+00,\n  undefined,\n  2\n]", None) == [[1.5, None, 2.0], None]
+    assert read('["undefined", undefined]', "[]") == [["undefined", None], []]
+    assert read('{"a": 1}', "[1]") == ['{"a": 1}', "[1]"]

@@ -71,7 +71,7 @@ class Warehouse(ABC):
 
     def text_columns(self, relation: str, names: Sequence[str]) -> list[str]:
         listed = ", ".join(map(self.quoted, names))
-        empty = self.query(f"select {listed} from {relation} as labelled limit 0")
+        empty = self.query(f"select {listed} from {relation} as liftmart_labelled limit 0")
         return [name for name, kind in zip(names, empty.dtypes, strict=True) if kind == pl.String]
 
     @abstractmethod

@@ -122,11 +122,9 @@ class Postgres(Server):
             cursor.execute(f"{sql} limit 0")
             described = cursor.description
         if not self._type_names:
-            self._type_names = dict(
-                self.query(
-                    "select oid::bigint as code, format_type(oid, null) as name from pg_type"
-                ).rows()
-            )
+            names = self.query("select oid::bigint as code, format_type(oid, null) from pg_type")
+            # With no length these would mean a length of one.
+            self._type_names = dict(names.rows()) | {1042: "text", 1560: "bit varying"}
         return [Column(c.name, self._type_names.get(c.type_code, "unknown")) for c in described]
 
     def read_catalog(self, schema: str) -> dict[str, Table]:

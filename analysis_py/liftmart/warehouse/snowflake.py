@@ -182,11 +182,14 @@ def _type(reported: str, scale: int | None) -> str:
 
 
 def _lists(texts: pl.Series) -> pl.Series:
+    """An array of numbers or of texts comes as JSON. Any other JSON stays text."""
     lists = [text and json.loads(_UNDEFINED.sub(lambda m: m[1] or "null", text)) for text in texts]
-    has_text = any(isinstance(entry, str) for entries in lists for entry in entries or ())
-    return pl.Series(
-        texts.name, lists, pl.List(pl.String if has_text else pl.Float64), strict=False
-    )
+    if all(isinstance(entries, list | None) for entries in lists):
+        kinds = {type(entry) for entries in lists for entry in entries or () if entry is not None}
+        for plain, kind in ({int, float}, pl.Float64), ({str}, pl.String):
+            if kinds <= plain:
+                return pl.Series(texts.name, lists, pl.List(kind), strict=False)
+    return texts
 
 
 WAREHOUSE = Snowflake
