@@ -240,7 +240,12 @@ def test_an_unreadable_value_is_named_on_databricks(project, run_on):
 
 
 @pytest.mark.long
-def test_the_demo_takes_under_100_requests_on_databricks(project, run_on, databricks):
-    run = liftmart.run(example.write_demo(project.folder)[0], as_of=AS_OF, target="databricks")
+def test_the_demo_takes_under_100_requests_on_databricks(project, run_on, databricks, monkeypatch):
+    for name in "LEASE_SECONDS", "RENEWAL_SECONDS":  # renewals would count the stand-in's slowness
+        monkeypatch.setattr(turns, name, 100 * getattr(turns, name))
+    config, views = example.write_demo(project.folder)[0], project.folder / "views.parquet"
+    # One view in 20 will do. All of them would take 4 more requests to send.
+    pl.read_parquet(views).gather_every(20).write_parquet(views)
+    run = liftmart.run(config, as_of=AS_OF, target="databricks")
     assert set(run.status["status"]) == {"current"}
-    assert len(databricks.requests) < 100
+    assert len(databricks.requests) + 4 < 100
