@@ -10,7 +10,7 @@ from liftmart.warehouse import Table
 from liftmart.warehouse.duckdb_file import DuckDBFile
 
 
-def read_sources(project, setup=None, warehouse=None):
+def read_sources(project, setup=None, warehouse=None, scans=None):
     """`setup` is SQL that makes the relations which the config names."""
     if not warehouse:
         warehouse = DuckDBFile(duckdb.connect(), Path("memory"), "main")
@@ -20,6 +20,7 @@ def read_sources(project, setup=None, warehouse=None):
     config, scratch = read_config(project.config), project.folder / "scratch"
     scratch.mkdir(exist_ok=True)
     sources = Sources(project.folder, scratch, warehouse, str)
+    sources.use_scans(scans or {})
     sources.find(config, config.sources)
     sources.prepare(config, config, config.sources, Table(None, "working", ""))
     return sources

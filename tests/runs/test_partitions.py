@@ -38,13 +38,15 @@ def midnight(number):
 
 
 class Service:
-    """Two logs in a raw table that is partitioned by load date, and a plain log partitioned by its own time.
+    """A raw table that is partitioned by load date, and a plain log partitioned by its own time.
 
-    Days count from 1 January. `kept` is a condition on the rows that the tables still have.
+    The raw table holds the ledger, the profiles and two logs. Days count from 1 January. `kept` is a
+    condition on the events that the tables still have, and `kept_people` on the raw table's other rows.
     """
 
     def __init__(self, project):
-        self.project, self.kept, self.without = project, "true", -1
+        self.project, self.kept, self.kept_people = project, "true", "true"
+        self.has_latecomer = False  # to the finished experiment, whose row is loaded on day 90
         # The commonest spelling is Drama over the whole table, and drama in its last weeks.
         self.genre = f"if(sent_at < '{day(60)}' or event_id % 5 = 0, 'Drama', 'drama')"
         raw = f"read_parquet('{project.folder}/raw/*/*.parquet', hive_partitioning = true)"
@@ -55,7 +57,20 @@ class Service:
         in_raw = {"relation": raw, "partitions": {"column": "day"}}
         window = {"window": "3d"}
         self.config = {
-            "ledger": {"path": "ledger.parquet"},
+            "ledger": {
+                "relation": raw,
+                "where": "name = 'exposure'",
+                "columns": {
+                    "experiment_id": "p.test",
+                    "variant": "p.arm",
+                    "assigned_at": "occurred_at",
+                },
+            },
+            "profiles": {
+                "relation": raw,
+                "where": "name = 'identify'",
+                "predates_assignment": True,
+            },
             "logs": {
                 "views": in_raw | {"where": "name = 'view'"},
                 "orders": in_raw | {"where": "name = 'order'"},
@@ -77,7 +92,7 @@ class Service:
             },
             "experiments": {
                 name: {"control": "a", "ends": str(day(ends)), "primary": ["seconds"], "by_day": []}
-                | {"secondary": ["dramas", "spent", "refunds"]}
+                | {"secondary": ["dramas", "spent", "refunds"], "covariates": ["p.age"]}
                 for name, (_, ends) in ENROLMENTS.items()
             },
             "impacts": {
@@ -99,7 +114,8 @@ class Service:
             f"""select name as experiment_id, i as profile_id,
                 timestamp '2026-01-01' + to_days(opens + i::int % 3) as assigned_at,
                 if(if(name = 'finished', i // 3 % 2, {draw("arm", 2)}) = 0, 'a', 'b') as variant
-            from (values {periods}) e(name, opens), range(300) t(i) where name = 'running' or i <> {self.without}""",
+            from (values {periods}) e(name, opens), range(301) t(i)
+            where i < 300 or (name = 'finished' and {self.has_latecomer})""",
         )
         arrived = f"from ({SENT}) where ingested_at < '{day(today)}' and {self.kept}"
         # The finished experiment's variant stopped all clicks for three days, which is no gap.
@@ -116,10 +132,20 @@ class Service:
             'genre', {self.genre}, 'amount', {draw("price", 50, "event_id")} || if({is_early}, '.5', ''),
             'refund', if({is_early} and event_id % 7400 = 1, 5, null)
         )::text"""
+        people = f"""
+            select profile_id, assigned_at as occurred_at, 'exposure' as name,
+                json_object('test', experiment_id, 'arm', variant)::text as p,
+                if(profile_id = 300, date '{day(90)}', assigned_at::date) as day
+            from '{project.folder}/ledger.parquet'
+            union all
+            select i, null, 'identify', json_object('age', {draw("age", 60)})::text, date '{day(5)}'
+            from range(301) t(i)
+        """
         shutil.rmtree(project.folder / "raw", ignore_errors=True)
         duckdb.sql(f"""
             copy (select * exclude (sent_at), ['view', 'order'][1 + event_id % 2] as name, {fields} as p,
-                ingested_at::date as day {arrived})
+                ingested_at::date as day {arrived}
+                union all by name from ({people}) where {self.kept_people})
             to '{project.folder}/raw' (format parquet, partition_by day)
         """)
         # The first file gives the table its columns.
@@ -135,7 +161,7 @@ class Service:
         """A full refresh of a copy of the warehouse, which has the same published values to keep."""
         self.load(today)
         copy = Project(folder)
-        for name in "liftmart.yml", "liftmart.duckdb", "ledger.parquet":
+        for name in "liftmart.yml", "liftmart.duckdb":
             shutil.copy(self.project.folder / name, folder)
         refreshed = copy.run(as_of=str(day(today)), full_refresh=True, take_over=True)
         assert reads(refreshed) == {None}
@@ -150,6 +176,15 @@ class Service:
         for state in "log_counts", "log_ids", "repeated_events", "variant_volume":
             query = f"from main_liftmart.int_liftmart__{state} order by all"
             assert self.project.rows(query) == copy.rows(query), state
+        assert sorted(carried(self.project), key=str) == sorted(carried(copy), key=str)
+
+
+def carried(project):
+    """The ledger's and the profiles' rows, of which only one copy may be left."""
+    [(name,)] = project.rows(
+        "select table_name from duckdb_tables() where table_name like 'liftmart_carried%'"
+    )
+    return project.rows(f"from main_liftmart.{name}")
 
 
 def reads(run):
@@ -190,10 +225,17 @@ def test_daily_runs_read_no_old_partition_and_equal_a_full_refresh(service, tmp_
     assert reads(run) == {midnight(77), midnight(76)}
     said = run.checks.filter(check_name="partitions_read", experiment_id="running")
     assert set(said["status"]) == {"pass"}
-    assert said.height == 3
+    assert set(said["subject"]) == {
+        "ledger",
+        "profiles",
+        "logs.views",
+        "logs.orders",
+        "logs.clicks",
+    }
     message = said.filter(subject="logs.views")["message"].item()
     assert f"since {day(77)}" in message
     assert f"last whole read, on {day(90)}" in message
+    assert "The same goes for ledger and profiles" in message
     assert "the last whole read" in run.report.read_text("utf-8")
     assert run.results.filter(metric="dramas", experiment_id="running")["control_mean"].item() > 2
     service.assert_as_refreshed(103, tmp_path)
@@ -204,21 +246,37 @@ def test_an_experiment_whose_events_have_expired_unseen_keeps_its_values(service
     values = "select profile_id, seconds, spent from experiment_profiles where experiment_id = 'finished' order by 1"
     published = service.project.rows(values)
     service.kept = f"sent_at >= '{day(45)}'"
-    service.without = 0  # which rebuilds it
+    service.has_latecomer = True  # which rebuilds it
+    service.kept_people, n_carried = "profile_id <> 0", len(carried(service.project))
     run = service.run(91)
     assert "events that the last run counted are gone" in notes(run)
     assert run.status.filter(name="finished")["status"].item() == "kept"
-    assert service.project.rows(values) == published[1:]
+    assert set(service.project.rows(values)) == {*published[1:], ("300", None, None)}
+    assert len(carried(service.project)) == n_carried + 1 - 3  # a profile and two exposures
     service.assert_as_refreshed(91, tmp_path)
 
 
 @pytest.mark.long
 def test_a_finished_experiment_that_changes_is_read_from_its_own_start(service, tmp_path):
-    service.without = 0
+    service.has_latecomer = True
     run = service.run(91, unreadable_before=22)
     assert reads(run) == {midnight(25)}
     assert "because finished has changed" in notes(run)
     service.assert_as_refreshed(91, tmp_path)
+
+
+@pytest.mark.long
+def test_a_ledger_that_expires_unseen_changes_no_result_and_is_told_by_the_next_whole_read(service):
+    effects = (
+        "select metric, effect from experiment_results where experiment_id = 'finished' order by 1"
+    )
+    published = service.project.rows(effects)
+    service.kept_people = f"name = 'identify' or day > '{day(30)}'"
+    assert None not in reads(service.run(91))
+    assert service.project.rows(effects) == published
+    note = service.run(118).status.filter(name="finished")["note"].item()
+    assert "the ledger no longer reaches back to 100 of its profiles" in note
+    assert service.project.rows(effects) == published
 
 
 @pytest.mark.long
@@ -271,10 +329,12 @@ def test_a_daily_run_on_a_server_equals_a_whole_one_on_duckdb(
         f"select *, ingested_at::date as filed_on from '{project.folder}/clicks.parquet'",
     )
     config = service.config
+    config["ledger"] = {"path": "ledger.parquet"}
+    del config["profiles"]
     config["logs"] = {"clicks": {"path": "filed.parquet"}}
     config["metrics"] = {"seconds": config["metrics"]["seconds"]}
     for experiment in config["experiments"].values():
-        experiment["secondary"] = []
+        experiment["secondary"] = experiment["covariates"] = []
     with reading(
         find_project(read_config(project.configure(config).config), project.config, target)
     ) as warehouse:

@@ -3,12 +3,11 @@
 import difflib
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from liftmart.errors import WarehouseError
-from liftmart.ingest import probes
 from liftmart.ingest.needs import column_key, root_of
 from liftmart.ingest.scans import Scan
 from liftmart.warehouse import Warehouse
@@ -97,14 +96,6 @@ class RawTable:
         kinds = set(map(self.type_of, names))
         is_time = len(kinds) == 1 and kinds.pop().startswith(("TIMESTAMP", "DATE"))
         return self.reported_type(names[0]) if is_time else None
-
-    def met(self, conditions: Iterable[str]) -> set[str]:
-        """Those that some row meets. Each search ends at its first row."""
-        queries = {
-            where: f"select 1 as one from {self.relation} as raw where {where} limit 1"
-            for where in conditions
-        }
-        return {where for where, rows in probes.answers(self.warehouse, queries).items() if rows}
 
     def other_paths(self, name: str, where: str) -> str:
         """Words on the paths that the column of a missing one does have, in those rows."""

@@ -1,17 +1,20 @@
 """Narrows a raw table to each of its sources: the rows that pass `where`, and a column for each path."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from liftmart.checks import Check
 from liftmart.config import Config, Log
 from liftmart.config.sources import Identities
 from liftmart.errors import InputError
+from liftmart.ingest import probes
+from liftmart.ingest.carrying import Carrier
 from liftmart.ingest.fields import RawTable
 from liftmart.ingest.narrowing_faults import Faults, spare_names
 from liftmart.ingest.needs import attributes_in_use, needs_of
 from liftmart.ingest.row_filters import RowFilter, row_filters
+from liftmart.ingest.scans import FILED
 
 FILE = "liftmart_file"
 _KEPT, _UNDECIDED = 1, 2
@@ -32,6 +35,7 @@ class Narrowed:
 class _Cells:
     """A source, as SQL on the table or on what was stored of it."""
 
+    rows: str
     values: Mapping[str, str]  # by name
     kept: str
     unread: str | None
@@ -70,11 +74,16 @@ class Narrowing:
             sources = {}
             for label, own in self._filters.items():
                 unread = own.unread and f"case when {own.sql} is null then {own.unread} end"
-                sources[label] = _Cells(self._values(label), own.sql, unread)
+                sources[label] = _Cells(self.table.relation, self._values(label), own.sql, unread)
             return self._checked(sources, self.table.relation, {})
 
-    def stored(self, store: Callable[[str], str]) -> dict[str, Narrowed]:
-        """Each source as a query on what one pass over the table gave. `store` keeps a query's rows."""
+    def stored(
+        self, store: Callable[[str], str], carrier: Carrier | None = None
+    ) -> dict[str, Narrowed]:
+        """Each source as a query on what one pass over the table gave. `store` keeps a query's rows.
+
+        The `carrier` adds the earlier rows of the scan's companions.
+        """
         cells: dict[str, str] = {}  # each stored column's name, by its SQL
         values, flags, unread = {}, {}, {}
         for number, label in enumerate(self.labels):
@@ -103,18 +112,33 @@ class Narrowing:
             for label in (() if self.table.warehouse.reads_files else self.labels)
             for sql in self._spare_tests(label).values()
         }
+        relation, companions = self.table.relation, self.table.scan.companions if carrier else ()
+        carried = {FILED: f"raw.{FILED}", **dict(flags[label] for label in companions)}
+        for label in companions:
+            used = {*values[label].values(), unread.get(label)}
+            carried |= {name: sql for sql, name in cells.items() if name in used}
+        if carrier:
+            carrier.check(carried)
+            relation, cells[carried[FILED]] = self.table.scan.filed_rows, FILED
         names = [flag for flag, _ in flags.values()]
         with self._faults.finding_fault():
-            rows = store(f"""
+            rows = merged = store(f"""
                 select {", ".join([*names, *(f"{sql} as {name}" for sql, name in cells.items())])}
                 from (
                     select raw.*, {", ".join(f"{sql} as {flag}" for flag, sql in flags.values())}
-                    from {self.table.relation} as raw {self.table.warehouse.fence}
+                    from {relation} as raw {self.table.warehouse.fence}
                 ) as raw
                 where {" or ".join(f"{flag} is not null" for flag in names)}
             """)
+        if carrier:
+            merged = carrier.merged(rows, carried, [flags[label][0] for label in companions])
         sources = {
-            label: _Cells(values[label], f"{flag} = {_KEPT}", unread.get(label))
+            label: _Cells(
+                merged if label in companions else rows,
+                values[label],
+                f"{flag} = {_KEPT}",
+                unread.get(label),
+            )
             for label, (flag, _) in flags.items()
         }
         return self._checked(sources, rows, witnesses)
@@ -171,14 +195,13 @@ class Narrowing:
         values |= {name: table.first_known(names) for name, names in source.lists.items()}
         return values | dict(self.extras.get(label, {}))
 
-    @property
-    def _is_whole(self) -> bool:
+    def _has_all_rows(self, label: str) -> bool:
         """Otherwise nothing is looked for: the last whole read found it, and a short stretch may lack it."""
-        return not self.table.scan.read_from
+        return not self.table.scan.read_from or label in self.table.scan.companions
 
     def _spare_tests(self, label: str) -> dict[str, str]:
         """For each spare path, a condition that some row of the table must meet."""
-        names = filter(self.table.is_field, self._spare(label) if self._is_whole else ())
+        names = filter(self.table.is_field, () if self.table.scan.read_from else self._spare(label))
         return {name: f"({self.table.value(name, is_strict=False)} is not null)" for name in names}
 
     def _value_tests(self, label: str, cells: _Cells) -> dict[str, str]:
@@ -194,7 +217,7 @@ class Narrowing:
         return {
             name: f"case when {cells.kept} then {sql} is not null end"
             for name, sql in cells.values.items()
-            if self._is_whole and (name in fields or name.lower() in attributes)
+            if self._has_all_rows(label) and (name in fields or name.lower() in attributes)
         }
 
     def _fields(self, label: str, cells: _Cells) -> list[str]:
@@ -205,28 +228,31 @@ class Narrowing:
         self, sources: Mapping[str, _Cells], rows: str, witnesses: Mapping[str, str]
     ) -> dict[str, Narrowed]:
         """`rows` is the table or what was stored of it. `witnesses` are its columns that hold spare tests."""
-        asked = list(witnesses.values())
+        asked, warehouse = dict.fromkeys(witnesses.values(), rows), self.table.warehouse
         for label, cells in sources.items():
-            asked += self._value_tests(label, cells).values()
-            asked += [cells.kept] if self._is_whole and self.config.sources[label].where else []
-            asked += [f"{cells.unread} is not null"] if cells.unread else []
-        met = replace(self.table, relation=rows).met(asked)
+            tests = list(self._value_tests(label, cells).values())
+            if self._has_all_rows(label) and self.config.sources[label].where:
+                tests.append(cells.kept)
+            if cells.unread:
+                tests.append(f"{cells.unread} is not null")
+            asked |= dict.fromkeys(tests, cells.rows)
+        met = probes.met(warehouse, asked)
         spare = [sql for label in sources for sql in self._spare_tests(label).values()]
         met |= {sql for sql in spare if witnesses.get(sql) in met}
-        met |= self.table.met(sql for sql in spare if sql not in met)
-        return {label: self._narrowed(label, cells, rows, met) for label, cells in sources.items()}
+        met |= probes.met(warehouse, {sql: self.table.relation for sql in spare if sql not in met})
+        return {label: self._narrowed(label, cells, met) for label, cells in sources.items()}
 
-    def _narrowed(self, label: str, cells: _Cells, rows: str, met: Collection[str]) -> Narrowed:
+    def _narrowed(self, label: str, cells: _Cells, met: Collection[str]) -> Narrowed:
         """`met` has the conditions that some row was found to meet."""
         source, needs, table = self.config.sources[label], needs_of(self.config, label), self.table
-        values, kept = cells.values, cells.kept
+        rows, values, kept = cells.rows, cells.values, cells.kept
         for name, test in self._spare_tests(label).items():
             if test not in met:
                 raise self._faults.no_such_path(label, name)
         checks = list(self._filters[label].checks)
         if cells.unread and f"{cells.unread} is not null" in met:
             checks += self._faults.unread(label, rows, cells.unread)
-        if self._is_whole and source.where and kept not in met:
+        if self._has_all_rows(label) and source.where and kept not in met:
             raise self._faults.no_rows(label, checks)
         fields, lacking = self._fields(label, cells), dict[str, Callable[[], object]]()
         for name, test in self._value_tests(label, cells).items():
@@ -234,7 +260,7 @@ class Narrowing:
                 if name in needs.required:
                     raise self._faults.no_such_path(label, name)
                 fault = partial(self._faults.no_such_path, label, name)
-                lacking[name.lower()] = fault if self.stays_open else partial(str, fault())
+                lacking[name.lower()] = fault if self.stays_open else fault().__str__
         names = [name for name in values if name.lower() not in lacking]
         known = {**values, **{name: f"nullif({values[name]}, 'NaN')" for name in fields}}
         listed = ", ".join(f"{known[name]} as {table.warehouse.quoted(name)}" for name in names)

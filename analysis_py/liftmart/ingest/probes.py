@@ -32,6 +32,15 @@ def counts(warehouse: Warehouse, queries: Mapping[Key, str]) -> dict[Key, dict[s
     }
 
 
+def met(warehouse: Warehouse, relations: Mapping[str, str]) -> set[str]:
+    """Of conditions, each on its relation as `raw`, those that some row meets. A search ends at its first row."""
+    queries = {
+        where: f"select 1 as one from {relation} as raw where {where} limit 1"
+        for where, relation in relations.items()
+    }
+    return {where for where, rows in answers(warehouse, queries).items() if rows}
+
+
 def _in_batches(selects: list[str]) -> Iterator[list[str]]:
     batch: list[str] = []
     for select in selects:

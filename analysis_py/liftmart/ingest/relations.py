@@ -6,23 +6,27 @@ from dataclasses import replace
 
 from liftmart.config import Log, Source
 from liftmart.ingest import probes
+from liftmart.ingest.carrying import Carrier
 from liftmart.ingest.fields import RawTable
 from liftmart.ingest.kinds import patterns, plain_marks
 from liftmart.ingest.narrowing import Narrowed, Narrowing
+from liftmart.ingest.scans import Scan
 from liftmart.ingest.stray_words import shapes_query
 from liftmart.ingest.uses import typed_columns
 from liftmart.warehouse import Warehouse
 
 
-def narrow_relation(narrowing: Narrowing, store: Callable[[str], str]) -> dict[str, Narrowed]:
+def narrow_relation(
+    narrowing: Narrowing, store: Callable[[str], str], carrier: Carrier | None
+) -> dict[str, Narrowed]:
     config, table = narrowing.config, narrowing.table
-    warehouse, scan = table.warehouse, table.scan
-    if not narrowing.is_worth_storing:
+    warehouse = table.warehouse
+    if not (carrier or narrowing.is_worth_storing):
         found = narrowing.in_place()
         for label, own in found.items():
             _note_types(table, config.sources[label], own, {})
         return found
-    found = narrowing.stored(store)
+    found = narrowing.stored(store, carrier)
     queries = {
         (label, column): shapes_query(warehouse, own.relation, column)
         for label, own in found.items()
@@ -33,6 +37,7 @@ def narrow_relation(narrowing: Narrowing, store: Callable[[str], str]) -> dict[s
     logs = [label for label in found if isinstance(config.sources[label], Log)]
     for label, own in found.items():
         source, kinds, cells = config.sources[label], {}, []
+        scan = table.scan if label in logs else Scan()  # the rest have all their rows
         for column in own.columns:
             sql = name = warehouse.quoted(column)
             if (label, column) in counted:

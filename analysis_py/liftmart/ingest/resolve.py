@@ -4,7 +4,7 @@ import glob
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +13,7 @@ from liftmart.checks import Check
 from liftmart.config import Config, Log
 from liftmart.errors import InputError, WarehouseError, blaming
 from liftmart.ingest.attributes import check_attributes, check_without_times
+from liftmart.ingest.carrying import Carrier
 from liftmart.ingest.conditions import condition_columns, requoted
 from liftmart.ingest.fields import RawTable
 from liftmart.ingest.files import Files, SharedFiles, same_files
@@ -50,16 +51,22 @@ class Sources:
     loaded: dict[str, Table] = field(default_factory=dict)  # the tables that the run must drop
     narrowed: dict[str, Narrowed] = field(default_factory=dict)  # the sources in raw relations
     scans: dict[str, Scan] = field(default_factory=dict)  # of the logs in partitioned tables
+    _hosts: dict[str, Scan] = field(default_factory=dict)  # the same scans, by their companions
     _raw: dict[str, RawTable] = field(default_factory=dict)  # of those that are yet to be narrowed
     _exposed: dict[str, str] = field(default_factory=dict)  # files, as a server has them
     _numbers: Iterator[int] = field(default_factory=itertools.count)
 
     def use_scans(self, scans: dict[str, Scan]) -> list[str]:
-        """Returns the logs that are to be read anew, since their scans are not what they were."""
+        """Returns the sources that are to be read anew, since their scans are not what they were."""
+        hosts = {label: scan for scan in scans.values() for label in scan.companions}
         changed = [label for label, scan in scans.items() if scan is not self.scans.get(label)]
+        changed += [
+            own for own in hosts | self._hosts if hosts.get(own) is not self._hosts.get(own)
+        ]
         for label in changed:
             self.narrowed.pop(label, None)
         self.scans |= scans
+        self._hosts = hosts
         return changed
 
     def find(self, config: Config, labels: Collection[str]) -> None:
@@ -91,20 +98,25 @@ class Sources:
     def narrow(self, config: Config, labels: Collection[str], beside: Table | None) -> None:
         """Gives each source in a raw relation its own rows. With no table to put them `beside`, it only checks them."""
 
+        def store_as(query: str, table: Table) -> str:
+            self.loaded[table.name] = table
+            return self.warehouse.store(query, table, self.scratch / f"{table.name}.parquet")
+
         def store(query: str) -> str:
             assert beside
-            name = f"liftmart_rows_{next(self._numbers)}"
-            self.loaded[name] = beside.named(name)
-            return self.warehouse.store(query, self.loaded[name], self.scratch / f"{name}.parquet")
+            return store_as(query, beside.named(f"liftmart_rows_{next(self._numbers)}"))
 
-        sharing: dict[Hashable, list[str]] = defaultdict(list)
+        sharing: dict[tuple[str, Scan | None], list[str]] = defaultdict(list)
         for label in (label for label in labels if label in self._raw):
-            sharing[self._raw[label].relation, self.scans.get(label)].append(label)
-        for group in sharing.values():
-            narrowing = Narrowing(config, group, self._raw[group[0]])
+            scan = self.scans.get(label) or self._hosts.get(label)
+            sharing[self._raw[label].relation, scan].append(label)
+        for (_, scan), group in sharing.items():
+            narrowing, carrier = Narrowing(config, group, self._raw[group[0]]), None
+            if beside and scan and scan.bound and set(group) & set(scan.companions):
+                carrier = Carrier(self.warehouse, scan, beside, self.loaded, store_as)
             with blaming(place_of_source(group[0], config)):
                 self.narrowed |= (
-                    narrow_relation(narrowing, store) if beside else narrowing.in_place()
+                    narrow_relation(narrowing, store, carrier) if beside else narrowing.in_place()
                 )
             for label in group:
                 del self._raw[label]
@@ -167,18 +179,20 @@ class Sources:
 
     def _find_relation(self, config: Config, label: str, relation: str) -> None:
         shown = f"{label} ({config.sources[label].origin})"
-        scan = self._scan(config, label)
+        scan = self._hosts.get(label) or self._scan(config, label)
         try:
             types = scan.column_types(self.warehouse, relation)
         except WarehouseError as error:
             cause = str(error.__cause__).strip().splitlines()[0]
             raise InputError(f"{shown} can't be read: {cause}") from None
-        relation = scan.bounded(self.warehouse, relation, types, label)
+        # A fault in `partitions` is the log's, and is told when that is read.
+        with suppress(InputError) if label in self._hosts else nullcontext():
+            relation = scan.bounded(self.warehouse, relation, types, label)
         table = RawTable(self.warehouse, relation, types, scan=scan)
         self.relations[label], self.columns[label] = relation, list(table.types)
         needs_of(config, label).check(shown, self.columns[label])
         self._raw.pop(label, None)
-        if is_raw(config, label, table):
+        if label in self._hosts or is_raw(config, label, table):
             self._raw[label] = table
 
     def _scan(self, config: Config, label: str) -> Scan:

@@ -10,6 +10,8 @@ from liftmart.config.sources import Log, Partitions, Source
 from liftmart.errors import InputError, WarehouseError, suggest
 from liftmart.warehouse import Warehouse
 
+FILED = "liftmart_filed"
+HAS_CHANGED = "its columns, or the spellings or types of their values, have changed"
 _CHARGING_BY_SCAN = "bigquery", "snowflake", "databricks"
 _MAX_VALUES = 10_000  # of a column, as many as one scan counts
 _PER_SECOND = {"seconds": 1, "milliseconds": 10**3, "microseconds": 10**6}
@@ -34,6 +36,11 @@ class Scan:
     # How those findings have the rows read. Stored counts hold only while this stays the same.
     decisions: dict[str, object] = field(default_factory=dict)
     obstacle: str | None = None  # why the table can't be bounded
+    # The other sources that are read in its pass, such as the ledger. Their earlier rows are stored.
+    companions: tuple[str, ...] = ()
+    # Once the table is bounded: the constant, and the rows with what is compared with it as FILED.
+    bound: str = ""
+    filed_rows: str = ""
 
     @classmethod
     def of(cls, source: Source, warehouse: Warehouse) -> Self:
@@ -84,7 +91,9 @@ class Scan:
             return relation
         # Even a whole read names the column, since a table may require a filter on it.
         earlier = "" if self.read_from else f" or {column} < {bound}"
-        bounded = f"(select * from {relation} as whole where {column} >= {bound}{earlier} or {column} is null)"
+        rows = f"{relation} as whole where {column} >= {bound}{earlier} or {column} is null"
+        self.bound, self.filed_rows = bound, f"(select *, {column} as {FILED} from {rows})"
+        bounded = f"(select * from {rows})"
         if warehouse.known_types:  # a server then need not be asked for them again
             warehouse.known_types[bounded] = types
         return bounded
@@ -110,3 +119,10 @@ class Scan:
         if spelling == "%Y%m%d" or (spelling == "%Y-%m-%d" and is_text):
             return f"'{day:{spelling}}'" if is_text else f"{day:{spelling}}"
         return None
+
+
+class NeedsWholeRead(Exception):
+    """What the last run stored of a table can't be added to."""
+
+    def __init__(self, scan: Scan, reason: str) -> None:
+        self.scan, self.reason = scan, reason

@@ -19,6 +19,7 @@ from liftmart.errors import InputError, LiftmartError, WarehouseError
 from liftmart.guard.engine import start_importing
 from liftmart.ingest.needs import needs_of, place_of_source
 from liftmart.ingest.resolve import Sources
+from liftmart.ingest.scans import NeedsWholeRead
 from liftmart.runs.batches import batch_counts
 from liftmart.runs.fetching import FOR_THE_GUARD, FOR_THE_RESULTS
 from liftmart.runs.finality import Finality
@@ -80,6 +81,8 @@ class Builder:
         self._sources = Sources(folder, workspace.scratch, self._warehouse, self._users.relation_of)
         self.guarding = Guarding(self._warehouse)
         self.partitioning: Partitioning | None = None  # of a run, and not of a rehearsal
+        self._carried: set[str] = set()  # the tables of sources' rows that the next run adds to
+        self._outdated: list[Table] = []  # those that earlier runs left, once the run has published
         self.ledger: Table | None = None  # once it has been staged
         self.checks: list[Check] = []  # of the last build's sources and SQL
 
@@ -101,6 +104,8 @@ class Builder:
                 return self._build(config, as_of, reuse, finality)
             except ReadFurther:
                 pass
+            except NeedsWholeRead as need:
+                partitioning.widen(need)
             except LiftmartError as error:
                 if not partitioning.doubts(error):
                     raise
@@ -217,10 +222,15 @@ class Builder:
         return self.partitioning.state if self.partitioning and config.logs_in_use else ()
 
     def log_reads(self, config: Config, run_id: str) -> list[Row]:
-        return self.partitioning.rows(run_id, config.logs_in_use) if self.partitioning else []
+        """The rows to publish. The tables that they name then outlast the run."""
+        if not self.partitioning:
+            return []
+        self._carried = self.partitioning.carried(config.logs_in_use)
+        return self.partitioning.rows(run_id, config.logs_in_use)
 
     def finish(self, has_published: bool) -> None:
         """Builds the user's models that read the marts, and fires the project's on-run-end."""
+        self._warehouse.clear(self._outdated)
         if has_published and self._dbt.lineage.readers:
             self._progress("Building your models")
         self._users.finish(has_published)
@@ -245,12 +255,21 @@ class Builder:
         else:
             if not will_finish:
                 self.finish(has_published=False)
+            elif self.partitioning:
+                self._keep_carried(self.partitioning)
         finally:
             lasting = (
                 table for table in self._dbt.tables.values() if table.database != WORKING_DATABASE
             )
             with suppress(WarehouseError):  # the next run replaces them
                 self._warehouse.clear([*lasting, *self._sources.loaded.values()])
+
+    def _keep_carried(self, partitioning: Partitioning) -> None:
+        """The rest hold the ids of people who may since have been deleted."""
+        for name in self._carried:
+            self._sources.loaded.pop(name, None)
+        found = partitioning.all_carried()
+        self._outdated = [table for name, table in found.items() if name not in self._carried]
 
     def _read(self, config: Config, labels: list[str]) -> None:
         self._sources.find(config, labels)

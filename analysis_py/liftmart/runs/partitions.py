@@ -16,17 +16,20 @@ import polars as pl
 
 from liftmart.checks import Check
 from liftmart.config import Config
-from liftmart.config.sources import Partitions
+from liftmart.config.sources import Identities, Partitions, Source
 from liftmart.config.values import spell_duration
 from liftmart.errors import LiftmartError
-from liftmart.ingest.scans import Scan
+from liftmart.ingest.carrying import PREFIX, carried_table
+from liftmart.ingest.conditions import is_self_contained
+from liftmart.ingest.scans import HAS_CHANGED, NeedsWholeRead, Scan
 from liftmart.runs.reuse import LOG_STATE, Reuse, digest
 from liftmart.runs.variables import Var
-from liftmart.warehouse import Row
+from liftmart.warehouse import Row, Table
 
 CHECK_NAME = "partitions_read"
 _LOOK_BACK = timedelta(days=7)
 _VARIANT_VOLUME, _IMPACT_VALUES = "int_liftmart__variant_volume", "int_liftmart__impact_values"
+_COMPANIONS = "ledger", "profiles", "identities"
 _LOSS_ALLOWED = 0.001  # of the settled events, as when a few people ask to be deleted
 _LONGEST_PERIOD = timedelta(days=8)  # of an impact study, in any zone
 
@@ -84,21 +87,24 @@ class Partitioning:
         for name, log in config.logs_in_use.items():
             if partitions := Scan.of(log, self._warehouse).partitions:
                 sharing[log.origin, log.name_of("occurred_at"), partitions].append(name)
-        earlier = {(*table.logs, table.scan.read_from): table.scan for table in self._tables}
+        earlier = {(*t.logs, t.scan.companions, t.scan.read_from): t.scan for t in self._tables}
         self._tables, self._built = [], set()
         for (_, time_column, partitions), logs in sharing.items():
-            read_from, reason = self._bound(logs, partitions)
+            companions = self._companions(config, logs)
+            read_from, reason = self._bound(logs, partitions, companions)
             last = self._stored[logs[0]] if read_from else None
             is_asked_for = any(config.logs[name].partitions for name in logs)
             findings = _unpacked(last["findings"]) if last else {}
-            scan = Scan(partitions, time_column, is_asked_for, read_from, findings)
-            self._tables.append(_Table(logs, earlier.get((*logs, read_from), scan), last, reason))
+            scan = earlier.get((*logs, companions, read_from)) or Scan(
+                partitions, time_column, is_asked_for, read_from, findings, companions=companions
+            )
+            self._tables.append(_Table(logs, scan, last, reason))
         return {f"logs.{name}": table.scan for table in self._tables for name in table.logs}
 
     def add_to(self, var: Var) -> None:
         """Once the sources have been probed."""
         self._read_whole(
-            "its columns, or the spellings or types of their values, have changed",
+            HAS_CHANGED,
             [t for t in self._partial if t.last and t.last["digest"] != self._digest_of(t)],
         )
         for table in self._bounded:
@@ -154,14 +160,23 @@ class Partitioning:
         )
         self._built |= {_VARIANT_VOLUME} if self._bounded else set()
 
+    def widen(self, need: NeedsWholeRead) -> None:
+        for table in (table for table in self._tables if table.scan is need.scan):
+            self._widened |= dict.fromkeys(table.logs, (None, need.reason))
+
     def doubts(self, error: LiftmartError) -> bool:
         """Whether to try again on whole tables. No stop may rest on stored counts, or on a short stretch."""
         causes = set(error.stops.values())
         may_be_any = not causes or any(cause.startswith("metrics.") for cause in causes)
+        may_be_of_people = any(
+            cause.split(".")[0] in ("experiments", *_COMPANIONS) for cause in causes
+        )
         tables = [
             table
             for table in self._partial
-            if may_be_any or causes & {f"logs.{name}" for name in table.logs}
+            if may_be_any
+            or (may_be_of_people and table.scan.companions)
+            or causes & {f"logs.{name}" for name in table.logs}
         ]
         for table in tables:
             self._widened |= dict.fromkeys(table.logs, (None, "a check failed on a part of it"))
@@ -169,8 +184,8 @@ class Partitioning:
 
     def checks(self) -> Iterator[Check]:
         for table in self._partial:
-            for name in table.logs:
-                yield Check(CHECK_NAME, f"logs.{name}", "pass", self._note(table))
+            for label in (*(f"logs.{name}" for name in table.logs), *table.scan.companions):
+                yield Check(CHECK_NAME, label, "pass", self._note(table))
 
     @property
     def state(self) -> Collection[str]:
@@ -198,7 +213,34 @@ class Partitioning:
             if name in logs
         ]
 
-    def _bound(self, logs: list[str], partitions: Partitions) -> tuple[datetime | None, str]:
+    def carried(self, logs: Collection[str]) -> set[str]:
+        """The names of the tables of companions' rows that those rows of log_reads name."""
+        names = (carried_table(t.scan.findings) for t in self._tables if t.logs[0] in logs)
+        return set(filter(None, names))
+
+    def all_carried(self) -> dict[str, Table]:
+        """With those of earlier runs, by name."""
+        beside = self._warehouse.published[LOG_STATE[0]]
+        names = self._warehouse.descriptions(beside.schema)
+        return {name: beside.named(name) for name in names if name.startswith(PREFIX)}
+
+    def _companions(self, config: Config, logs: list[str]) -> tuple[str, ...]:
+        """The sources that pick their rows from these logs' table, and would pick the same on another day."""
+        places = {(config.logs[name].relation, config.logs[name].ref) for name in logs}
+        taken = {label for table in self._tables for label in table.scan.companions}
+        return tuple(
+            label
+            for label, source in config.sources.items()
+            if label in _COMPANIONS
+            and label not in taken
+            and {(source.relation, source.ref)} == places
+            and _is_worth_carrying(source)
+            and is_self_contained(source.where)
+        )
+
+    def _bound(
+        self, logs: list[str], partitions: Partitions, companions: tuple[str, ...]
+    ) -> tuple[datetime | None, str]:
         """None is the whole table."""
         last = self._stored.get(logs[0])
         if not self.reuse.is_allowed:
@@ -214,6 +256,8 @@ class Partitioning:
             return None, "--as-of is earlier than the last run's"
         if self._now - last["whole_read_at"] >= partitions.whole_every:
             return None, f"that is done every {spell_duration(partitions.whole_every)}"
+        if companions and carried_table(_unpacked(last["findings"])) not in self.all_carried():
+            return None, f"the last run left no rows of {_listed(companions)}"
         if logs[0] in self._widened:
             return self._widened[logs[0]]
         if not last["next_from"]:
@@ -295,8 +339,11 @@ class Partitioning:
         if not table.scan.read_from:
             return f"The whole table was read, because {table.reason}."
         whole_at, since = self._whole_read_at(table), f"{table.scan.read_from:%Y-%m-%d}"
+        others = table.scan.companions
+        also = others and f"The same goes for {_listed(others)}, whose earlier rows were stored. "
         return (
             f"Only events since {since} (UTC) were read{table.reason and ', because ' + table.reason}. "
+            f"{also or ''}"
             f"Late rows, corrections, deletions and repeated ids before {since} may have gone unseen "
             f"since the last whole read, on {whole_at:%Y-%m-%d}. The next is due on "
             f"{whole_at + _settings(table).whole_every:%Y-%m-%d}, and `liftmart run --full-refresh` makes one now."
@@ -320,6 +367,16 @@ class Partitioning:
 def _settings(table: _Table) -> Partitions:
     assert table.scan.partitions
     return table.scan.partitions
+
+
+def _is_worth_carrying(source: Source) -> bool:
+    """Without a `where` it has every row, and a copy of plain columns costs more than reading them."""
+    names = (name for key in source.keys for name in source.choices(key))
+    return bool(source.where) or (isinstance(source, Identities) and "." in "".join(names))
+
+
+def _listed(labels: tuple[str, ...]) -> str:
+    return " and ".join(filter(None, [", ".join(labels[:-1]), labels[-1]]))
 
 
 def _settled_until(table: _Table, as_of: datetime) -> datetime:
