@@ -82,6 +82,7 @@ def example_in_own_project(project):
     return config, str(config.pop("as_of"))
 
 
+@pytest.mark.long
 def test_a_second_run_keeps_rows_grants_and_views_and_changes_columns(project, service):
     config, as_of = example_in_own_project(project)
     service.jobs.clear()

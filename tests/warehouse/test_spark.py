@@ -216,7 +216,14 @@ def test_a_small_project_runs_on_databricks(project, run_on, databricks):
 
 
 @pytest.mark.parametrize(
-    "where", ["y > 'few'", "y / (y - y) > 0", "upper(variant, y) = 'A'", "y + true > 0"]
+    "where",
+    [
+        "y > 'few'",
+        *(
+            pytest.param(where, marks=pytest.mark.long)
+            for where in ("y / (y - y) > 0", "upper(variant, y) = 'A'", "y + true > 0")
+        ),
+    ],
 )
 def test_a_bad_condition_is_named_on_databricks(project, run_on, where):
     experiments = {"test": {"control": "a", "primary": ["y"], "where": where}}
