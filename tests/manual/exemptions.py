@@ -13,6 +13,10 @@ EXAMPLES = {
     ("docs/how-to/scheduling.md", "BashOperator"): "It needs Airflow.",
     ("docs/how-to/scheduling.md", "LIFTMART_MEMORY_LIMIT"): "It would limit the tests' process.",
     ("docs/how-to/warehouses.md", "check-warehouse"): "tests/warehouse/test_snowflake.py runs it.",
+    **{
+        (f"docs/reference/{name}.md", ""): "They need a server or a service of the reader's."
+        for name in ("bigquery", "databricks", "spark")
+    },
     ("docs/how-to/warehouses.md", "--target postgres"): "It needs a server of the reader's.",
 }
 # Single commands, in examples that are otherwise run.

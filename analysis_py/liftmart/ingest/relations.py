@@ -48,7 +48,7 @@ def narrow_relation(
                     cell = f"replace({table.known(name)}, '/', '-')"
                     sql, kinds[column] = f"cast({cell} as {kind})", kind
             cells.append(f"{sql} as {name}")
-        query = f"select {', '.join(cells)} from {own.relation} as own"
+        query = f"select {', '.join(cells)} from {own.relation} as liftmart_own"
         # A log is passed over several times, and any other source once. On DuckDB a copy costs no request.
         rivals = found if warehouse.reads_files else logs if label in logs else []
         found[label] = replace(own, relation=store(query) if len(rivals) > 1 else f"({query})")

@@ -22,7 +22,7 @@ def shapes_query(warehouse: Warehouse, relation: str, column: str) -> str:
     cell = f"trim({warehouse.quoted(column)})"
     return f"""
         select min(cell) as example, count(*) as n
-        from (select {cell} as cell from {relation} as given) as cells
+        from (select {cell} as cell from {relation} as liftmart_given) as cells
         where cell not in ('', 'NA')
         group by translate(cell, '012345678', '999999999'), cell like '0%'
         order by n desc, example limit {_MAX_SHAPES}
