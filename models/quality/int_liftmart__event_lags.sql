@@ -45,8 +45,10 @@ lags as (
         assigned.log_number,
         assigned.profile_id,
         -- Two minutes' grace takes in the event that led to the assignment.
-        cast(floor(({{ liftmart.to_epoch('occurred_at') }} - assigned_microsecond + 120e6) / {{ liftmart.cast('900e6', 'number') }}) as bigint)
-            as quarter_hours,
+        cast(
+            floor(({{ liftmart.to_epoch('occurred_at') }} - assigned_microsecond + 120e6) / {{ liftmart.cast('900e6', 'number') }})
+            as bigint
+        ) as quarter_hours,
         floor(mod(assigned_microsecond, 86400000000) / {{ liftmart.cast('3600e6', 'number') }}) as hour_of_day
     from {{ ref('int_liftmart__events_in_reach') }} as events
     inner join {{ liftmart.by_logged_id('assigned') }} as assigned

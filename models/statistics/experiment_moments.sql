@@ -1,5 +1,4 @@
 {{ config(liftmart.storage('mart')) }}
-{% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 
 {% set slots, matrix = liftmart.slots(), [] %}
 {% set within = liftmart.lower_triangle(slots.numbers) %}
@@ -29,6 +28,7 @@
     {% do means.append('min(mean_' ~ term ~ ')') %}
 {% endfor %}
 
+{% if liftmart.is_idle() %} {{ liftmart.published_rows() }} {% else %}
 select
     experiment_id,
     record,

@@ -10,11 +10,16 @@ with wanted as (
         70 as seconds,
         2 as viewing_days,
         100 as pre_seconds
-    union all select 'B', 'old', 'basic', 0, 0, 0, 0
-    union all select 'C', 'old', 'premium', null, null, null, 0
-    union all select 'D', 'new', 'premium', 0, 45, 1, 0
-    union all select 'E', 'new', 'basic', 1, 90, 1, null
-    union all select 'F', 'new', 'basic', null, null, null, 0
+    union all
+    select 'B', 'old', 'basic', 0, 0, 0, 0
+    union all
+    select 'C', 'old', 'premium', null, null, null, 0
+    union all
+    select 'D', 'new', 'premium', 0, 45, 1, 0
+    union all
+    select 'E', 'new', 'basic', 1, 90, 1, null
+    union all
+    select 'F', 'new', 'basic', null, null, null, 0
 ),
 
 built as (

@@ -153,7 +153,7 @@ def _counting(warehouse: Warehouse, relation: str, *columns: str) -> str:
     first, listed = (", ".join(map(warehouse.quoted, c)) for c in (columns[:1], columns))
     return f"""
         select * from (
-            select {listed}, count(*) as liftmart_n from {relation} as labelled
+            select {listed}, count(*) as liftmart_n from {relation} as liftmart_labelled
             group by {listed}
         ) as counted
         where translate({first}, '0123456789.,:+-/ ', '') <> ''
