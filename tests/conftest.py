@@ -14,6 +14,7 @@ from dbt.clients.jinja import MacroGenerator  # noqa: E402
 from dbt.context.macros import MacroNamespace  # noqa: E402
 from dbt.contracts.graph.manifest import Manifest  # noqa: E402
 from dbt.parser.manifest import extended_mashumaro_encoder, extended_mashumuro_decoder  # noqa: E402
+from dbt_common.behavior_flags import BehaviorFlagRendered  # noqa: E402
 from dbt_common.clients.jinja import MacroFuzzEnvironment  # noqa: E402
 from dbt_common.events.base_types import BaseEvent  # noqa: E402
 from dbt_common.events.event_manager import EventManager  # noqa: E402
@@ -134,6 +135,8 @@ def spare_dbt_repeated_work():
         if version("dbt-core").startswith("1.11."):  # 1.12 binds only the macros that are called
             patch.setattr(MacroNamespace, "__getitem__", find_macro)
             patch.setattr(MacroGenerator, "__init__", bind_macro)
+        # It searches every loaded module for each frame of the stack, which in a worker takes seconds.
+        patch.setattr(BehaviorFlagRendered, "_default_source", staticmethod(lambda: "dbt"))
         yield
 
 

@@ -42,8 +42,9 @@ def test_a_difference_fails_the_command(monkeypatch):
     }
     check = parity.WarehouseCheck("postgres schema x", pl.DataFrame([row]))
     monkeypatch.setattr(parity, "check_warehouse", lambda *_, **__: check)
-    result = CliRunner().invoke(main, ["check-warehouse"])
+    result = CliRunner().invoke(main, ["check-warehouse"], catch_exceptions=False)
     assert result.exit_code == 1
+    assert "does not give DuckDB's results" in result.output
     assert "0 of 1 marts agree (9 rows).\n  log_volume (2 differences) Odd." in result.output
 
 

@@ -33,7 +33,7 @@ class WarehouseCheck:
 
     @property
     def passed(self) -> bool:
-        return not self.marts["n_differences"].any()
+        return not self.marts["n_differences"].sum()
 
 
 def check_warehouse(
