@@ -23,6 +23,10 @@ from liftmart.stats.panel.placebos import (
 METHODS = tuple(ESTIMATORS)
 # Real errors have heavy tails, which no number of calm placebos rules out.
 MAX_DF = 10
+# A launch that is calm among the controls may be luck, so it narrows the interval only so far.
+MIN_HARDNESS = 0.7
+# What that floor is worth, in controls.
+EXTRA_DF = 2
 
 
 @dataclass(frozen=True)
@@ -142,7 +146,7 @@ def estimate_panel(panel: Panel, method: str, alpha: float = 0.05, seed: int = 0
     if not (obstacle := panel_obstacle(panel.controls.shape[1], panel.start)):
         record, others = in_time(panel, estimator), in_space(panel, estimator, seed)
         if not record.is_flawless and len(others) >= MIN_CONTROLS:
-            uncertainty = _uncertainty(panel, record, others)
+            uncertainty = _uncertainty(panel, fit, record, others)
             return PanelEstimate(panel, fit, uncertainty, alpha, doubt=_doubt(panel, fit))
         obstacle = (
             "The regions are constant or copies of one another before the launch, so nothing "
@@ -153,22 +157,42 @@ def estimate_panel(panel: Panel, method: str, alpha: float = 0.05, seed: int = 0
     return PanelEstimate(panel, fit, uncertainty, alpha, obstacle)
 
 
-def _uncertainty(panel: Panel, record: Record, others: list[tuple[Placebo, Record]]) -> Uncertainty:
-    scores = np.array([placebo.errors / own.scale for placebo, own in others])
-    # A calm launch among the controls may be luck, so it never narrows the interval.
-    se = record.scale * max(root_mean_square(scores.mean(axis=1)), 1)
+def _uncertainty(
+    panel: Panel, fit: Synthetic, record: Record, others: list[tuple[Placebo, Record]]
+) -> Uncertainty:
+    persistence = float(np.median([own.scale / own.pointwise_scale for _, own in others]))
+    scale = record.guarded_scale(persistence)
+    judged = [(placebo, own.guarded_scale(persistence)) for placebo, own in others]
+    scores = np.array([placebo.errors / own for placebo, own in judged])
+    hardness = max(root_mean_square(scores.mean(axis=1)), MIN_HARDNESS)
+    se = math.hypot(scale * hardness, _unmatched_move(panel, fit))
 
     by_period = np.array([placebo.errors / own.pointwise_scale for placebo, own in others])
-    hardness = np.sqrt(np.mean(by_period**2, axis=0)).clip(1)
-    after = np.maximum(record.pointwise_scale * hardness, se)
+    hardness_by_period = np.sqrt(np.mean(by_period**2, axis=0)).clip(MIN_HARDNESS)
+    after = np.maximum(record.pointwise_scale * hardness_by_period, se)
     pointwise = np.concatenate([np.full(panel.start, record.pointwise_scale), after])
 
     # The running total's band grows as the placebos' totals do, and ends on the average's interval.
     growth = np.maximum.accumulate(np.sqrt(np.mean(scores.cumsum(axis=1) ** 2, axis=0)))
     shape = growth / growth[-1] if growth[-1] else np.arange(1, len(growth) + 1) / len(growth)
-    placebos = [(p, record.scale) for p in record.placebos] + [(p, own.scale) for p, own in others]
-    df = min(len(others) - 1, MAX_DF)
+    placebos = [(placebo, scale) for placebo in record.placebos] + judged
+    df = min(len(others) + EXTRA_DF, panel.controls.shape[1] + EXTRA_DF, MAX_DF)
     return Uncertainty(se, df, pointwise, shape * se * panel.n_after, placebos)
+
+
+def _unmatched_move(panel: Panel, fit: Synthetic) -> float:
+    """The error if the treated regions follow their controls' move as steeply as they did before.
+
+    A market twice the size of its controls gains twice as much in a boom. Placebos miss that: the
+    past may have had no such boom, and most controls have peers of their own size.
+    """
+    before, after = fit.predicted[: panel.start], fit.predicted[panel.start :]
+    swings = before - before.mean()
+    if not swings.any():
+        return 0
+    excess = (panel.actual[: panel.start] - before) @ swings / (swings @ swings)
+    baseline = fit.period_weights @ before if fit.period_weights.any() else before.mean()
+    return float(excess * (after.mean() - baseline))
 
 
 def _doubt(panel: Panel, fit: Synthetic) -> str | None:

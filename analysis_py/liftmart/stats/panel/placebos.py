@@ -46,6 +46,14 @@ class Record:
     def pointwise_scale(self) -> float:
         return root_mean_square([placebo.errors for placebo in self.placebos])
 
+    def guarded_scale(self, persistence: float) -> float:
+        """A few averages can be small by luck, and planning seeks out such luck.
+
+        Single periods are many, and `persistence` is the share of their error that usually survives
+        averaging. A scale under what they suggest is raised halfway to it.
+        """
+        return max(self.scale, math.sqrt(self.scale * self.pointwise_scale * persistence))
+
     @property
     def is_flawless(self) -> bool:
         """Then nothing shows how far the regions stray by chance."""
