@@ -1,28 +1,28 @@
 {# Events are aggregated, then LEFT JOINed to the periods. Only a complete period is zero-filled. #}
 {% macro select_log_values(name, study, events, spans, outages) -%}
     {%- set inputs, log = liftmart.inputs_of_impact(study), liftmart.literal(study.log) -%}
-    {%- set days, epoch = 7 if study.get('every') == 'week' else 1, liftmart.timestamp_of('1970-01-01 00:00Z') -%}
-    {%- set first_day = liftmart.days_since_1970(liftmart.utc_to_local(liftmart.timestamp_of(study.starts))) -%}
+    {%- set length, epoch = 7 if study.get('every') == 'week' else 1, liftmart.timestamp_of('1970-01-01 00:00Z') -%}
+    {%- set launch = liftmart.time_number(study, liftmart.utc_to_local(liftmart.timestamp_of(study.starts))) -%}
     {#- A log of dates names its own days, whatever its zone. -#}
     {%- set zone = liftmart.setting('logs')[study.log].get('timezone') -%}
     {%- set clock = 'case when is_date_only then ' ~ liftmart.utc_to_local('occurred_at', zone) ~ ' else ' ~ liftmart.utc_to_local('occurred_at') ~ ' end' -%}
-    {%- set steps = 'floor(' ~ liftmart.cast(liftmart.days_since_1970(clock) ~ ' - ' ~ first_day, 'number') ~ ' / ' ~ days ~ ')' -%}
+    {%- set steps = 'floor(' ~ liftmart.cast(liftmart.time_number(study, clock) ~ ' - ' ~ launch, 'number') ~ ' / ' ~ length ~ ')' -%}
     with digits as ({{ liftmart.select_numbers(10, 'n') }}),
 
-    -- Local days, or weeks from the weekday of `starts`, as far either way as the longest series that a study accepts.
+    -- Local hours, days, or weeks from the weekday of `starts`, as far either way as the longest series that a study accepts.
     bounded as (
         select
             log_name,
             time_number,
             complete_from,
             complete_until,
-            {%- for bound, plus in {'opens_at': 0, 'closes_at': days}.items() %}
-            {%- set midnight = liftmart.add_seconds(epoch, '(time_number + ' ~ plus ~ ') * 86400') %}
-            case when is_date_only then {{ liftmart.local_to_utc(midnight, zone) }} else {{ liftmart.local_to_utc(midnight) }} end
+            {%- for bound, plus in {'opens_at': 0, 'closes_at': length}.items() %}
+            {%- set edge = liftmart.add_seconds(epoch, '(time_number + ' ~ plus ~ ') * ' ~ liftmart.time_unit(study)) %}
+            case when is_date_only then {{ liftmart.local_to_utc(edge, zone) }} else {{ liftmart.local_to_utc(edge) }} end
                 as {{ bound }}{{ ',' if loop.first }}
             {%- endfor %}
         from (
-            select {{ first_day }} + {{ days }} * (1000 * a.n + 100 * b.n + 10 * c.n + d.n - 5000) as time_number
+            select {{ launch }} + {{ length }} * (1000 * a.n + 100 * b.n + 10 * c.n + d.n - 5000) as time_number
             from digits as a cross join digits as b cross join digits as c cross join digits as d
         ) as numbered
         cross join {{ spans }}
@@ -48,24 +48,24 @@
 
     totals_read as (
         select
-            series_number,
+            series_name,
             time_number,
             {{ liftmart.cast(liftmart.aggregate(study.aggregate, 'amount', none).sql if study.aggregate != 'distinct' else 'count(distinct amount)', 'number') }} as amount,
             count(*) as n_rows
         from (
             select
-                {{ liftmart.series_number(study, inputs[1].sql) if study.get('by') else 0 }} as series_number,
-                {{ first_day }} + {{ days }} * {{ liftmart.cast(steps, 'integer') }} as time_number,
+                {{ liftmart.series_name(study, inputs[1].sql) if study.get('by') else liftmart.cast(liftmart.literal(liftmart.series_of_impact(study)[0]), 'text') }} as series_name,
+                {{ launch }} + {{ length }} * {{ liftmart.cast(steps, 'integer') }} as time_number,
                 {{ inputs[0].sql }} as amount
             from {{ events }}
             inner join {{ spans }} using (log_name)
         ) as counted
         where amount is not null
-        group by series_number, time_number
+        group by series_name, time_number
     ),
 
     totals as (
-        select series_number, time_number, amount, n_rows from totals_read
+        select series_name, time_number, amount, n_rows from totals_read
         {%- if study.log in liftmart.partly_read_logs() %}
         {%- set read_from = liftmart.timestamp_of(liftmart.setting('logs')[study.log].scan.read_from) %}
         inner join periods using (time_number)
@@ -74,20 +74,29 @@
         union all
 
         -- A period that opens before what was read comes whole from the last run.
-        select series_number, time_number, amount_counted, n_rows
+        select series_name, time_number, amount_counted, n_rows
         from {{ liftmart.previous('int_liftmart__impact_values') }} as unread
         inner join periods using (time_number)
         where study = {{ liftmart.literal(name) }} and period_from < {{ read_from }}
         {%- endif %}
+    ),
+
+    all_series as (
+        select series_name from ({{ liftmart.select_named_series(study) }}) as named_series
+        {%- if liftmart.finds_controls(study) %}
+        union all
+        select series_name from totals
+        {%- endif %}
     )
 
     select
-        series.series_number,
+        series.series_name,
+        series.n_series,
         periods.time_number,
         case when periods.is_complete then coalesce(totals.amount, 0) end as amount,
         totals.amount as amount_counted,
         coalesce(totals.n_rows, 0) as n_rows
     from periods
-    cross join ({{ liftmart.select_numbers(liftmart.series_of_impact(study) | length, 'series_number') }}) as series
-    left join totals on series.series_number = totals.series_number and periods.time_number = totals.time_number
+    cross join ({{ liftmart.select_found_series('all_series') }}) as series
+    left join totals on series.series_name = totals.series_name and periods.time_number = totals.time_number
 {%- endmacro %}

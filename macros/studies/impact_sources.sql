@@ -34,9 +34,9 @@
     {%- endfor -%}
     {%- set row_key = liftmart.hash_of(cells) if cells else '0' -%}
     {%- if study.get('by') -%}
-    {%- set series = liftmart.series_number(study, liftmart.read_text(liftmart.source_column(source, study.by))) -%}
+    {%- set series = liftmart.series_name(study, liftmart.read_text(liftmart.source_column(source, study.by))) -%}
     select
-        {{ series }} as series_number,
+        {{ series }} as series_name,
         {{ time }} as given_time,
         {{ row_key }} as row_key,
         {{ liftmart.read_number(source, liftmart.source_column(source, study.value)) }} as amount
@@ -45,12 +45,12 @@
     {%- else -%}
     {%- set names = liftmart.series_of_impact(study) -%}
     select
-        series.series_number,
+        series.series_name,
         wide.given_time,
         wide.row_key,
-        case series.series_number
+        case series.series_name
             {% for name in names %}
-            when {{ loop.index0 }} then wide.amount_{{ loop.index0 }}
+            when {{ liftmart.literal(name) }} then wide.amount_{{ loop.index0 }}
             {% endfor %}
         end as amount
     from (
@@ -62,17 +62,27 @@
             {{ row_key }} as row_key
         from {{ source.relation }} as raw
     ) as wide
-    cross join ({{ liftmart.select_numbers(names | length, 'series_number') }}) as series
+    cross join ({{ liftmart.select_named_series(study) }}) as series
     {%- endif -%}
 {%- endmacro %}
 
 
-{# Each distinct row once, with its copies, its period and its second of the local day. #}
+{# Each distinct row once, with its copies, its period and its second of the local day, which hours have no use for. #}
 {% macro select_source_rows(study, source) -%}
-    with distinct_rows as (
-        select series_number, given_time, amount, count(*) as n_copies
+    with counted_rows as (
+        select series_name, given_time, amount, count(*) as n_copies
         from ({{ liftmart.select_source_values(study, source) }}) as given
-        group by series_number, given_time, amount, row_key
+        group by series_name, given_time, amount, row_key
+    ),
+
+    distinct_rows as (
+        {%- if liftmart.finds_controls(study) %}
+        select counted_rows.*, series.n_series
+        from counted_rows
+        inner join ({{ liftmart.select_found_series('counted_rows') }}) as series on counted_rows.series_name = series.series_name
+        {%- else %}
+        select *, {{ liftmart.cast(liftmart.series_of_impact(study) | length, 'integer') }} as n_series from counted_rows
+        {%- endif %}
     )
     {% if liftmart.has_dates(study) %}
     {% set utc = liftmart.seconds_since_1970('given_time') %}
@@ -89,8 +99,8 @@
     )
     select
         *,
-        {{ liftmart.cast('floor(seconds / 86400)', 'integer') }} as time_number,
-        {{ liftmart.cast('floor(seconds - 86400 * floor(seconds / 86400))', 'integer') }} as second_of_day
+        {{ liftmart.cast('floor(seconds / ' ~ liftmart.time_unit(study) ~ ')', 'integer') }} as time_number,
+        {{ liftmart.cast('0' if liftmart.is_hourly(study) else 'floor(seconds - 86400 * floor(seconds / 86400))', 'integer') }} as second_of_day
     from clocked
     {% else %}
     select *, given_time as time_number, {{ liftmart.cast('0', 'integer') }} as second_of_day

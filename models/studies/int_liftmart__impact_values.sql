@@ -5,18 +5,22 @@
 
 with cells as (
     {{ liftmart.select_rows({
-        'study': 'text', 'series_number': 'integer', 'time_number': 'integer', 'amount': 'number', 'other_amount': 'number',
+        'study': 'text', 'series_name': 'text', 'n_series': 'integer', 'today': 'integer', 'time_number': 'integer',
+        'amount': 'number', 'other_amount': 'number',
         'amount_once': 'number', 'n_rows': 'integer', 'n_distinct_rows': 'integer', 'n_times': 'integer', 'hours': 'integer',
         'first_second': 'integer', 'last_second': 'integer', 'amount_counted': 'number',
     }) }}
 
     {% for name, study in liftmart.setting('impacts', {}).items() %}
         {% set source = study.get('data') and liftmart.open_side(study.data, 'impacts.' ~ name ~ '.data') %}
+        {% set today = liftmart.time_number(study, liftmart.utc_to_local(liftmart.as_of())) %}
         {% if execute and source %}
             union all
             select
                 {{ liftmart.literal(name) }} as study,
-                series_number,
+                series_name,
+                max(n_series) as n_series,
+                {{ today }} as today,
                 time_number,
                 {% if study.get('aggregate') %}
                     case when count(amount) = count(*) then sum(amount * n_copies) end as amount,
@@ -34,12 +38,12 @@ with cells as (
                 max(second_of_day) as last_second,
                 null as amount_counted
             from ({{ liftmart.select_source_rows(study, source) }}) as placed
-            group by series_number, time_number
+            group by series_name, time_number
         {% elif execute %}
             union all
             select
-                {{ liftmart.literal(name) }}, series_number, time_number, amount, null, amount, n_rows, null, null, null, null, null,
-                amount_counted
+                {{ liftmart.literal(name) }}, series_name, n_series, {{ today }}, time_number, amount, null, amount, n_rows,
+                null, null, null, null, null, amount_counted
             from ({{ liftmart.select_log_values(name, study, events, spans, outages) }}) as counted
         {% endif %}
     {% endfor %}
@@ -47,7 +51,6 @@ with cells as (
 
 select
     *,
-    lag(time_number) over (partition by study, series_number order by time_number nulls last) as previous_time,
-    lead(time_number) over (partition by study, series_number order by time_number nulls last) as next_time,
-    {{ liftmart.days_since_1970(liftmart.utc_to_local(liftmart.as_of())) }} as today
+    lag(time_number) over (partition by study, series_name order by time_number nulls last) as previous_time,
+    lead(time_number) over (partition by study, series_name order by time_number nulls last) as next_time
 from cells

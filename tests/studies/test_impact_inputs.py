@@ -23,12 +23,12 @@ def laid_out(*series, step=1, today=1000, **settings):
         | settings
     )
     rows = [
-        (i, FIRST + step * t, value)
+        ("yabc"[i], FIRST + step * t, value)
         for i, values in enumerate(series)
         for t, value in enumerate(values)
     ]
     values = pl.DataFrame(
-        rows, {"series_number": int, "time_number": int, "amount": float}, orient="row"
+        rows, {"series_name": str, "time_number": int, "amount": float}, orient="row"
     )
     values = values.fill_nan(None).with_columns(
         other_amount=None,
@@ -100,7 +100,9 @@ def test_a_week_that_ends_falls_inside_is_left_out():
 
 def test_a_launch_during_a_day_is_told_to_leave_that_day_out():
     with pytest.raises(ValidationError, match="list its own day under leave_out"):
-        Impact(**SETTINGS | {"starts": "2026-02-09 14:00"})
+        Impact(log="views", aggregate="count", starts="2026-02-09 14:00")
+    with pytest.raises(InputError, match="list its own day under leave_out"):
+        laid_out(NOISE[0], step=24, starts="2026-02-09 14:00")
     _, inputs = laid_out(NOISE[0], leave_out="2026-02-09")
     assert list(np.flatnonzero(~inputs.series.is_known)) == [39]
 
@@ -195,7 +197,7 @@ def test_rows_that_make_no_series_are_refused(row, settings, cause):
         lay_out(
             "place",
             Impact(**SETTINGS | settings),
-            values.with_columns(series_number=0, n_rows=1, today=FIRST),
+            values.with_columns(series_name=pl.lit("y"), n_rows=1, n_times=1, today=FIRST),
         )
 
 

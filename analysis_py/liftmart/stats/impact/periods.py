@@ -1,12 +1,13 @@
 """Finds the even grid that a series' times lie on, so that a missing period keeps its place."""
 
+import math
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-Times = NDArray[np.int64]  # whole numbers, or days since 1970
+Times = NDArray[np.int64]  # whole numbers, or days or hours since 1970
 
 _THURSDAY = 3  # 1 January 1970, with Monday as 0
 _MONTHS_FROM = 26  # days between values
@@ -22,6 +23,7 @@ class Grid:
     positions: Times  # of each time that was given
     days_a_week: int = 7  # fewer, if some weekdays never occur
     has_coded_months: bool = False  # as in 202603
+    periods_a_day: int | None = None  # of a grid of hours
 
     @property
     def days(self) -> Times:
@@ -36,8 +38,15 @@ class Grid:
 
     def season(self, length: float) -> float:
         """Where weekdays are skipped, a week or a year given in days is meant in the days kept."""
+        if self.periods_a_day:
+            return length * self.periods_a_day / 24 if length % 24 == 0 else length
         is_in_days = length == 7 or 364 <= length <= 366
         return length * self.days_a_week / 7 if is_in_days else length
+
+    def opens_after(self, position: int) -> int:
+        """When the next period opens, which may be after hours that are skipped."""
+        ends = int(self.ends[position])
+        return ends + int(((self.labels - ends) % 24).min()) if self.periods_a_day else ends
 
     def holds(self, times: Times) -> NDArray[np.bool_]:
         """Whether each period covers any of those times."""
@@ -84,6 +93,17 @@ def date_grid(days: Times, limit: int) -> Grid:
     return Grid(labels, labels + 1, np.searchsorted(labels, days), len(weekdays))
 
 
+def hour_grid(hours: Times, limit: int) -> Grid:
+    """`hours` are sorted and distinct. Hours of the day that never occur, as in a shop, are skipped."""
+    step = math.gcd(int(np.gcd.reduce(np.diff(hours))), 24) if len(hours) > 1 else 1
+    every = np.arange(hours[0], hours[-1] + 1, step)
+    occurring = np.unique(hours % 24) if hours[-1] - hours[0] >= 3 * 24 else every[:24] % 24
+    labels = every[np.isin(every % 24, occurring)]
+    _check_length(len(labels), limit)
+    periods_a_day = len(set(occurring)) if len(labels) < len(every) else 24 // step
+    return Grid(labels, labels + step, np.searchsorted(labels, hours), periods_a_day=periods_a_day)
+
+
 def strays(times: Times) -> NDArray[np.bool_]:
     """The few times, such as 1970 or 9999, that lie further from the rest than the rest is long."""
     few = min(len(times) // 5, _MAX_STRAYS)
@@ -100,12 +120,16 @@ def strays(times: Times) -> NDArray[np.bool_]:
     return np.zeros(len(times), bool)
 
 
-def _even(times: Times, limit: int) -> Grid:
-    step = max(int(np.gcd.reduce(np.diff(times))), 1)
-    if (count := (times[-1] - times[0]) // step + 1) > limit:
+def _check_length(count: int, limit: int) -> None:
+    if count > limit:
         raise NoGridError(
             f"spans {count:,} periods, over the limit of {limit:,}. Shorten it with since"
         )
+
+
+def _even(times: Times, limit: int) -> Grid:
+    step = max(int(np.gcd.reduce(np.diff(times))), 1)
+    _check_length(count := (times[-1] - times[0]) // step + 1, limit)
     labels = times[0] + step * np.arange(count)
     return Grid(labels, labels + step, (times - times[0]) // step)
 

@@ -7,8 +7,9 @@ from liftmart.warehouse import Rows
 
 def analyse(built: Built, name: str) -> dict[str, Rows]:
     # Every run imports this module, and only one with such a study should pay for LAPACK.
-    from liftmart.studies.impact.inputs import lay_out, read_values
+    from liftmart.studies.impact.inputs import lay_out
     from liftmart.studies.impact.rows import impact_rows
+    from liftmart.studies.impact.values import read_values
 
     config, study = built.config, built.config.impacts[name]
     place = f"impacts.{name} ({study.data.origin if study.data else f'logs.{study.log}'})"

@@ -26,6 +26,7 @@ from liftmart.stats.impact.model import Model, Priors
 from liftmart.stats.moments import Array
 from liftmart.studies.impact.inputs import Inputs
 from liftmart.studies.impact.verdicts import check_limits, judge, obstacle
+from liftmart.studies.impact.wording import response_of
 from liftmart.warehouse import Row, Rows
 
 _SMALLEST_P = 1e-300
@@ -42,7 +43,7 @@ def impact_rows(place: str, study: Impact, inputs: Inputs, alpha: float) -> dict
     model = Model(study.trend == "linear", inputs.seasons, study.coefficients == "dynamic", priors)
     after = series.after[~np.isnan(series.after)]
     shared: Row = dict.fromkeys(_NUMBERS) | {
-        "response": study.series[0],
+        "response": response_of(study),
         "unit": _unit(study),
         "note": " ".join(inputs.notes) or None,
         "n_before": int(series.is_known.sum()) - len(after),
@@ -118,7 +119,7 @@ def _placebos(study: Impact, inputs: Inputs, estimate: Estimate, alpha: float) -
         forecast, control = placebo.forecast, placebo.control
         yield {
             "kind": "earlier" if control is None else "control",
-            "series": study.series[0] if control is None else inputs.controls[control],
+            "series": response_of(study) if control is None else inputs.controls[control],
             "first_period": inputs.periods[placebo.start],
             "n_periods": len(forecast.actual),
             "actual_mean": float(forecast.actual.mean()),
@@ -146,13 +147,13 @@ def _record(placebos: list[Row]) -> Row:
 
 
 def _series(study: Impact, inputs: Inputs, columns: dict[str, Array]) -> pl.DataFrame:
-    dates = [date.fromisoformat(p) if is_date(study.starts) else None for p in inputs.periods]
+    dates = [date.fromisoformat(p[:10]) if is_date(study.starts) else None for p in inputs.periods]
     return pl.DataFrame(
         {
             "period": pl.Series(inputs.periods, dtype=pl.String),
             "period_date": pl.Series(dates, dtype=pl.Date),
             "period_number": np.arange(len(dates)) - inputs.series.start,
-            "actual": inputs.actual,
+            "actual": inputs.treated.mean(axis=1),
             **columns,
         }
     )

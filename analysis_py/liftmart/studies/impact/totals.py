@@ -7,8 +7,8 @@ from datetime import datetime, time, timedelta, tzinfo
 import numpy as np
 import polars as pl
 
-from liftmart.config.impacts import Impact
-from liftmart.config.periods import EPOCH, is_date, time_number
+from liftmart.config.impacts import HOURLY_SEASONS, Impact
+from liftmart.config.periods import EPOCH, is_date
 from liftmart.errors import InputError
 from liftmart.stats.impact.coverage import Counts, Coverage, Mask
 from liftmart.stats.impact.lapses import falls_at_end, sudden_zeros
@@ -43,6 +43,7 @@ class Totals:
     grid: Grid
     start: int
     zone: tzinfo
+    left_out: list[int]  # times
 
     def settle(self) -> Settled:
         own = Settled(self.rows["amount"].to_numpy(), np.zeros(self.rows.height, bool), [])
@@ -54,12 +55,12 @@ class Totals:
         amounts = np.full(len(self.grid.labels), np.nan)
         is_part = np.zeros_like(self.grid.labels, bool)
         if self.study.no_rows == "zero":
-            amounts[at[0] : at[-1]] = 0
+            amounts[self._quiet_stretch(len(amounts))] = 0
         elif self.study.data and not self.study.no_rows:
             self._refuse_absent_zeros(own.amounts)
             self._refuse_many_parts(own.is_part)
         amounts[at], is_part[at] = np.where(own.is_part, np.nan, own.amounts), own.is_part
-        amounts[self.grid.holds(np.array([*map(time_number, self.study.leave_out)], int))] = np.nan
+        amounts[self.grid.holds(np.array(self.left_out, int))] = np.nan
         is_part |= self._lost_zeros(amounts)
         amounts[is_part], notes = np.nan, list(own.notes)
         for edge, end in self._short_edges(amounts):
@@ -70,12 +71,29 @@ class Totals:
             )
         return Settled(amounts, is_part, notes)
 
+    @property
+    def _is_treated(self) -> bool:
+        return self.name in self.study.treated
+
+    @property
+    def _is_one_of_many(self) -> bool:
+        """A geo test can spare a control, and among hundreds some will look odd by chance."""
+        return self.study.is_geo_test and not self._is_treated
+
+    def _quiet_stretch(self, n_periods: int) -> slice:
+        """Where no row means 0. A small region is no less open for being quiet on the first or last day."""
+        at = self._column("position")
+        usual = np.diff(at).max(initial=1) - 1 if self.study.is_geo_test else 0
+        return slice(
+            0 if at[0] <= usual else at[0], n_periods if n_periods - 1 - at[-1] <= usual else at[-1]
+        )
+
     def _lost_zeros(self, amounts: Array) -> Mask:
         """An export or a log gives 0 for a period whose data were lost, as for one with nothing."""
         if self.study.no_rows == "zero":
             return np.zeros(len(amounts), bool)
         is_lost = sudden_zeros(amounts, self.start) & (self.grid.ends <= self._today)
-        if is_lost.any() and not self.study.no_rows:
+        if is_lost.any() and not (self.study.no_rows or self._is_one_of_many):
             periods = counted([repr(self._label(int(at))) for at in np.flatnonzero(is_lost)])
             raise InputError(
                 f"{self.place}: {self.name} is 0 in {periods}, though it is otherwise far from 0. "
@@ -87,10 +105,13 @@ class Totals:
     def _short_edges(self, amounts: Array) -> Iterator[tuple[int, str]]:
         """A total that was exported while its period ran has only its size to show for it."""
         known, at = np.flatnonzero(~np.isnan(amounts)), self._column("position")
-        if self.study.log or not len(known) or np.median(self._column("n_times")) > 1:
+        if self.study.log or self._is_one_of_many:
+            return
+        if not len(known) or np.median(self._column("n_times")) > 1:
             return
         first, last = int(known[0]), int(known[-1])
-        seasons = [round(self.grid.season(length)) for length in (7, 12, *self.study.seasons)]
+        usual = HOURLY_SEASONS if self.study.is_hourly else (7, 12)
+        seasons = [round(self.grid.season(length)) for length in (*usual, *self.study.seasons)]
         given = at[self.rows["amount"].is_not_null()]
         opens = first == given[0] and (first > at[0] or self.rows["previous_time"][0] is None)
         closes = last == given[-1] and (last < at[-1] or self.rows["next_time"][-1] is None)
@@ -145,6 +166,9 @@ class Totals:
             if is_many.any() or repeats.sum() > max(CHANCE_REPEATS / 2 * n_rows.sum(), 2):
                 self._refuse_repeats(repeats == repeats.max())
             is_once, is_part = np.zeros(len(n_rows), bool), coverage.is_thin
+            if self.study.is_hourly:  # an outage seldom begins or ends on the hour
+                is_gap = np.diff(self._column("position")) > 1
+                is_part = is_part | np.append(is_gap, False) | np.append(False, is_gap)
         is_part = is_part | coverage.lacks_hours
         if self.study.no_rows == "zero":
             is_part &= coverage.is_first | coverage.is_last
@@ -162,7 +186,8 @@ class Totals:
     def _coverage(self, n_rows: Counts) -> Coverage:
         times, at = self._column("time_number"), self._column("position")
         days = self.grid.days[at]
-        is_daily = is_date(self.study.starts) and bool((days == 1).all())
+        has_days = is_date(self.study.starts) and not self.study.is_hourly
+        is_daily = has_days and bool((days == 1).all())
         # `since` and `ends` may cut the series where the source goes on.
         reach = max(times[-1] - times[0], 1)
         return Coverage(
@@ -188,7 +213,7 @@ class Totals:
         n_rows, is_part = self._column("n_rows"), np.zeros(self.rows.height, bool)
         known = np.flatnonzero(self.rows["amount"].is_not_null())
         # The response's own silence after the launch may be the effect.
-        for order in [known] if self.name == self.study.series[0] else [known, known[::-1]]:
+        for order in [known] if self._is_treated else [known, known[::-1]]:
             heard = np.flatnonzero(n_rows[order])
             if len(heard) < 2 or heard[0] < np.diff(heard).max():
                 continue
@@ -228,7 +253,7 @@ class Totals:
         is_after = self._column("position") >= self.start
         for side, own in ("before", ~is_after), ("after", is_after):
             n_parts = int(is_inner[own].sum())
-            if self.name == self.study.series[0] and n_parts > max(MAX_PARTS * own.sum(), 2):
+            if self._is_treated and n_parts > max(MAX_PARTS * own.sum(), 2):
                 raise InputError(
                     f"{self.place}: in {n_parts:,} of the {own.sum():,} periods {side} the launch, "
                     f"{self.name} does not have the rows that other periods have, as at "

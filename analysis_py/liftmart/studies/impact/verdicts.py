@@ -10,6 +10,7 @@ from liftmart.stats.impact.analysis import Estimate
 from liftmart.stats.impact.model import Model, varies
 from liftmart.stats.impact.placebos import MIN_PLACEBOS, periods_needed
 from liftmart.studies.impact.inputs import Inputs
+from liftmart.studies.impact.wording import response_of
 
 MIN_ALPHA = 0.001
 MAX_WORK = 1e8  # multiplications in one pass of the smoother
@@ -38,7 +39,7 @@ def check_limits(place: str, study: Impact, inputs: Inputs, model: Model, alpha:
 
 def obstacle(study: Impact, inputs: Inputs, model: Model) -> tuple[str, str] | None:
     """The verdict and its reason, if nothing can be estimated."""
-    series, name = inputs.series, study.series[0]
+    series, name = inputs.series, response_of(study)
     before = series.response[: series.start][series.is_known[: series.start]]
     if np.isnan(series.after).all():
         if inputs.is_running:
@@ -69,7 +70,7 @@ def judge(
     earlier = sum(placebo.control is None for placebo in placebos)
     if earlier < MIN_PLACEBOS:
         doubt = (
-            f"{study.series[0]} is constant for so long that no placebos can check the interval."
+            f"{response_of(study)} is constant for so long that no placebos can check the interval."
         )
     if doubt:
         return "untrusted", doubt

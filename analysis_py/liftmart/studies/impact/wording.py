@@ -1,15 +1,28 @@
-"""Periods as notes and messages give them."""
+"""Periods and series as notes and messages give them."""
 
 import numpy as np
 
 from liftmart.config.impacts import Impact
 from liftmart.config.periods import is_date
+from liftmart.report.wording import listed
 
 _LISTED = 5
 
 
 def spelt(study: Impact, time: int) -> str:
+    if study.is_hourly:
+        return f"{np.datetime64(int(time), 'h')}:00".replace("T", " ")
     return str(np.datetime64(int(time), "D") if is_date(study.starts) else time)
+
+
+def some_of(names: list[str]) -> str:
+    if len(names) > _LISTED:
+        return listed([*names[: _LISTED - 2], f"{len(names) - _LISTED + 2:,} others"])
+    return listed(names)
+
+
+def response_of(study: Impact) -> str:
+    return f"the mean of {some_of(study.treated)}" if study.treated[1:] else study.treated[0]
 
 
 def counted(periods: list[str]) -> str:
