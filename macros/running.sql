@@ -7,7 +7,7 @@
 
 {# The metrics that an experiment follows day by day. #}
 {% macro followed_by(experiment) %}
-    {{ return(experiment.get('by_day', experiment.get('primary', []) + experiment.get('guardrails', []))) }}
+    {{ return([] if experiment.get('switchback') else experiment.get('by_day', experiment.get('primary', []) + experiment.get('guardrails', []))) }}
 {% endmacro %}
 
 

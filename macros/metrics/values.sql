@@ -6,6 +6,7 @@
     {%- set value = liftmart.attribute_of(column, attributes) if column.attribute else 'coalesce(activity.' ~ column.sql ~ ', 0)' -%}
     case
         when uses.{{ column.metric_sql }}
+            {{- ' and ' ~ liftmart.place_of('cohort') ~ ' is null' if column.is_past and column.readings and liftmart.has_switchbacks() }}
             {%- for window in column.readings | map(attribute='window.name') | unique %}
             and {{ 'coalesce(unknown_windows.' ~ window ~ ", 'open') = 'open'" if is_early else 'unknown_windows.' ~ window ~ ' is null' }}
             {%- endfor %}

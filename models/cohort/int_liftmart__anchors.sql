@@ -43,15 +43,16 @@ cohort as (
         liftmart_stratum as stratum,
         liftmart_phase as phase,
         liftmart_cluster as cluster_id,
+        {{ liftmart.place_of('liftmart_cohort') }} as period_place,
         first_exposed_at,
         coalesce(triggered_at, assigned_at) as measured_from
-    from {{ ref('int_liftmart__cohort') }}
+    from {{ ref('int_liftmart__cohort') }} as liftmart_cohort
 )
 
 -- Outcomes are measured from the trigger, if there is one, and pasts end at the first exposure.
 -- Both are rounded down as the log would have written them, so an event just after is never in the past.
 select
-    experiment_id, profile_id, variant, stratum, phase, cluster_id, liftmart_row, liftmart_bucket,
+    experiment_id, profile_id, variant, stratum, phase, cluster_id, period_place, liftmart_row, liftmart_bucket,
     log_name, log_number, is_date_only,
     first_opens, last_closes, lasts_to_the_end, stops_at, finishes_at, is_endless,
     measured_from,

@@ -5,7 +5,7 @@
 {% set from_ledger, columns = liftmart.attributes_of(ref('stg_liftmart__ledger')), liftmart.metric_columns() %}
 {% set outcomes = columns | rejectattr('is_past') | map(attribute='attribute') | select | map('lower') | list %}
 {% set pasts = columns | selectattr('is_past') | map(attribute='attribute') | select | map('lower') | list %}
-{% set baseline = liftmart.named_under(['covariates', 'segments'], from_ledger) | map(attribute='key') | list %}
+{% set baseline, from_profiles = liftmart.named_under(['covariates', 'segments'], from_ledger) | map(attribute='key') | list, [] %}
 
 with firsts as (
     select
@@ -27,7 +27,9 @@ with firsts as (
 exposed as (
     select
         firsts.experiment_id,
-        firsts.profile_id,
+        -- Here a period goes by the id of its place, which is what `profiles` and `where` mean.
+        {{ liftmart.source_id('firsts') }} as profile_id,
+        firsts.profile_id as liftmart_unit_id,
         firsts.variant,
         firsts.assigned_at,
         {% for attribute in from_ledger %}
@@ -85,6 +87,7 @@ liftmart_described as (
     select
         -- The ledger's copy of an attribute wins: it was written at assignment.
         {% for attribute in liftmart.attributes_of(profiles) if not liftmart.find_column(from_ledger, attribute.name) %}
+            {% do from_profiles.append(attribute) %}
             profiles.{{ attribute.sql }},
         {% endfor %}
         exposed.*
@@ -100,8 +103,19 @@ liftmart_described as (
 
 -- depends_on: {{ ref('cfg_liftmart__experiment_entries') }}
 select
-    *,
-    {{ liftmart.bucket_of('profile_id') }} as liftmart_bucket,
+    {% for attribute in from_profiles + from_ledger %}
+        {{ attribute.sql }},
+    {% endfor %}
+    experiment_id,
+    liftmart_unit_id as profile_id,
+    variant,
+    assigned_at,
+    liftmart_row,
+    liftmart_in_conflict,
+    liftmart_n_assigned_rows,
+    liftmart_n_rows,
+    liftmart_exposed_at,
+    {{ liftmart.bucket_of('liftmart_unit_id') }} as liftmart_bucket,
     case
         when variant is null then 'unassigned'
         when liftmart_in_conflict then 'conflict'

@@ -2,10 +2,18 @@
 
 select
     ledger.experiment_id,
-    ledger.profile_id,
     ledger.variant,
-    -- A ledger with no times assigned everyone at the start.
-    coalesce(ledger.assigned_at, experiments.starts_at) as assigned_at,
+    {% if liftmart.has_switchbacks() %}
+        -- Each period of a place is a profile of its own.
+        {% set start = 'substr(' ~ liftmart.cast('coalesce(periods.starts_at, ledger.assigned_at)', 'text') ~ ', 1, 19)' %}
+        coalesce({{ liftmart.place_of('ledger') }} || ' @ ' || {{ start }}, ledger.profile_id) as profile_id,
+        coalesce(periods.starts_at, ledger.assigned_at, experiments.starts_at) as assigned_at,
+        coalesce(periods.is_interrupted, false) as liftmart_is_interrupted,
+    {% else %}
+        ledger.profile_id,
+        -- A ledger with no times assigned everyone at the start.
+        coalesce(ledger.assigned_at, experiments.starts_at) as assigned_at,
+    {% endif %}
     {% for attribute in liftmart.attributes_of(ref('stg_liftmart__ledger')) %}
         ledger.{{ attribute.sql }},
     {% endfor %}
@@ -13,6 +21,9 @@ select
 from {{ ref('stg_liftmart__ledger') }} as ledger
 inner join {{ ref('cfg_liftmart__experiments') }} as experiments on ledger.experiment_id = experiments.experiment_id
 left join {{ ref('int_liftmart__ledger_strays') }} as believed on ledger.experiment_id = believed.experiment_id
+{% if liftmart.has_switchbacks() %}
+    left join {{ ref('int_liftmart__switchback_periods') }} as periods on ledger.liftmart_row = periods.liftmart_row
+{% endif %}
 where
     {{ liftmart.is_in_enrolment('ledger.assigned_at') }}
     -- Rows with no profile, no time, a stray time or a stray variant are left out. The guard counts them.

@@ -17,7 +17,7 @@ where
     {% if liftmart.are_all_appended() %}
         -- The ids of the rest were counted in an earlier run.
         and profile_id in (
-            select assignments.profile_id from {{ assignments }} as assignments
+            select {{ liftmart.source_id('assignments') }} from {{ assignments }} as assignments
             {% if links %}
                 union all
                 select links.alias_id from {{ links }} as links

@@ -28,7 +28,7 @@ ledger_days as (
     union all
 
     -- Among rows that tie, the order decides which one stands.
-    select experiment_id, min(assigned_at), max(assigned_at), {{ liftmart.digest_of(entry + ['liftmart_rank']) }}
+    select experiment_id, min(assigned_at), max(assigned_at), {{ liftmart.digest_of(entry + ['liftmart_rank'] + (['liftmart_in_conflict'] if liftmart.has_switchbacks() else [])) }}
     from {{ ref('int_liftmart__repeated_entries') }}
     where liftmart_rank = 1
     group by experiment_id, cast(assigned_at as date)
@@ -130,7 +130,7 @@ parts as (
 
     select experiment_id, {{ liftmart.digest_of(['profile_id', 'assigned_at'] + from_profiles | map(attribute='sql') | list) }}
     from (
-        select experiment_id, profile_id, assigned_at from {{ entries }}
+        select experiment_id, {{ liftmart.source_id('entries') }} as profile_id, assigned_at from {{ entries }} as entries
         union all
         select experiment_id, profile_id, assigned_at from {{ earlier_entries }}
     ) as liftmart_entries

@@ -9,6 +9,7 @@
         trigger and trigger.log, trigger and trigger.name,
         trigger and liftmart.stated_time(e.ends, liftmart.seconds(e.trigger.get('grace', '7d'))),
         'trigger' not in e.get('changed_inputs', []), (e.cluster or '') | lower, e.weight_by != 'cluster', e.exposure, e.digest, e.control,
+        e.switchback and liftmart.seconds(e.switchback.period), e.switchback and liftmart.seconds(e.switchback.get('washout') or '0s'),
     ]) %}
 {%- endfor %}
 
@@ -17,7 +18,7 @@ with stated as (
         'experiment_id': 'text', 'is_analysed': 'boolean', 'starts_at': 'timestamp', 'ends_at': 'timestamp',
         'stopped_at': 'timestamp', 'where_key': 'text', 'trigger_log': 'text', 'trigger_input': 'text',
         'grace_until': 'timestamp', 'keeps_triggers': 'boolean', 'cluster_by': 'text', 'is_by_profile': 'boolean',
-        'exposure': 'text', 'definition_digest': 'text', 'control': 'text',
+        'exposure': 'text', 'definition_digest': 'text', 'control': 'text', 'period_seconds': 'integer', 'washout_seconds': 'integer',
     }, rows) }}
 )
 
@@ -35,6 +36,8 @@ select
     exposure,
     definition_digest,
     control,
+    period_seconds,
+    washout_seconds,
     nullif(cluster_by, '') as cluster_by,
     cluster_by <> '' and is_by_profile as sums_clusters,
     -- Late triggers would keep changing a fixed experiment after its single look.

@@ -53,15 +53,21 @@ measured as (
     group by experiment_id, metric
 )
 
+-- In a switchback, every window is the period less the washout. A period has no past, since that was treated too.
 select
     measured.experiment_id,
     measured.role,
-    metric_columns.*,
+    own.column_name, own.metric, own.term, own.is_past, own.pasts_of, own.stretch, own.quantile_over,
+    own.footing, own.basis, own.is_undated, own.log_name, own.input_name, own.window_name,
+    case when own.window_name is not null then coalesce(experiments.washout_seconds, own.opens) end as opens,
+    case when own.window_name is not null then coalesce(experiments.period_seconds, own.closes) end as closes,
     changed.entry is null as keeps_values
 from measured
-inner join metric_columns on measured.metric = metric_columns.metric
+inner join metric_columns as own on measured.metric = own.metric
+inner join {{ ref('cfg_liftmart__experiments') }} as experiments on measured.experiment_id = experiments.experiment_id
 left join entries as changed
     on
         measured.experiment_id = changed.experiment_id
         and changed.list_name = 'changed_inputs'
         and changed.entry = 'metrics.' || measured.metric
+where experiments.period_seconds is null or own.window_name is null or not own.is_past

@@ -27,6 +27,7 @@ anchors as (
         -- A linked id may bring a profile its past, what came after, or both.
         select
             liftmart_row, log_number, is_date_only, may_be_open, finish, outcome_origin, past_origin, logged_id, is_link, linked_at,
+            {{ 'period_place,' if liftmart.has_switchbacks() }}
             case when has_past then read_from else greatest(read_from, past_origin) end as read_from,
             case when has_outcomes then read_until else least(read_until, past_origin) end as read_until
         from reaches
@@ -41,7 +42,15 @@ unmasked as (
     select
         events.*,
         {{ liftmart.to_epoch('events.occurred_at') }} as microsecond
-    from {{ ref('int_liftmart__events_in_reach') }} as events
+    {% if liftmart.has_switchbacks() %}
+        from (
+            select * from {{ ref('int_liftmart__events_in_reach') }}
+            union all
+            select * from {{ ref('int_liftmart__switchback_events') }}
+        ) as events
+    {% else %}
+        from {{ ref('int_liftmart__events_in_reach') }} as events
+    {% endif %}
     left join {{ ref('cfg_liftmart__outages') }} as masks
         on
             masks.is_masked and events.log_number = masks.log_number
@@ -57,6 +66,7 @@ matched as (
         anchors.may_be_open,
         anchors.finish,
         anchors.is_date_only,
+        {{ 'anchors.period_place is not null as is_period,' if liftmart.has_switchbacks() }}
         {{ 'anchors.is_link, anchors.linked_at,' if liftmart.has_links() }}
         unmasked.microsecond - anchors.outcome_origin as since_anchor,
         unmasked.microsecond - anchors.past_origin as since_exposure
@@ -69,10 +79,11 @@ matched as (
             and unmasked.microsecond < anchors.read_until
 )
 
--- A window takes in its first moment, and leaves out its last.
+-- A window takes in its first moment, and leaves out its last. A period has been matched with just its own window.
 select
     {% for window in liftmart.windows_of(liftmart.metric_columns()) %}
         {% set elapsed = 'since_exposure' if window.opens < 0 else 'since_anchor' %}
+        {{ 'is_period or' if window.opens >= 0 and liftmart.has_switchbacks() }}
         {{ elapsed }} >= {{ window.opens * 1000000 }}
         and {{ 'microsecond < finish' if window.closes is none else elapsed ~ ' < ' ~ window.closes * 1000000 }} as {{ window.name }},
     {% endfor %}

@@ -57,16 +57,23 @@ assigned as (
         known_until,
         last_closes,
         n_source_rows,
-        profile_id
-    from {{ ref('int_liftmart__assignments') }}
+        {{ liftmart.source_id('assignments') }} as profile_id
+    from {{ ref('int_liftmart__assignments') }} as assignments
     inner join sources using (experiment_id)
     where
         (source_name in ('profiles', 'identities') and variant is not null)
         or (liftmart_status = 'analysed' and assigned_at between known_from and known_until)
 )
 
-select experiment_id, source_name, assigned_at, is_mature, last_closes, n_source_rows, profile_id, false as is_link
-from assigned
+{% if liftmart.has_switchbacks() %}
+    -- A place counts once, however many periods it has.
+    select experiment_id, source_name, min(assigned_at) as assigned_at, max(is_mature) as is_mature, last_closes, n_source_rows, profile_id, false as is_link
+    from assigned
+    group by experiment_id, source_name, last_closes, n_source_rows, profile_id
+{% else %}
+    select experiment_id, source_name, assigned_at, is_mature, last_closes, n_source_rows, profile_id, false as is_link
+    from assigned
+{% endif %}
 
 {% if liftmart.has_links() %}
     union all

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Discriminator, Field, NonNegativeFloat, PositiveFloat, Tag, model_validator
 
+from liftmart.config.switchbacks import KEYS_OF_PROFILES, Switchback
 from liftmart.config.values import Duration, Name, Names, Section, Time, Words
 from liftmart.errors import suggest
 
@@ -59,6 +60,7 @@ class Experiment(Section):
     segments: Names = Field(default_factory=list, max_length=20)
     exposure: Name | None = None
     trigger: Trigger | None = None
+    switchback: Switchback | None = None
     stopping: Literal["fixed", "sequential", "anytime"] | None = None
     planned_profiles: int = Field(DEFAULT_PROFILES, ge=20)
     by_day: Names | None = None
@@ -107,6 +109,8 @@ class Experiment(Section):
         for message, holds in rules.items():
             if not holds:
                 raise ValueError(message)
+        for key in (key for key in KEYS_OF_PROFILES if self.switchback and getattr(self, key)):
+            raise ValueError(f"{key} does not apply to a switchback, whose units are periods")
         return self
 
     @property
@@ -126,7 +130,12 @@ class Experiment(Section):
     @property
     def followed(self) -> list[str]:
         """The metrics that get an effect by day, where their kind allows one."""
-        return self.deciding if self.by_day is None else self.by_day
+        return self.deciding if self.by_day is None and not self.switchback else self.by_day or []
+
+    @property
+    def unit(self) -> str:
+        """What is randomised."""
+        return "period" if self.switchback else "cluster" if self.cluster else "profile"
 
     @property
     def stated_profiles(self) -> int | None:

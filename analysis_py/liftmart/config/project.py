@@ -23,6 +23,7 @@ from liftmart.config.observational import Observational
 from liftmart.config.selection import SelectionBias
 from liftmart.config.sources import Identities, Ledger, Log, Profiles, Source, Span
 from liftmart.config.studies import Side, StudyConfig
+from liftmart.config.switchbacks import why_unfit
 from liftmart.config.values import Name, Section
 from liftmart.errors import InputError, suggest
 
@@ -102,6 +103,9 @@ class Config(Section):
                 raise ValueError(
                     f"{place}: exposure must be a 0/1 metric, not a ratio or a quantile"
                 )
+            for metric, own in self.measured_in(name).items() if experiment.switchback else ():
+                if cause := why_unfit(own):
+                    raise ValueError(f"{place}: a switchback can't measure {metric}, since {cause}")
         if self.dbt_project is False and self.has_refs:
             raise ValueError("a ref needs your dbt project, so dbt_project can't be false")
         # The user's own dbt project may add aggregates.
@@ -205,6 +209,13 @@ class Config(Section):
         if name is not None and name not in self.experiments:
             raise InputError(f"There is no experiment {name!r}. {suggest(name, self.experiments)}")
         return name or next(iter(self.experiments))
+
+    def as_measured_in(self, experiment_id: str) -> Self:
+        """With the windows that metrics have in this experiment. A switchback sets its own."""
+        if not (design := self.experiments[experiment_id].switchback):
+            return self
+        metrics = {name: design.measuring(metric) for name, metric in self.metrics.items()}
+        return self.model_copy(update={"metrics": metrics})
 
     def metrics_of(self, experiment_id: str) -> dict[str, Metric]:
         """Every metric that bears on an experiment's estimates."""

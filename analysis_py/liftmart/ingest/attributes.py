@@ -43,6 +43,12 @@ def check_without_times(config: Config, has_dated_profiles: bool) -> None:
         place = f"experiments.{name}"
         if experiment.phases:
             raise InputError(f"{place}: phases need the ledger's assigned_at.", [place])
+        if experiment.switchback:
+            raise InputError(
+                f"{place}: a switchback needs the ledger's assigned_at, which is when each period "
+                "starts. Give yours as columns: {assigned_at: ...}.",
+                [place],
+            )
         if not experiment.starts and (config.logs_of(name) or has_dated_profiles):
             raise InputError(
                 f"{place}: the ledger has no column 'assigned_at', which logs and valid_from are measured "

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from liftmart.config import Config, Log, Source, place_of
 from liftmart.config.sources import Identities, Ledger
 from liftmart.config.studies import Side
+from liftmart.config.switchbacks import PLACE
 from liftmart.errors import InputError, suggest
 from liftmart.ingest.conditions import condition_columns
 
@@ -147,12 +148,12 @@ def attributes_in_use(config: Config) -> Needs:
     for name, experiment in config.experiments.items():
         place = f"experiments.{name}"
         named = condition_columns(experiment.where, place)
-        needs.add(
-            (column for column in named if column.lower() not in Ledger.keys), place, ".where"
-        )
+        given = [PLACE] if experiment.switchback else []
+        needs.add((c for c in named if c.lower() not in (*Ledger.keys, *given)), place, ".where")
         for key, columns in experiment.attributes.items():
             may_be_pasts = key in ("covariates", "segments")
-            needs.add((c for c in columns if not (may_be_pasts and c in pasts)), place, f".{key}")
+            own = (c for c in columns if not (may_be_pasts and c in pasts) and c not in given)
+            needs.add(own, place, f".{key}")
     measured = {
         *Ledger.keys,
         *(c for name in config.metrics for c in config.catalogue.columns(name)),

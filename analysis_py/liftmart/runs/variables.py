@@ -17,6 +17,8 @@ Var = dict[str, Any]
 def graph_var(config: Config) -> Var:
     """The part that decides which models depend on which, and how they are stored."""
     graph: Var = {"is_run": True, "ledger": {"ref": None}}
+    if any(experiment.switchback for experiment in config.experiments.values()):
+        graph["has_switchbacks"] = True
     for keys, source in config.sources_by_keys.items():
         if keys[0] not in STUDY_KINDS:
             section = graph.setdefault(keys[0], {}) if len(keys) > 1 else graph
@@ -38,7 +40,7 @@ def run_var(config: Config, whole: Config, sources: Sources, as_of: datetime) ->
     var["other_experiments"] = {
         name: {
             "starts": e.opens and e.opens.isoformat(),
-            **e.model_dump(include={"ends", "stopped", "control"}),
+            **e.model_dump(include={"ends", "stopped", "control", "switchback"}),
         }
         for name, e in whole.experiments.items()
         if name not in config.experiments

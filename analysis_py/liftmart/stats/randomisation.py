@@ -47,7 +47,7 @@ def allocation_drift(daily_counts: Array, is_open: bool) -> float:
     return min(1.0, p * len(periods) * (len(periods) - 1) if is_open else p)
 
 
-def balance(pair: Moments) -> tuple[Array, Array]:
+def balance(pair: Moments, design_effect: float = 1) -> tuple[Array, Array]:
     """Each term's standardised difference within strata, and its p-value.
 
     With unequal arms and a skewed term, Welch's error and the pooled one fail in opposite
@@ -58,7 +58,7 @@ def balance(pair: Moments) -> tuple[Array, Array]:
     variances = np.diagonal(pair.covariance[:, :2], axis1=2, axis2=3).clip(0)
     scatter = ((n - 1) * variances).sum(axis=1) + differences**2 * n.prod(axis=1) / total
     pooled = scatter / (total - 1)
-    error = np.maximum(
+    error = design_effect * np.maximum(
         shares**2 @ (variances / n).sum(axis=1), shares**2 @ (pooled * (1 / n).sum(axis=1))
     )
     spread = np.sqrt(shares @ pooled)

@@ -20,10 +20,19 @@ from liftmart.studies.experiment.headline import as_batch, headlines
 from liftmart.studies.experiment.methods import other_methods
 from liftmart.studies.experiment.outlook import outlook_of
 from liftmart.studies.experiment.recommendations import recommend
+from liftmart.studies.experiment.switchback_checks import switchback_checks
 from liftmart.studies.experiment.verdicts import Finding, judge
 from liftmart.warehouse import Row
 
-_NOTED = "masked_outage", "dominance", "strata", "covariates", "cut_windows", "novelty"
+_NOTED = (
+    "masked_outage",
+    "dominance",
+    "strata",
+    "covariates",
+    "cut_windows",
+    "novelty",
+    "carry_over",
+)
 _DECISION = "decision_ci_low", "decision_ci_high", "decision_lift_low", "decision_lift_high"
 
 
@@ -77,7 +86,7 @@ def _estimates(
     """For each metric and arm: the headline, and every method's estimate."""
     roles, mains = data.experiment.roles, {}
     by_method = defaultdict[tuple[str, int], dict[str, Estimate]](dict)
-    batches = [as_batch(data.record("outcome", metric).whole) for metric in roles]
+    batches = [as_batch(data.headline_record("outcome", metric).whole) for metric in roles]
     for arm, _ in data.treatments:
         for metric, estimate in other_methods(data, arm):
             by_method[metric, arm][estimate.method] = estimate
@@ -97,8 +106,11 @@ def _checks(data: ExperimentData, mains: Mapping[Contrast, Estimate]) -> Iterato
     for metric in data.experiment.roles:
         whole = data.record("outcome", metric).whole
         yield from outcome_checks.metric_checks(data, metric, whole)
-        methods = {arm: mains[metric, 0, arm].method for arm, _ in data.treatments}
-        yield from covariate_checks(data, metric, whole, methods)
+        if not data.experiment.switchback:
+            methods = {arm: mains[metric, 0, arm].method for arm, _ in data.treatments}
+            yield from covariate_checks(data, metric, whole, methods)
+    if design := data.experiment.switchback:
+        yield from switchback_checks(data, design)
     yield from late_attribute_checks(data)
     yield from slices.overlap_checks(data)
 
@@ -110,6 +122,7 @@ def _results(
     estimates: Mapping[tuple[str, int], Mapping[str, Estimate]],
 ) -> Iterator[Row]:
     verdicts = judge(list(findings.values()), data.analysis)
+    unadjusted = "welch" if data.experiment.switchback else data.plain_method
     for ((metric, _, arm), finding), verdict in zip(findings.items(), verdicts, strict=True):
         main = finding.estimate
         notes = [
@@ -138,15 +151,13 @@ def _results(
             "chance_to_win": math.nan if main.caveat or finding.distrust else chance,
             "is_rate": data.record("outcome", metric).is_binary and not finding.metric.is_ratio,
             "note": " ".join(notes) or None,
-            "variance_removed": _variance_removed(
-                main, estimates[metric, arm].get(data.plain_method)
-            ),
+            "variance_removed": _variance_removed(main, estimates[metric, arm].get(unadjusted)),
         }
 
 
 def _variance_removed(main: Estimate, plain: Estimate | None) -> float:
     """By the covariates, from the design's own estimate."""
-    if main.method not in ("regression", "cuped") or not (plain and plain.se):
+    if main.method not in ("regression", "cuped", "switchback") or not (plain and plain.se):
         return math.nan
     return 1 - (main.se / plain.se) ** 2
 

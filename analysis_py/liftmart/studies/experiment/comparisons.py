@@ -24,7 +24,7 @@ def comparison_rows(
     variants, roles = data.layout.variants, data.experiment.roles
     estimates: dict[Contrast, Estimate] = {}
     for first, second in itertools.combinations(range(1, len(variants)), 2):
-        batches = [as_batch(data.record("outcome", metric).whole) for metric in roles]
+        batches = [as_batch(data.headline_record("outcome", metric).whole) for metric in roles]
         found = headlines(batches, second, data.plain_method, data.analysis, first)
         estimates |= {(metric, first, second): e for metric, [e] in zip(roles, found, strict=True)}
     findings = {**with_control, **findings_of(data, estimates, concerns)}

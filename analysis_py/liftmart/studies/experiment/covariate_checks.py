@@ -64,12 +64,11 @@ def _reasons(
         if not any(spread[i - whole.n_outcomes] for i in own):
             is_unknown = any(terms[i].level == "" for i in own)
             reasons[name] = "it is unknown or the same for everyone" if is_unknown else _CONSTANT
-    units = "clusters" if data.experiment.cluster else "profiles"
     for arm, method in methods.items():
         if (pair := whole.pair(0, arm)).n.size:
             if method == "regression" or (method == "cuped" and not pair.past):
                 continue
             used = {covariates[i] for i in pair.past} if method == "cuped" else set()
             for name in (name for name in wanted if name in covariates and name not in used):
-                reasons.setdefault(name, f"there are too few {units} to fit it")
+                reasons.setdefault(name, f"there are too few {data.experiment.unit}s to fit it")
     return reasons

@@ -10,10 +10,13 @@ import polars as pl
 from liftmart.config import Config, Experiment
 from liftmart.errors import InputError
 from liftmart.report.wording import metric_name
+from liftmart.stats.moments import Moments
 from liftmart.stats.planning import Stopping
+from liftmart.stats.schedules import places_per_draw
 from liftmart.studies.experiment.estimates import Analysis
 from liftmart.studies.experiment.late_attributes import tied_to_outcome, unknown_too_often
 from liftmart.studies.experiment.layout import Layout, layout_of
+from liftmart.studies.experiment.periods import PeriodRecord, PeriodTable, read_periods
 from liftmart.studies.experiment.reading import check_defined, read_distributions, read_moments
 from liftmart.studies.experiment.records import Record
 from liftmart.studies.experiment.timeline import Timeline
@@ -28,9 +31,9 @@ class ExperimentData:
     built: Built
     name: str
 
-    @property
+    @cached_property
     def config(self) -> Config:
-        return self.built.config
+        return self.built.config.as_measured_in(self.name)
 
     @property
     def as_of(self) -> datetime:
@@ -80,7 +83,20 @@ class ExperimentData:
     def analysis(self) -> Analysis:
         experiment = self.experiment
         planned = experiment.stated_profiles or self.timeline.tuned_profiles
-        return Analysis(self.config.alpha, self._stopping, planned, experiment.adjust)
+        return Analysis(
+            self.config.alpha, self._stopping, planned, experiment.adjust, self.design_effect
+        )
+
+    @cached_property
+    def periods(self) -> PeriodTable:
+        """Of a switchback."""
+        assert self.experiment.switchback
+        return read_periods(self.built, self.name, self.experiment.switchback, self.layout.variants)
+
+    @cached_property
+    def design_effect(self) -> float:
+        """How many units share each draw, as the places of a switchback may."""
+        return places_per_draw(self.periods.schedule) if self.experiment.switchback else 1
 
     @cached_property
     def timeline(self) -> Timeline:
@@ -100,6 +116,8 @@ class ExperimentData:
         """The name of the design's estimate, where no covariate adjusts it."""
         if self.experiment.cluster:
             return "cluster"
+        if self.experiment.switchback:
+            return "switchback"
         return "stratified" if self.experiment.strata or self.experiment.phases else "welch"
 
     @property
@@ -138,6 +156,16 @@ class ExperimentData:
 
     def record(self, kind: str, metric: str, segment_by: str = "") -> Record:
         return self._records.get((kind, metric, segment_by)) or Record(self.layout)
+
+    def headline_record(
+        self, kind: str, metric: str, segment_by: str = ""
+    ) -> Record | PeriodRecord:
+        """The same, as the headline's estimator takes it."""
+        record = self.record(kind, metric, segment_by)
+        if not self.experiment.switchback or not isinstance(record.whole, Moments):
+            return record
+        analysis = self.read("int_liftmart__analyses").filter(metric=metric).row(0, named=True)
+        return self.periods.record(record, analysis, kind, segment_by, self.late_attributes)
 
     def by_profile(self, metric: str) -> Record:
         """The metric's record as if profiles had been randomised."""

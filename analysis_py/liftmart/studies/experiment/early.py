@@ -19,7 +19,7 @@ def rows_so_far(data: ExperimentData, findings: Mapping[Contrast, Finding]) -> I
     records = {
         metric: record for metric in roles if (record := data.record("so_far", metric)).labels
     }
-    batches = [as_batch(record.whole) for record in records.values()]
+    batches = [as_batch(data.headline_record("so_far", metric).whole) for metric in records]
     early: dict[tuple[str, int], Estimate] = {}
     for arm, _ in data.treatments:
         found = headlines(batches, arm, data.plain_method, data.analysis)

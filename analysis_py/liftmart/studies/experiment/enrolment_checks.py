@@ -22,7 +22,8 @@ def enrolment_checks(data: ExperimentData) -> Iterator[Check]:
     # A trigger comes after assignment, so the split is judged on everyone assigned.
     assigned = data.enrolment.filter(pl.col("status").is_in(["analysed", "not_triggered"]))
     yield from _sample_ratios(data, assigned)
-    yield from _drift(data, assigned)
+    draws = (pl.col("n_units") / data.design_effect).round().cast(pl.Int64)
+    yield from _drift(data, assigned.with_columns(draws))
     if data.experiment.trigger and assigned.height:
         yield _trigger_rate(data, assigned)
     yield _conflicts(data)
@@ -43,7 +44,7 @@ def _sample_ratios(data: ExperimentData, assigned: pl.DataFrame) -> Iterator[Che
         counts = _by_variant(assigned.filter(phase=phase), "n_units")
         if counts or not phase:
             subject = f"phase {phase}" if phase else "ledger"
-            yield _sample_ratio(subject, counts, weights, data.is_open, len(allocations))
+            yield _sample_ratio(data, subject, counts, weights, len(allocations))
     if experiment.strata:
         counts_by_cell, phases = _cells(data, assigned), data.layout.strata["phase"].to_numpy()
         # Strata too small to test would only blank the table.
@@ -62,7 +63,11 @@ def _sample_ratios(data: ExperimentData, assigned: pl.DataFrame) -> Iterator[Che
 
 
 def _sample_ratio(
-    subject: str, counts: dict[str, int], weights: dict[str, float], is_open: bool, n_tests: int
+    data: ExperimentData,
+    subject: str,
+    counts: dict[str, int],
+    weights: dict[str, float],
+    n_tests: int,
 ) -> Check:
     total = sum(counts.values())
     if not total or len(weights) < 2:
@@ -73,15 +78,15 @@ def _sample_ratio(
         f"{variant} {count:,} ({count / total:.1%}, planned {weight / sum(weights.values()):.1%})"
         for (variant, weight), count in zip(weights.items(), observed, strict=True)
     )
-    planned = list(weights.values())
+    planned, draws = list(weights.values()), [round(n / data.design_effect) for n in observed]
     return tested(
         "sample_ratio",
         subject,
-        min(1, n_tests * randomisation.sample_ratio(observed, planned, is_open)),
+        min(1, n_tests * randomisation.sample_ratio(draws, planned, data.is_open)),
         f"Sample ratio mismatch: {split}. Find where profiles were lost, or state the allocation.",
         f"{split}.",
         total,
-        one_look=randomisation.sample_ratio(observed, planned, is_open=False),
+        one_look=randomisation.sample_ratio(draws, planned, is_open=False),
     )
 
 
@@ -138,7 +143,7 @@ def _trigger_rate(data: ExperimentData, assigned: pl.DataFrame) -> Check:
 
 
 def _conflicts(data: ExperimentData) -> Check:
-    enrolment, units = data.enrolment, "clusters" if data.experiment.cluster else "profiles"
+    enrolment, units = data.enrolment, f"{data.experiment.unit}s"
     n_conflicts = int(enrolment.filter(status="conflict")["n_units"].sum())
     share = n_conflicts / max(
         int(enrolment.filter(pl.col("status") != "unassigned")["n_units"].sum()), 1
@@ -146,7 +151,11 @@ def _conflicts(data: ExperimentData) -> Check:
     message = (
         f"{n_conflicts:,} {units} ({share:.2%}) are in more than one variant, and were left out."
     )
-    if n_conflicts:
+    if n_conflicts and data.experiment.switchback:
+        message += (
+            " Another variant began before each had ended. If that is the rule, shorten period."
+        )
+    elif n_conflicts:
         involved = _by_variant(data.read("int_liftmart__conflicts"), "n_profiles")
         message += f" They have rows in {_listed(involved)}."
     status: Status = "fail" if share > MAX_CONFLICT_SHARE else "warn" if n_conflicts else "pass"

@@ -25,6 +25,7 @@ class Analysis:
     stopping: Stopping
     planned_profiles: int
     adjust: bool = True
+    design_effect: float = 1  # how many units share each draw, for an estimator that can't tell
 
     def allowed(self, pair: Moments) -> Moments:
         """Without the covariates, if the experiment says not to adjust."""

@@ -13,6 +13,7 @@ from liftmart.studies.experiment.exact_tests import exact_p_value, value_counts
 from liftmart.studies.experiment.slices import daily_estimates
 from liftmart.studies.experiment.verdicts import Evidence, Finding
 
+_OF_ONE_METRIC = "unknown_outcomes", "carry_over"
 Contrast = tuple[str, int, int]  # a metric, the arm that it is measured against, and the other arm
 
 
@@ -26,15 +27,14 @@ def findings_of(
         found[metric, baseline, arm] = Finding(
             stated, roles[metric], estimate, distrust(concerns, metric), awaiting, evidence=evidence
         )
-    return _with_exact_tests(data, found)
+    # Periods are not exchangeable, as a randomisation test of single units needs.
+    return found if data.experiment.switchback else _with_exact_tests(data, found)
 
 
 def distrust(checks: Sequence[Check], metric: str) -> str | None:
     failures = (check for check in checks if check.status == "fail")
-    return next(
-        (c.message for c in failures if c.check_name != "unknown_outcomes" or c.subject == metric),
-        None,
-    )
+    own = (c for c in failures if c.check_name not in _OF_ONE_METRIC or c.subject == metric)
+    return next((check.message for check in own), None)
 
 
 def awaited_by(data: ExperimentData, metric: str) -> list[str]:

@@ -1,36 +1,50 @@
 """The estimate that the design calls for. Results, segments, days and rehearsals all use it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from liftmart.stats import adequacy, effects, quantiles, skew, slopes
+from liftmart.stats import adequacy, effects, quantiles, skew, slopes, switchback
 from liftmart.stats.moments import Moments, together
 from liftmart.stats.quantiles import Distribution
 from liftmart.studies.experiment.estimates import Analysis, Estimate, describe, describe_all
+from liftmart.studies.experiment.periods import PeriodSample
 from liftmart.studies.experiment.records import Reduced
 
-Batch = Moments | Sequence[Reduced | None]
+Sample = Reduced | PeriodSample | None
+Batch = Moments | Sequence[Sample]
 
 
 def headline(
-    reduced: Reduced | None, arm: int, plain_method: str, analysis: Analysis, baseline: int = 0
+    sample: Sample, arm: int, plain_method: str, analysis: Analysis, baseline: int = 0
 ) -> Estimate:
     """`plain_method` names the design's estimate where no covariate adjusts it."""
+    reduced = sample.moments if isinstance(sample, PeriodSample) else sample
     if reduced is None or not (pair := reduced.pair(baseline, arm)).n.size:
         sizes = reduced.n_profiles.sum(axis=0)[[baseline, arm]] if reduced else (0, 0)
         lack = "No stratum has both arms." if min(sizes) else "An arm has no known outcomes."
         return Estimate(plain_method, round(sizes[0]), round(sizes[1]), caveat=lack)
     if isinstance(pair, Distribution):
+        comparison = quantiles.compare(pair)
+        comparison = replace(comparison, covariance=comparison.covariance * analysis.design_effect)
+        return describe("quantile", comparison, pair, analysis, quantiles.shortfall(pair))
+    if isinstance(sample, PeriodSample):
+        fit = switchback.compare(sample.periods, baseline, arm, pair.centre, analysis.adjust)
+        unfitted = (
+            None
+            if fit.comparison.df
+            else "Too few places have had both variants at different times."
+        )
         return describe(
-            "quantile", quantiles.compare(pair), pair, analysis, quantiles.shortfall(pair)
+            plain_method, fit.comparison, pair, analysis, adequacy.shortfall(pair) or unfitted
         )
     return _of_pairs(pair.at(None), plain_method, analysis)[0]
 
 
-def as_batch(reduced: Reduced | None) -> Batch:
-    return reduced.at(None) if isinstance(reduced, Moments) else [reduced]
+def as_batch(sample: Sample) -> Batch:
+    return sample.at(None) if isinstance(sample, Moments) else [sample]
 
 
 def headlines(

@@ -30,10 +30,13 @@ def other_methods(data: ExperimentData, arm: int) -> Iterator[tuple[str, Estimat
         {m: r.unstratified() for m, r in by_profile.items() if isinstance(r, Moments)}, arm
     )
 
-    ignoring = None if method == "welch" else "It ignores the strata or clusters of the design."
+    design = "places and hours" if data.experiment.switchback else "strata or clusters"
+    ignoring = None if method == "welch" else f"It ignores the {design} of the design."
     yield from _each("welch", effects.compare, plain, analysis, ignoring)
     means = {metric: pair for metric, pair in plain.items() if not pair.has_denominator}
     yield from _each("student", effects.student, means, analysis, ignoring)
+    if data.experiment.switchback:
+        return
     yield from _each(method, effects.compare, pairs if ignoring else {}, analysis)
 
     cuped = {metric: slopes.for_cuped(pair) for metric, pair in pairs.items()}

@@ -70,8 +70,7 @@ def metric_checks(data: ExperimentData, metric: str, whole: Reduced | None) -> I
         squares = cells["n"] @ cells["mean_square"]
         extreme = np.abs([cells["lowest"], cells["highest"]]).max()
         share = float(extreme**2 / squares) if squares else 0.0
-        unit = "cluster" if data.experiment.cluster else "profile"
-        message = f"One {unit} makes {share:.0%} of the variance of {metric}."
+        message = f"One {data.experiment.unit} makes {share:.0%} of the variance of {metric}."
         if share > MAX_SHARE_OF_VARIANCE:
             yield Check("dominance", metric, "warn", f"{message} Check it, or set a cap.", share)
         else:
@@ -108,7 +107,9 @@ def _differences(data: ExperimentData) -> Iterator[_Difference]:
                 or not (pair := record.whole.pair(0, arm)).n.size
             ):
                 continue
-            for term, size, p in zip(record.terms, *randomisation.balance(pair), strict=True):
+            for term, size, p in zip(
+                record.terms, *randomisation.balance(pair, data.design_effect), strict=True
+            ):
                 if term.role != "denominator" and not np.isnan(p) and (term, arm) not in seen:
                     seen.add((term, arm))
                     yield _Difference(

@@ -16,11 +16,13 @@ from liftmart.stats.sequential import allow_for_looks
 from liftmart.studies.experiment.data import ExperimentData
 from liftmart.studies.experiment.estimates import Estimate
 from liftmart.studies.experiment.headline import headlines
+from liftmart.studies.experiment.periods import PeriodRecord, PeriodSample
 from liftmart.studies.experiment.records import Label, Record, Reduced
 from liftmart.studies.experiment.testing import tested
 from liftmart.warehouse import Row
 
 _BATCHES_AT_ONCE = 20
+_Batch = Moments | list[Distribution] | list[PeriodSample]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ def segment_rows(data: ExperimentData, metric: str) -> Iterator[Row]:
     if (whole := data.record("outcome", metric).whole) is None:
         return
     for segment_by in (by for by in data.experiment.segments if by not in data.late_attributes):
-        segments = list(_slices(data, data.record("segment", metric, segment_by), whole))
+        segments = list(_slices(data, data.headline_record("segment", metric, segment_by), whole))
         # A cluster in several segments ties their estimates together, and the test assumes not.
         is_nested = sum(segment.n.sum() for segment in segments) == whole.n.sum()
         for arm, variant in data.treatments:
@@ -104,21 +106,22 @@ def overlap_checks(data: ExperimentData) -> Iterator[Check]:
         )
 
 
-def _running(
-    data: ExperimentData, metric: str
-) -> Iterator[tuple[list[Label], Moments | list[Distribution]]]:
+def _running(data: ExperimentData, metric: str) -> Iterator[tuple[list[Label], _Batch]]:
     is_clustered = bool(data.experiment.cluster)
-    return data.record("running" if is_clustered else "outcome", metric).slices(not is_clustered)
+    record = data.headline_record("running" if is_clustered else "outcome", metric)
+    return record.slices(not is_clustered)
 
 
-def _slices(data: ExperimentData, record: Record, whole: Reduced | None) -> Iterator[_Slice]:
+def _slices(
+    data: ExperimentData, record: Record | PeriodRecord, whole: Reduced | None
+) -> Iterator[_Slice]:
     """Each slice weighs its strata as the whole does."""
     batches = record.slices(weights=whole.unit_weights if whole else None)
     return (found for _, found in _estimated(data, (("", *batch) for batch in batches)))
 
 
 def _estimated(
-    data: ExperimentData, batches: Iterator[tuple[str, list[Label], Moments | list[Distribution]]]
+    data: ExperimentData, batches: Iterator[tuple[str, list[Label], _Batch]]
 ) -> Iterator[tuple[str, _Slice]]:
     """Each batch comes with its metric and its labels."""
     while several := list(itertools.islice(batches, _BATCHES_AT_ONCE)):

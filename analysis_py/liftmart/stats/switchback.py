@@ -1,0 +1,215 @@
+"""A switchback's effect, by least squares on its periods with terms for the place and the hour.
+
+Errors are clustered by stretches of time that hold every place. That allows for demand that
+drifts, and for places that switch together. Their scale and degrees of freedom are those of
+Bell and McCaffrey (2002), worked out for the regression at hand.
+"""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from liftmart.stats.comparison import Comparison
+from liftmart.stats.moments import Array
+from liftmart.stats.schedules import Schedule
+
+Codes = NDArray[np.int64]
+
+BLOCK = 4  # periods. Stretches hold whole blocks, since `assign` balances each
+MAX_STRETCHES = 60
+MIN_STRETCHES = 12
+NO_TERMS = "nothing"
+
+
+@dataclass(frozen=True)
+class Periods:
+    """An entry for each period of each place."""
+
+    place: Codes
+    number: Codes  # how many periods after the experiment's first it began
+    hour: Codes  # of the week, on the project's clock
+    arm: Codes
+    arm_before: Codes  # in the place's period just before, or -1
+    terms: Array  # the outcome less centre × denominator, and then any denominator
+    covariates: Array
+
+    def scheduled(self, schedule: Schedule) -> Self:
+        """With the arms that this schedule gives."""
+        before = np.where(self.number > 0, schedule[self.place, self.number - 1], -1)
+        return replace(self, arm=schedule[self.place, self.number], arm_before=before)
+
+    def only(self, kept: Any) -> Self:
+        return replace(self, **{own.name: getattr(self, own.name)[kept] for own in fields(self)})
+
+
+@dataclass(frozen=True)
+class Fit:
+    comparison: Comparison
+    adjusted_for: str
+    has_covariates: bool = False
+
+
+def compare(
+    periods: Periods, baseline: int, arm: int, centre: float = 0, adjust: bool = True
+) -> Fit:
+    """The arms' values as if each had run in all these periods."""
+    own = periods.only(np.isin(periods.arm, [baseline, arm]))
+    return _fit(own, (own.arm == arm).astype(float), np.empty((len(own.arm), 0)), centre, adjust)
+
+
+def carry_over(periods: Periods, baseline: int, arm: int, centre: float = 0) -> Comparison:
+    """The same for the arm of the period before, with a period's own arm held fixed."""
+    own = periods.only(np.isin(periods.arm_before, [baseline, arm]))
+    arms = np.equal.outer(own.arm, np.unique(own.arm)[1:]).astype(float)
+    return _fit(own, (own.arm_before == arm).astype(float), arms, centre, adjust=True).comparison
+
+
+def stretches(number: Codes) -> Codes:
+    """Each period's cluster."""
+    n_times = len(np.unique(number))
+    length = BLOCK * math.ceil(n_times / BLOCK / MAX_STRETCHES)
+    length = min(length, max(n_times // MIN_STRETCHES, 1)) if length <= BLOCK else length
+    return _codes(number // (2 if length == 3 else length))
+
+
+class _Projection:
+    """What least squares leaves of a column, given a mean for each group and some other columns."""
+
+    def __init__(self, groups: Codes, columns: sparse.csr_array) -> None:
+        self._groups, self._columns = _indicators(groups), columns
+        self._mean = sparse.diags_array(1 / np.bincount(groups)) @ self._groups.T
+        gram = self._within(columns, columns)
+        # On a common scale, a column that the groups or the others explain is seen to be nothing.
+        size = np.sqrt(np.maximum((columns * columns).sum(axis=0), 1e-300))
+        values, vectors = np.linalg.eigh(gram / size / size[:, None])
+        kept = values > 1e-9
+        self._basis = vectors[:, kept] / size[:, None] / np.sqrt(values[kept])
+        self.rank = self._groups.shape[1] + int(kept.sum())
+
+    def residual(self, values: Array) -> Array:
+        centred = self._centred(values)
+        slopes = self._basis @ (self._basis.T @ (self._columns.T @ centred))
+        return centred - self._centred(self._columns @ slopes)
+
+    def gram(self, values: sparse.csr_array) -> Array:
+        """The products of these columns' residuals."""
+        explained = self._basis.T @ self._within(self._columns, values)
+        return np.asarray(self._within(values, values) - explained.T @ explained)
+
+    def _centred(self, values: Array) -> Array:
+        return np.asarray(values - self._groups @ (self._mean @ values))
+
+    def _within(self, one: sparse.csr_array, other: sparse.csr_array) -> Array:
+        between = (self._groups.T @ one).T @ (self._mean @ other)
+        return np.asarray((one.T @ other - between).toarray())
+
+
+@dataclass(frozen=True)
+class _Model:
+    name: str
+    groups: Codes
+    columns: sparse.csr_array
+    has_covariates: bool = False
+
+
+def _fit(periods: Periods, treated: Array, held: Array, centre: float, adjust: bool) -> Fit:
+    n, n_terms = periods.terms.shape
+    plain = _Model(NO_TERMS, np.zeros(n, np.int64), sparse.csr_array(held))
+    models = list(_models(periods, held)) if adjust and n else []
+    trials = [_Trial(model, treated, periods.terms) for model in models or [plain][:n]]
+    best = min(trials, key=lambda trial: trial.variance, default=None)
+    if not best or not math.isfinite(best.variance):
+        return Fit(Comparison(np.full(2, np.nan), np.full((2, 2), np.nan), 0), NO_TERMS)
+    share = float(treated.mean())
+    if adjust and n - best.projection.rank > 10 * n_terms:
+        # An effect is mostly larger where and when there is more to affect. Left in the residuals,
+        # that would pass for noise. About its mean, the term keeps the effect an average (Lin, 2013).
+        level = periods.terms - best.residuals - np.outer(treated, best.effects)
+        products = (treated - share)[:, None] * (level - level.mean(axis=0))
+        products *= level.std(axis=0) > 1e-9 * np.abs(periods.terms).max(axis=0)
+        columns = sparse.hstack([best.model.columns, sparse.csr_array(products)], format="csr")
+        fuller = _Trial(replace(best.model, columns=columns), treated, periods.terms)
+        best = fuller if math.isfinite(fuller.variance) else best
+    covariance, df = best.errors(stretches(periods.number))
+    sides = np.array([-share, 1 - share])
+    means = periods.terms.mean(axis=0) + np.outer(sides, best.effects)  # by arm and term
+    if n_terms == 1:
+        values, gradients = means[:, 0], sides[:, None]
+    else:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = np.where(means[:, 1] != 0, means[:, 0] / means[:, 1], np.nan)
+            gradients = np.column_stack([np.ones(2), -values]) * (sides / means[:, 1])[:, None]
+    comparison = Comparison(values + centre, gradients @ covariance @ gradients.T, df)
+    return Fit(comparison, best.model.name, best.model.has_covariates)
+
+
+class _Trial:
+    """One model, fitted. `variance` is the effect's if errors were independent and alike."""
+
+    def __init__(self, model: _Model, treated: Array, terms: Array) -> None:
+        self.model, self.projection = model, _Projection(model.groups, model.columns)
+        left = self.projection.residual(np.column_stack([treated, terms]))
+        self._treated, self._weight = left[:, 0], float(left[:, 0] @ left[:, 0])
+        n, df = len(treated), len(treated) - self.projection.rank - 1
+        # With few periods left over, a model could look best by luck.
+        if df < n / 4 or self._weight < 1e-6 * n:
+            self.variance = math.inf
+            return
+        self.effects = self._treated @ left[:, 1:] / self._weight
+        self.residuals = left[:, 1:] - np.outer(self._treated, self.effects)
+        self.residuals *= np.abs(self.residuals) > 1e-10 * np.abs(terms).max(axis=0)
+        noise = float(self.residuals[:, 0] @ self.residuals[:, 0]) / df
+        self.variance = noise / self._weight * (1 + 4 * math.sqrt(2 / df - 2 / n))
+
+    def errors(self, clusters: Codes) -> tuple[Array, float]:
+        """The covariance of the terms' effects, and its degrees of freedom."""
+        by_cluster = _indicators(clusters, self._treated)
+        scores, own = by_cluster.T @ self.residuals, by_cluster.T @ self._treated
+        # The scores' covariance under independent errors of variance 1, once the fit has shrunk them.
+        expected = self.projection.gram(by_cluster) - np.outer(own, own) / self._weight
+        total = float(np.trace(expected))
+        if total < 1e-9 * self._weight:
+            return np.full((scores.shape[1],) * 2, np.nan), 0
+        return scores.T @ scores / total / self._weight, total**2 / float((expected**2).sum())
+
+
+def _models(periods: Periods, held: Array) -> Iterator[_Model]:
+    """From the plainest to the fullest. A cycle that places share is as large as each one's spread."""
+    place, outcome = _codes(periods.place), periods.terms[:, 0]
+    sizes = np.bincount(place)
+    apart = outcome - (np.bincount(place, outcome) / sizes)[place]
+    spread = np.sqrt(np.bincount(place, apart**2) / sizes)[place]
+    of_day, of_week, weekday = (
+        _indicators(_codes(values), spread)
+        for values in (periods.hour % 24, periods.hour, periods.hour // 24)
+    )
+    by_day, by_week = (_codes(place * 168 + periods.hour % cycle) for cycle in (24, 168))
+    choices = [
+        ("the place", place, []),
+        ("the place, the hour of the day and the weekday", place, [of_day, weekday]),
+        ("the place and the hour of the week", place, [of_week]),
+        ("each place's hours of the day, and the weekday", by_day, [weekday]),
+        ("each place's hours of the day, and the hour of the week", by_day, [of_week]),
+        ("each place's hours of the week", by_week, []),
+    ]
+    for name, groups, cycles in choices:
+        columns = sparse.hstack([sparse.csr_array(held), *cycles], format="csr")
+        yield _Model(name, groups, columns)
+        if periods.covariates.size:
+            columns = sparse.hstack([columns, sparse.csr_array(periods.covariates)], format="csr")
+            yield _Model(f"{name}, with its covariates", groups, columns, has_covariates=True)
+
+
+def _codes(values: Codes) -> Codes:
+    return np.unique(values, return_inverse=True)[1]
+
+
+def _indicators(codes: Codes, values: Array | None = None) -> sparse.csr_array:
+    """A column for each code, which holds 1 or the row's value."""
+    entries = np.ones(len(codes)) if values is None else values
+    return sparse.csr_array((entries, codes, np.arange(len(codes) + 1)))
