@@ -1,22 +1,26 @@
-"""Coverage, precision and the checks of switchbacks: python -m benchmarks.switchbacks [DRAWS]."""
+"""Coverage, precision and the checks of switchbacks: python -m benchmarks.switchbacks [DRAWS [SEED]]."""
 
 import math
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from scipy import signal, stats
+from scipy import signal
 
 from liftmart.stats import inference, schedules, switchback
 from liftmart.stats.moments import Array
 from liftmart.stats.schedules import Schedule
 from liftmart.stats.switchback import Periods
+from liftmart.studies.experiment.switchback_checks import WARN_OF_CARRY_OVER
+from liftmart.studies.experiment.testing import THRESHOLD
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SLOTS = 6  # of ten minutes, in an hour. The first is the washout
+CHECKED_DRAWS = 200
 TICKETS = np.array([0, 0, 1, 1])
 Rng = np.random.Generator
 
@@ -90,33 +94,32 @@ def chicago(n_days: int, scheduler: Scheduler, rng: Rng) -> tuple[Periods, float
 
 
 def measured(trials: Iterator[tuple[Periods, float, float]]) -> dict[str, float]:
-    rows = []
-    for periods, effect, lift in trials:
+    shares = defaultdict(list)
+    for number, (periods, effect, lift) in enumerate(trials):
         found = switchback.compare(periods, 0, 1).comparison
         critical = inference.critical_value(found.df, 0.05)
         low, high = inference.lift_interval(found, critical)
-        plain = switchback.compare(periods, 0, 1, adjust=False).comparison
-        carried = switchback.carry_over(periods, 0, 1)
-        schedule = periods.arm.reshape(periods.place.max() + 1, -1)
-        pattern = schedules.strongest_pattern(schedule, [*range(1, 13), 24, 168], {7, 24, 168})
-        rows.append(
-            {
-                "covered": abs(found.effect - effect) <= critical * found.se,
-                "lift covered": math.nan if math.isnan(lift) else float(low <= lift <= high),
-                "bias": found.effect / effect - 1 if effect else math.nan,
-                "width": critical * found.se / stats.t.isf(0.025, plain.df) / plain.se,
-                "carry-over": inference.p_value(carried.effect / carried.se, carried.df) < 0.01,
-                "pattern": bool(pattern and pattern.p_value < 0.001),
-            }
-        )
-    return {column: float(np.mean([row[column] for row in rows])) for column in rows[0]}
+        shares["covered"].append(abs(found.effect - effect) <= critical * found.se)
+        shares["lift covered"].append(math.nan if math.isnan(lift) else low <= lift <= high)
+        shares["bias"].append(found.effect / effect - 1 if effect else math.nan)
+        if number < CHECKED_DRAWS:
+            arms = [periods.terms[periods.arm == arm] for arm in (0, 1)]
+            welch = math.sqrt(sum(own[:, 0].var(ddof=1) / len(own) for own in arms))
+            welch /= periods.terms[:, 1].mean() if periods.terms.shape[1] > 1 else 1
+            shares["width against Welch's"].append(critical * found.se / (1.96 * welch))
+            carried = switchback.carry_over(periods, 0, 1)
+            p_value = inference.p_value(carried.effect / carried.se, carried.df)
+            shares["carry-over found"].append(p_value < WARN_OF_CARRY_OVER)
+            schedule = periods.arm.reshape(periods.place.max() + 1, -1)
+            pattern = schedules.strongest_pattern(schedule, [*range(1, 13), 24, 168], {7, 24, 168})
+            shares["pattern found"].append(bool(pattern and pattern.p_value < THRESHOLD))
+    return {column: float(np.mean(values)) for column, values in shares.items()}
 
 
 def main(draws: int, seed: int) -> None:
     usual = Market()
     markets = {
         "4 places, 14 days": usual,
-        "no effect": replace(usual, lift=0),
         "1 place, 28 days": replace(usual, n_places=1, n_days=28),
         "20 places, 7 days": replace(usual, n_places=20, n_days=7),
         "slow drift": replace(usual, persistence=0.98),
@@ -130,9 +133,10 @@ def main(draws: int, seed: int) -> None:
     if RIDERS.size:
         cases["Chicago, 56 days"] = lambda scheduler, rng: chicago(56, scheduler, rng)
     for number, (name, case) in enumerate(cases.items()):
-        for scheduler in SCHEDULERS:
+        for scheduler in SCHEDULERS[: 2 if name.startswith("1 place") else None]:
             rng = np.random.default_rng([seed, number, SCHEDULERS.index(scheduler)])
-            found = measured(case(scheduler, rng) for _ in range(draws))
+            n_draws = CHECKED_DRAWS if name.startswith("carry-over") else draws
+            found = measured(case(scheduler, rng) for _ in range(n_draws))
             figures = "  ".join(f"{column} {share:6.1%}" for column, share in found.items())
             print(f"{name:<28}{scheduler.__name__:<14}{figures}", flush=True)
 
@@ -143,4 +147,4 @@ RIDERS = (
 )
 
 if __name__ == "__main__":
-    main(*map(int, [*sys.argv[1:], *["2000", "1"][len(sys.argv) - 1 :]]))
+    main(int(sys.argv[1]) if sys.argv[1:] else 1500, int(sys.argv[2]) if sys.argv[2:] else 1)

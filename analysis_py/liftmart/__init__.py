@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from liftmart.planning.calibration import aa
     from liftmart.planning.locking import lock
     from liftmart.planning.sizing import MeasuredPlan, power_from_warehouse
+    from liftmart.planning.switchbacks import compare_periods
     from liftmart.runs.inspection import data_docs, read_mart, rebuild_report, validate
     from liftmart.runs.pipeline import Run, run
     from liftmart.starter import init
@@ -30,6 +31,7 @@ __all__ = [
     "aa",
     "assign",
     "check_warehouse",
+    "compare_periods",
     "data_docs",
     "demo",
     "init",
@@ -55,6 +57,7 @@ _HOMES = {
     **dict.fromkeys(["MeasuredPlan", "power_from_warehouse"], "liftmart.planning.sizing"),
     "aa": "liftmart.planning.calibration",
     "assign": "liftmart.planning.assignment",
+    "compare_periods": "liftmart.planning.switchbacks",
     "lock": "liftmart.planning.locking",
 }
 

@@ -1,4 +1,4 @@
-{{ config(liftmart.storage('table', enabled=liftmart.setting('rehearsal') is not none)) }}
+{{ config(liftmart.storage('table', enabled='longest_seconds' in liftmart.setting('rehearsal', {}))) }}
 
 {% set rehearsal = liftmart.setting('rehearsal', {}) %}
 {% set longest = rehearsal.get('longest_seconds', 0) %}

@@ -47,6 +47,9 @@ def power(
         str | None, Option(help="ledger, or a log. Default: the metric's log.")
     ] = None,
     days: Days = 28,
+    period: Annotated[
+        list[str] | None, Option(help="For a switchback, a length of period to try. Repeat it.")
+    ] = None,
     config: ConfigFile = DEFAULT_CONFIG,
     as_of: AsOf = None,
     target: Target = None,
@@ -91,6 +94,28 @@ def power(
             raise liftmart.InputError(
                 "Give --baseline, or --metric to measure it in the warehouse."
             )
+        if period and not metric:
+            raise liftmart.InputError("--period needs --metric, to measure it in the warehouse.")
+        if metric and (period or _is_switchback(config, experiment)):
+            if profiles or cohort:
+                raise liftmart.InputError(
+                    "A switchback's size is set by --days, on its metric's log."
+                )
+            periods = liftmart.compare_periods(
+                metric,
+                config,
+                periods=period or (),
+                mde=mde,
+                target_power=power,
+                stopping=stopping,
+                experiment=experiment,
+                days=days,
+                as_of=as_of,
+                target=target,
+                progress=progress(),
+            )
+            _show_periods(periods.to_dicts(), as_json)
+            return
         plan = (
             liftmart.power_from_warehouse(
                 metric,
@@ -115,6 +140,32 @@ def power(
         typer.echo(json.dumps(asdict(plan)))
     else:
         _show_plan(by_hand | asdict(plan), plan.stopping)
+
+
+def _is_switchback(config: Path, experiment: str | None) -> bool:
+    from liftmart.config import read_config
+
+    settings = read_config(config)
+    return bool(settings.experiments[settings.pick_experiment(experiment)].switchback)
+
+
+def _show_periods(rows: list[dict[str, Any]], as_json: bool) -> None:
+    if as_json:
+        typer.echo(json.dumps({"periods": rows}))
+        return
+    typer.echo(
+        f"{'period':<8}{'periods':>9}{'measured':>10}{'days':>6}{'smallest lift':>15}{'days needed':>13}"
+    )
+    for row in rows:
+        lift = "" if row["lift"] is None else f"{row['lift']:.2%}"
+        typer.echo(
+            f"{row['period']:<8}{row['n_periods']:>9,}{row['measured_share']:>10.0%}"
+            f"{row['days']:>6.0f}{lift:>15}{row['days_needed'] or '':>13}"
+        )
+    typer.echo(
+        f"This is for a washout of {rows[0]['washout']}. Past data can't show how long an effect carries over, "
+        "so among lengths that do about as well, take the longest."
+    )
 
 
 def _show_plan(plan: dict[str, Any], stopping: str) -> None:
@@ -197,7 +248,9 @@ def aa(
 
 @app.command()
 def assign(
-    profiles: Annotated[Path, Argument(help="A file of the profiles to enrol.")],
+    profiles: Annotated[
+        Path, Argument(help="A file of the profiles to enrol, or of a switchback's places.")
+    ],
     experiment: ExperimentName = None,
     salt: Annotated[str, Option(help="Mixed into the hash with the experiment's name.")] = "",
     at: Annotated[str | None, Option(help="The time of assignment. Default: now.")] = None,
@@ -208,8 +261,10 @@ def assign(
     with plain_errors():
         rows = liftmart.assign(profiles, config, experiment=experiment, salt=salt, at=at, out=out)
     counts = sorted(rows.to_series(2).value_counts().rows())
+    with plain_errors():
+        units = "periods" if _is_switchback(config, experiment) else "profiles"
     typer.echo(
-        f"Assigned {rows.height:,} new profiles"
+        f"Assigned {rows.height:,} new {units}"
         + "".join(f", {n:,} to {v}" for v, n in counts)
         + "."
     )

@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import model_validator
 
-from liftmart.config.metrics import Metric
+from liftmart.config.metrics import DAY, WEEK, Metric
 from liftmart.config.values import Duration, Section
 
 PLACE = "switchback_place"  # the attribute that the models give each period
@@ -25,6 +25,11 @@ class Switchback(Section):
         if self.washout >= self.period:
             raise ValueError("washout must be shorter than period")
         return self
+
+    @property
+    def cycles(self) -> list[int]:
+        """How many periods make a day and a week, where they make it exactly."""
+        return [length // self.period for length in (DAY, WEEK) if not length % self.period]
 
     def measuring(self, metric: Metric) -> Metric:
         """The metric with the window that it has in each period."""

@@ -30,6 +30,7 @@ from liftmart.warehouse.duckdb_file import peek
 from liftmart.warehouse.tables import parquet_rows
 
 REHEARSAL_LEDGER = "int_liftmart__rehearsal_ledger"
+REHEARSAL_PERIODS = "int_liftmart__rehearsal_periods"
 CHECK_NAMES = "similar_values", "overlapping_files", "unread_values"
 
 
@@ -77,6 +78,8 @@ class Sources:
             with blaming(place_of_source(label, config)):
                 if source.ref == REHEARSAL_LEDGER:
                     self.columns[label] = ["profile_id", "variant", "assigned_at"]
+                elif source.ref == REHEARSAL_PERIODS:
+                    self.columns[label] = list(source.keys)
                 elif not source.path and label not in self.narrowed:
                     self._find_relation(
                         config, label, source.relation or self.relation_of(source.ref or "")

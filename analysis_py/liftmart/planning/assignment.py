@@ -1,21 +1,17 @@
 """Draws variants from a salted hash, and adds them to the ledger."""
 
-import hashlib
-import json
-import math
 import tempfile
-from collections import Counter
-from collections.abc import Callable
 from datetime import datetime
-from fractions import Fraction
 from pathlib import Path
 
 import polars as pl
 
 from liftmart.config import Config, Experiment, read_config
+from liftmart.config.switchbacks import MAX_PERIODS
 from liftmart.errors import InputError
 from liftmart.ingest.needs import Needs
 from liftmart.ingest.text_files import TextFiles
+from liftmart.planning.shuffling import draw_schedule, draw_variants, period_starts
 from liftmart.runs.build import moment
 from liftmart.warehouse.files import exclusively, swap_in
 
@@ -29,7 +25,10 @@ def assign(
     at: str | datetime | None = None,
     out: str | Path | None = None,
 ) -> pl.DataFrame:
-    """Assigns the profiles that the ledger lacks, appends them to it, and returns those rows."""
+    """Assigns the profiles that the ledger lacks, appends them to it, and returns those rows.
+
+    For a switchback the profiles are places, and each gets a row for every period that it lacks.
+    """
     settings = read_config(Path(config))
     name = settings.pick_experiment(experiment)
     design, when = settings.experiments[name], moment(at, settings, "--at")
@@ -59,21 +58,66 @@ def assign(
                 f"{ledger} does not have the header {','.join(header)}. Name a new file with --out."
             )
         earlier = (_read(ledger, header) if stored else empty).filter(pl.col(experiment_id) == name)
-        fresh = people.unique(profile_id, keep="first", maintain_order=True).join(
-            earlier, on=profile_id, how="anti", maintain_order="left"
+        salted, people = (
+            f"{salt}\0{name}",
+            people.unique(profile_id, keep="first", maintain_order=True),
         )
-        unit = design.cluster or profile_id
-        variants = _draw(fresh, earlier, unit, variant, design.strata, weights, f"{salt}\0{name}")
-        rows = fresh.with_columns(
-            pl.lit(name).alias(experiment_id),
-            pl.Series(variant, variants, pl.String),
-            pl.lit(_stamp(when, settings)).alias(assigned_at),
-        ).select(header)
+        if design.switchback:
+            drawn = _schedule(
+                settings, name, people[profile_id], when if at else None, weights, salted
+            )
+            drawn.columns = [profile_id, variant, assigned_at]
+            rows = drawn.join(people, on=profile_id, maintain_order="left").join(
+                earlier, on=[profile_id, assigned_at], how="anti", maintain_order="left"
+            )
+        else:
+            fresh = people.join(earlier, on=profile_id, how="anti", maintain_order="left")
+            unit = design.cluster or profile_id
+            variants = draw_variants(fresh, earlier, unit, variant, design.strata, weights, salted)
+            rows = fresh.with_columns(
+                pl.Series(variant, variants, pl.String),
+                pl.lit(_stamp(when, settings)).alias(assigned_at),
+            )
+        rows = rows.with_columns(pl.lit(name).alias(experiment_id)).select(header)
         partial = ledger.with_suffix(".partial")
         kept = stored.rstrip(b"\r\n") + b"\n" if stored else b""
         partial.write_bytes(kept + rows.write_csv(include_header=not stored).encode())
         swap_in(partial, ledger)
     return rows
+
+
+def _schedule(
+    config: Config,
+    name: str,
+    places: pl.Series,
+    since: datetime | None,
+    weights: dict[str, float],
+    salt: str,
+) -> pl.DataFrame:
+    """The place, the variant and the start of each period of a switchback, or of those from `since`."""
+    design = config.experiments[name]
+    if not (design.switchback and design.starts and design.ends):
+        raise InputError(
+            f"experiments.{name} needs starts and ends, between which to draw its schedule."
+        )
+    if len(places) * (design.ends - design.starts) / design.switchback.period > MAX_PERIODS:
+        raise InputError(
+            f"experiments.{name}: {len(places):,} places would have more than the limit of {MAX_PERIODS:,} periods."
+        )
+    starts = period_starts(design.switchback, design.starts, design.ends, config.zone)
+    stamps = {
+        n: _stamp(start, config) for n, start in enumerate(starts) if not since or start >= since
+    }
+    if len(set(stamps.values())) < len(stamps):
+        raise InputError(
+            "The ledger's time_format would give two periods the same start. Add the time of day or %z."
+        )
+    drawn = {
+        place: draw_schedule(design.switchback, place, len(starts), weights, salt)
+        for place in places
+    }
+    rows = [(place, own[n], stamp) for n, stamp in stamps.items() for place, own in drawn.items()]
+    return pl.DataFrame(rows, dict.fromkeys(["place", "variant", "start"], pl.String), orient="row")
 
 
 def _weights_at(name: str, design: Experiment, when: datetime) -> dict[str, float]:
@@ -128,50 +172,3 @@ def _check_people(
             raise InputError(
                 f"{path}: the cluster {split[design.cluster].min()!r} lies in more than one stratum."
             )
-
-
-def _draw(
-    fresh: pl.DataFrame,
-    earlier: pl.DataFrame,
-    unit: str,
-    variant: str,
-    strata: list[str],
-    weights: dict[str, float],
-    salt: str,
-) -> list[str]:
-    """By the unit's hash or, within strata, by its place in a shuffled block."""
-
-    def uniform(*parts: object) -> float:
-        digest = hashlib.sha256(json.dumps([salt, *parts]).encode()).digest()
-        return int.from_bytes(digest[:6]) / 2**48
-
-    known = dict(earlier.select(unit, variant).rows())
-    filled = Counter(row[1:] for row in earlier.select(unit, *strata).unique().rows())
-    block = _block(weights) if strata else []
-    names = sorted(weights)
-    shares = [weights[name] / sum(weights.values()) for name in names]
-    variants = []
-    for key, *values in fresh.select(unit, *strata).rows():
-        if key not in known and strata:
-            number, place = divmod(filled[tuple(values)], len(block))
-            filled[tuple(values)] += 1
-            known[key] = _shuffled(block, uniform, values, number)[place]
-        elif key not in known:
-            point = uniform(key)
-            known[key] = names[sum(point >= sum(shares[:end]) for end in range(1, len(names)))]
-        variants.append(known[key])
-    return variants
-
-
-def _block(weights: dict[str, float]) -> list[str]:
-    """The smallest list that holds the variants in their planned shares, twice over."""
-    ratios = {
-        v: Fraction(weight / min(weights.values())).limit_denominator(50)
-        for v, weight in weights.items()
-    }
-    scale = 2 * math.lcm(*(ratio.denominator for ratio in ratios.values()))
-    return [variant for variant in sorted(ratios) for _ in range(int(ratios[variant] * scale))]
-
-
-def _shuffled(block: list[str], uniform: Callable[..., float], *label: object) -> list[str]:
-    return [block[place] for place in sorted(range(len(block)), key=lambda p: uniform(*label, p))]

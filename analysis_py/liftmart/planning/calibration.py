@@ -1,6 +1,7 @@
 """A/A tests: the user's own units, re-randomised many times, through the headline estimator."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
@@ -12,7 +13,8 @@ from scipy import special
 
 from liftmart.config import Experiment, read_config
 from liftmart.errors import InputError
-from liftmart.planning.rehearsal import rehearse
+from liftmart.planning import switchbacks
+from liftmart.planning.rehearsal import rehearse, rehearse_periods
 from liftmart.runs.build import Progress, silent
 from liftmart.stats.moments import Array
 from liftmart.stats.quantiles import SUMS, Distribution
@@ -45,14 +47,21 @@ def aa(
     settings = read_config(Path(config))
     name = settings.pick_experiment(experiment)
     rows = []
-    awaited = settings.experiments[name].deciding
-    with rehearse(
-        Path(config), settings, name, cohort, awaited, days, as_of, target, progress
-    ) as data:
+    stated, options = settings.experiments[name], (days, as_of, target, progress)
+    with ExitStack() as stack:
+        if stated.switchback and cohort != "ledger":
+            periods = rehearse_periods(
+                Path(config), settings, name, [stated.switchback], cohort, *options
+            )
+            [data] = stack.enter_context(periods)
+        else:
+            data = stack.enter_context(
+                rehearse(Path(config), settings, name, cohort, stated.deciding, *options)
+            )
         for metric in data.experiment.roles:
             progress(f"Re-randomising {metric}")
             rng = np.random.default_rng(seed)
-            estimates = list(_null_estimates(data, metric, settings.experiments[name], draws, rng))
+            estimates = list(_null_estimates(data, metric, stated, draws, rng))
             named = {"metric": metric, "percentile": settings.metrics[metric].percentile}
             rows.append(named | _summary(estimates, settings.alpha))
     return pl.DataFrame(rows)
@@ -69,6 +78,9 @@ def _null_estimates(
         raise InputError(
             f"No profile has a known {metric} yet. Try --cohort with the name of a log."
         )
+    if design.switchback and not isinstance(whole, Distribution):
+        yield from switchbacks.null_estimates(data, metric, design.planned_weights, draws, rng)
+        return
     if isinstance(whole, Distribution):
         bins = _unit_bins(data, metric)
         units = bins.unique("unit", maintain_order=True)

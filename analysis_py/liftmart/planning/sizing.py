@@ -58,6 +58,8 @@ def power_from_warehouse(
     settings = read_config(Path(config))
     name = settings.pick_experiment(experiment)
     design = settings.experiments[name]
+    if design.switchback:
+        raise InputError(f"{name} is a switchback, so its power comes from compare_periods.")
     if metric not in design.roles:
         raise InputError(
             f"{name} does not list the metric {metric!r}. {suggest(metric, design.roles)}"

@@ -6,7 +6,7 @@ from liftmart.config import Config
 from liftmart.dbt.hooks import END, START
 from liftmart.dbt.runner import Dbt
 from liftmart.errors import InputError, LiftmartError
-from liftmart.ingest.resolve import REHEARSAL_LEDGER
+from liftmart.ingest.resolve import REHEARSAL_LEDGER, REHEARSAL_PERIODS
 
 
 class UserModels:
@@ -20,7 +20,11 @@ class UserModels:
     def build_sources(self, config: Config) -> None:
         """All in one command. A model that fails stops only the sources that need it, when they are read."""
         needed = set[str]()
-        for ref in {s.ref for s in config.sources.values()} - {None, REHEARSAL_LEDGER}:
+        for ref in {s.ref for s in config.sources.values()} - {
+            None,
+            REHEARSAL_LEDGER,
+            REHEARSAL_PERIODS,
+        }:
             try:
                 node = self._lineage.source(str(ref))
             except InputError:

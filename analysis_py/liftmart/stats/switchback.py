@@ -23,6 +23,7 @@ Codes = NDArray[np.int64]
 BLOCK = 4  # periods. Stretches hold whole blocks, since `assign` balances each
 MAX_STRETCHES = 60
 MIN_STRETCHES = 12
+_ROWS_AT_ONCE = 100_000
 NO_TERMS = "nothing"
 
 
@@ -89,17 +90,19 @@ class _Projection:
         values, vectors = np.linalg.eigh(gram / size / size[:, None])
         kept = values > 1e-9
         self._basis = vectors[:, kept] / size[:, None] / np.sqrt(values[kept])
-        self.rank = self._groups.shape[1] + int(kept.sum())
+        self.n_slopes = int(kept.sum())
+        self.rank = self._groups.shape[1] + self.n_slopes
 
     def residual(self, values: Array) -> Array:
         centred = self._centred(values)
         slopes = self._basis @ (self._basis.T @ (self._columns.T @ centred))
         return centred - self._centred(self._columns @ slopes)
 
-    def gram(self, values: sparse.csr_array) -> Array:
-        """The products of these columns' residuals."""
-        explained = self._basis.T @ self._within(self._columns, values)
-        return np.asarray(self._within(values, values) - explained.T @ explained)
+    def parts(self, values: sparse.csr_array) -> tuple[sparse.csr_array, Array]:
+        """Two factors of what it explains of these columns. Their product would be too large to hold."""
+        slopes = self._basis @ (self._basis.T @ self._within(self._columns, values))
+        means = (self._mean @ values).toarray() - (self._mean @ self._columns) @ slopes
+        return sparse.hstack([self._groups, self._columns]), np.vstack([means, slopes])
 
     def _centred(self, values: Array) -> Array:
         return np.asarray(values - self._groups @ (self._mean @ values))
@@ -135,7 +138,7 @@ def _fit(periods: Periods, treated: Array, held: Array, centre: float, adjust: b
         columns = sparse.hstack([best.model.columns, sparse.csr_array(products)], format="csr")
         fuller = _Trial(replace(best.model, columns=columns), treated, periods.terms)
         best = fuller if math.isfinite(fuller.variance) else best
-    covariance, df = best.errors(stretches(periods.number))
+    covariance, df = best.errors(periods)
     sides = np.array([-share, 1 - share])
     means = periods.terms.mean(axis=0) + np.outer(sides, best.effects)  # by arm and term
     if n_terms == 1:
@@ -166,24 +169,50 @@ class _Trial:
         noise = float(self.residuals[:, 0] @ self.residuals[:, 0]) / df
         self.variance = noise / self._weight * (1 + 4 * math.sqrt(2 / df - 2 / n))
 
-    def errors(self, clusters: Codes) -> tuple[Array, float]:
+    def errors(self, periods: Periods) -> tuple[Array, float]:
         """The covariance of the terms' effects, and its degrees of freedom."""
-        by_cluster = _indicators(clusters, self._treated)
+        by_cluster = _indicators(stretches(periods.number), self._treated)
         scores, own = by_cluster.T @ self.residuals, by_cluster.T @ self._treated
-        # The scores' covariance under independent errors of variance 1, once the fit has shrunk them.
-        expected = self.projection.gram(by_cluster) - np.outer(own, own) / self._weight
-        total = float(np.trace(expected))
-        if total < 1e-9 * self._weight:
+        # The fit shrinks the scores. This is what it would leave of them, under a rough model of the errors.
+        columns, slopes = self.projection.parts(by_cluster)
+        columns = sparse.hstack([by_cluster, columns, self._treated[:, None]], format="csr")
+        slopes = np.vstack([np.eye(len(own)), -slopes, -own / self._weight])
+        shocks = _rough_shocks(periods, self.residuals[:, 0], self.projection.n_slopes).T
+        loadings = shocks @ columns
+        expected = np.zeros((len(own), len(own)))
+        for first in range(0, loadings.shape[0], _ROWS_AT_ONCE):
+            left = loadings[first : first + _ROWS_AT_ONCE] @ slopes
+            expected += left.T @ left
+        total, unshrunk = float(np.trace(expected)), float(((shocks @ self._treated) ** 2).sum())
+        if total <= 1e-9 * unshrunk:
             return np.full((scores.shape[1],) * 2, np.nan), 0
-        return scores.T @ scores / total / self._weight, total**2 / float((expected**2).sum())
+        covariance = scores.T @ scores * (unshrunk / total) / self._weight**2
+        return covariance, total**2 / float((expected**2).sum())
+
+
+def _rough_shocks(periods: Periods, residuals: Array, n_slopes: int) -> sparse.csr_array:
+    """How far each error moves with a shock of its own, and with one that all places share at that time.
+
+    Its variance is its place's, times its hour's of the day. Periods of days take the weekday's.
+    """
+    squares = residuals**2 + (1e-6 * (residuals**2).mean() or 1)
+    hours = periods.hour % 24 if np.ptp(periods.hour % 24) else periods.hour
+    by_place = _group_means(periods.place, squares)
+    spread = np.sqrt(by_place * _group_means(hours, squares / by_place))
+    # The intraclass correlation, by analysis of variance. Slopes are fitted at the expense of the times.
+    time, standard = _codes(periods.number), residuals / spread
+    n, n_times, common = len(time), time.max() + 1, _group_means(time, standard)
+    between = common @ common / max(n_times - n_slopes, 1)
+    within = ((standard - common) ** 2).sum() / max(n - n_times, 1)
+    shared = max(between - within, 0) / (between + (n / n_times - 1) * within or 1)
+    own = sparse.diags_array(spread * math.sqrt(max(1 - shared, 0)))
+    return sparse.hstack([own, _indicators(time, spread * math.sqrt(shared))], format="csr")
 
 
 def _models(periods: Periods, held: Array) -> Iterator[_Model]:
     """From the plainest to the fullest. A cycle that places share is as large as each one's spread."""
     place, outcome = _codes(periods.place), periods.terms[:, 0]
-    sizes = np.bincount(place)
-    apart = outcome - (np.bincount(place, outcome) / sizes)[place]
-    spread = np.sqrt(np.bincount(place, apart**2) / sizes)[place]
+    spread = np.sqrt(_group_means(place, (outcome - _group_means(place, outcome)) ** 2))
     of_day, of_week, weekday = (
         _indicators(_codes(values), spread)
         for values in (periods.hour % 24, periods.hour, periods.hour // 24)
@@ -203,6 +232,11 @@ def _models(periods: Periods, held: Array) -> Iterator[_Model]:
         if periods.covariates.size:
             columns = sparse.hstack([columns, sparse.csr_array(periods.covariates)], format="csr")
             yield _Model(f"{name}, with its covariates", groups, columns, has_covariates=True)
+
+
+def _group_means(groups: Codes, values: Array) -> Array:
+    """For each row, its group's."""
+    return np.bincount(groups, values)[groups] / np.bincount(groups)[groups]
 
 
 def _codes(values: Codes) -> Codes:

@@ -1,7 +1,7 @@
 """A switchback's rows of int_liftmart__switchback_outcomes, as its estimator takes them."""
 
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
