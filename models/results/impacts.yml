@@ -6,11 +6,11 @@ sources:
         description: A launch's effect, averaged over its periods. One row per study and method.
         columns: &impact_results
           - &study {name: study, data_type: text, description: The study's name in the config.}
-          - &method {name: method, data_type: text, description: "bsts, which is the headline, or did where there are controls."}
+          - &method {name: method, data_type: text, description: "bsts, and did where there are controls. Or, in a geo test, sdid and synthetic_control."}
           - {name: verdict, data_type: text, description: "better, worse, inconclusive, pending, insufficient_data or untrusted."}
           - {name: reason, data_type: text, description: Why it has that verdict.}
           - {name: note, data_type: text, description: "Which periods and controls were left out, and why. NULL if none were."}
-          - {name: response, data_type: text, description: The series that the launch reached.}
+          - {name: response, data_type: text, description: "The series that the launch reached, or words for the mean of several."}
           - {name: n_before, data_type: bigint, description: Periods that were fitted.}
           - {name: n_after, data_type: bigint, description: Treated periods that count towards the effect.}
           - {name: n_missing, data_type: bigint, description: "Periods that were left out, before or after the launch."}
@@ -26,8 +26,8 @@ sources:
           - {name: lift_ci_low, data_type: double, description: Lower end of the lift's widened interval. NULL where the prediction can't be told from 0.}
           - {name: lift_ci_high, data_type: double, description: Upper end of that interval.}
           - {name: p_value, data_type: double, description: "Two-sided, and matched to the placebos as the interval is. Never 0."}
-          - {name: model_se, data_type: double, description: The effect's standard error by the method alone.}
-          - {name: model_ci_low, data_type: double, description: Lower end of the effect's interval by the method alone.}
+          - {name: model_se, data_type: double, description: "The effect's standard error by the method alone. In a geo test, by its placebos."}
+          - {name: model_ci_low, data_type: double, description: Lower end of the effect's interval by the method alone. NULL in a geo test.}
           - {name: model_ci_high, data_type: double, description: Upper end of that interval.}
           - {name: tail_probability, data_type: double, description: "One-sided, by the method alone: the chance of a prediction as far out as what happened. Never 0."}
           - {name: widening, data_type: double, description: The published interval's width over the method's own. At least 1.}
@@ -45,16 +45,20 @@ sources:
           - &is_stale {name: is_stale, data_type: boolean, description: "Whether a later run failed, and kept this row."}
           - &row_order {name: row_order, data_type: bigint, description: The row's place within its study.}
           - {name: unit, data_type: text, description: "What the response counts or sums. NULL where it is a column of its own, whose name says so."}
+          - {name: is_headline, data_type: boolean, description: Whether this is the study's method. The other row is a cross-check.}
+          - {name: n_controls, data_type: bigint, description: The controls in use.}
+          - {name: fit_error, data_type: double, description: "In a geo test, the root mean square gap between the response and its counterfactual before the launch."}
+          - {name: warning, data_type: text, description: "In a geo test, any weakness: a poor fit, few controls, or most of the weight on one. NULL if there is none."}
 
       - name: impact_history
         description: Every run's own rows of impact_results.
         columns: *impact_results
 
       - name: impact_series
-        description: The response beside the bsts prediction. One row per study and period.
+        description: The response beside the headline method's prediction. One row per study and period.
         columns:
           - *study
-          - {name: period, data_type: text, description: "The period's date or whole number, as text. Sort by period_number."}
+          - {name: period, data_type: text, description: "The period's date, hour or whole number, as text. Sort by period_number."}
           - {name: period_date, data_type: date, description: The same as a date. NULL if time is a whole number.}
           - {name: period_number, data_type: bigint, description: "Periods since the launch: 0 is the first treated one."}
           - {name: actual, data_type: double, description: The response. NULL where it is unknown.}
@@ -69,6 +73,21 @@ sources:
           - {name: cumulative_effect, data_type: double, description: "The effect summed from the launch. NULL before it, and in a period that is left out."}
           - {name: cumulative_low, data_type: double, description: Lower end of its widened interval.}
           - {name: cumulative_high, data_type: double, description: Upper end of that interval.}
+          - *run_id
+          - *as_of
+          - *definition_hash
+          - *is_stale
+          - *row_order
+          - {name: period_time, data_type: timestamp, description: "In an hourly study, when the period opens on the project's clock. Otherwise NULL."}
+
+      - name: impact_weights
+        description: The weights of a geo test. One row per study, method, kind and name. Each kind adds up to 1.
+        columns:
+          - *study
+          - *method
+          - {name: kind, data_type: text, description: "treated or control for a region, or period for a period before the launch, which only sdid weights."}
+          - {name: name, data_type: text, description: The region or the period.}
+          - {name: weight, data_type: double, description: "Its share, from 0 to 1."}
           - *run_id
           - *as_of
           - *definition_hash

@@ -32,7 +32,7 @@ def bands(
 ) -> dict[str, Array]:
     """An array over all the periods for each column. NaN stands for undefined."""
     tails, start, trial = [alpha / 2, 1 - alpha / 2], series.start, estimate.trial
-    noise = posterior.variances[:, 0].mean() * np.nanvar(series.response[:start], ddof=1)
+    noise = posterior.variances[:, 0].mean() * posterior.scale**2
     fit_sd = np.sqrt(posterior.fitted.var(axis=0) + noise)
     forecast = posterior.paths.mean(axis=0)
     predicted = np.concatenate([posterior.fitted.mean(axis=0), forecast])

@@ -6,7 +6,7 @@ from itertools import islice
 import numpy as np
 
 from liftmart.stats.impact.forecast import Forecast, summarise
-from liftmart.stats.impact.model import Model, Series, harmonics, varies
+from liftmart.stats.impact.model import Model, Series, harmonics, usual_levels, varies
 from liftmart.stats.impact.regression import SpikeAndSlab
 from liftmart.stats.impact.sampler import Sampler
 from liftmart.stats.impact.state_space import Component, StateSpace
@@ -27,15 +27,21 @@ class Effort:
 COLD_PLACEBO = Effort(warm_up=60, draws=60, paths=480, leaps=1)
 WARM_PLACEBO = replace(COLD_PLACEBO, warm_up=15)
 
+# Hours run high or low in spells, as with the weather. A level that followed those would forecast
+# from the last of them, so they are a part of their own, of which this share lasts an hour.
+SPELL_PERSISTENCE = 0.9
+SPELL_PRIOR = 0.2, 32
+
 
 @dataclass(frozen=True)
 class Posterior:
     """A row for each draw, chain after chain. All is in the series' own units but `variances`."""
 
-    variances: Array  # as shares of the response's
+    variances: Array  # as shares of the square of `scale`
     weights: Array  # the controls' coefficients; at the launch, if they drift
     fitted: Array  # before the launch, without noise
     paths: Array  # after it, with noise. Beyond the number of draws, they are reused in turn
+    scale: float  # the response's standard deviation, around any cycles
 
 
 class Structure:
@@ -45,12 +51,19 @@ class Structure:
         self.series, self.model = series, model
         start, priors, periods = series.start, model.priors, len(series.response)
         is_known = series.is_known[:start]
-        before, controls = series.response[:start][is_known], series.controls[:start][is_known]
-        self.centre, self.scale = before.mean(), before.std(ddof=1)
-        self._is_used = varies(controls)
-        self._control_scales = controls[:, self._is_used].std(axis=0, ddof=1)
-        controls = (series.controls - controls.mean(axis=0))[:, self._is_used]
-        controls = np.nan_to_num(controls / self._control_scales)
+        is_fitted = np.pad(is_known, (0, periods - start))
+        given = np.column_stack([series.response, series.controls])
+        usual = usual_levels(given, is_fitted, model.cycles)
+        centred = given - usual
+        # A series that only repeats its cycle is still known only to rounding error.
+        scales = np.maximum(
+            centred[is_fitted].std(axis=0, ddof=1), 1e-6 * given[is_fitted].std(axis=0)
+        )
+        self.centre, self.scale = usual[:, 0], float(scales[0])
+        self._is_used = varies(series.controls[is_fitted])
+        self._is_used &= centred[is_fitted, 1:].std(axis=0) > scales[1:] / 2
+        self._control_scales = scales[1:][self._is_used]
+        controls = np.nan_to_num(centred[:, 1:][:, self._is_used] / self._control_scales)
         static = controls[:, :0] if model.is_dynamic else controls
 
         # A local linear trend is a random walk plus an integrated one.
@@ -59,6 +72,8 @@ class Structure:
         if model.has_slope:
             slope = Component((1, -2, 1), ones)
             parts.append(("slope", slope, priors.slope_sd, priors.slope_weight))
+        if model.cycles:
+            parts.append(("spells", Component((1, -SPELL_PERSISTENCE), ones), *SPELL_PRIOR))
         for length in model.drifting_seasons:
             season = Component((1,) * length, ones)
             parts.append((f"season_{length}", season, priors.season_sd, priors.season_weight))
@@ -72,10 +87,10 @@ class Structure:
         self._terms = np.hstack([static, series.holidays, waves])
         fixed_sds = np.append(np.full(series.holidays.shape[1], priors.holiday_sd), multiples**-0.5)
         # Zellner's prior, averaged with its diagonal so that collinear controls do no harm.
-        information = static[:start][is_known].T @ static[:start][is_known] / len(before)
+        information = static[:start][is_known].T @ static[:start][is_known] / is_known.sum()
         slab = priors.slab_weight * (information + np.diag(information.diagonal())) / 2
         inclusion = priors.expected_controls / len(slab) if len(slab) else 1
-        response = np.nan_to_num((series.response[:start] - self.centre) / self.scale)
+        response = np.nan_to_num(centred[:start, 0] / self.scale)
         noise_sd, noise_weight = priors.noise(has_regression=len(slab) > 0)
         self.sampler = Sampler(
             StateSpace(components, is_known),
@@ -120,8 +135,9 @@ class Structure:
         slopes = last[:, -1, last.shape[2] - used :] if self.model.is_dynamic else coefficients
         weights = np.zeros((len(kept), len(self._is_used)))
         weights[:, self._is_used] = slopes[:, :used] * self.scale / self._control_scales
-        fitted = self.centre + self.scale * (fitted + regression[:, :start])
-        return Posterior(variances, weights, fitted, self.centre + self.scale * future)
+        fitted = self.centre[:start] + self.scale * (fitted + regression[:, :start])
+        paths = self.centre[start:] + self.scale * future
+        return Posterior(variances, weights, fitted, paths, self.scale)
 
 
 def placebo_forecasts(

@@ -73,15 +73,20 @@ class Model:
     seasons: tuple[float, ...] = ()
     is_dynamic: bool = False  # whether the controls' coefficients drift
     priors: Priors = field(default_factory=Priors)
+    cycles: tuple[int, ...] = ()  # those of the seasons that are a day or a week of hours
+
+    @property
+    def other_seasons(self) -> list[float]:
+        return [season for season in self.seasons if season not in self.cycles]
 
     @property
     def drifting_seasons(self) -> list[int]:
         """The band is as wide as the longest of these, so longer seasons keep a fixed shape."""
-        return [int(s) for s in self.seasons if s == int(s) and s <= LONGEST_DRIFTING_SEASON]
+        return [int(s) for s in self.other_seasons if s == int(s) and s <= LONGEST_DRIFTING_SEASON]
 
     @property
     def fixed_seasons(self) -> list[float]:
-        return [season for season in self.seasons if season not in self.drifting_seasons]
+        return [season for season in self.other_seasons if season not in self.drifting_seasons]
 
 
 def harmonics(seasons: list[float], periods: int) -> tuple[Array, Array]:
@@ -95,6 +100,21 @@ def harmonics(seasons: list[float], periods: int) -> tuple[Array, Array]:
             columns += waves
             multiples += [multiple] * len(waves)
     return np.hstack(columns), np.array(multiples, dtype=float)
+
+
+def usual_levels(values: Array, is_fitted: NDArray[np.bool_], cycles: tuple[int, ...]) -> Array:
+    """Each column's mean over the fitted periods at the same place in the longest cycle that has any.
+
+    A week has 168 hours of its own shape. As states or terms, they would slow the sampler tenfold.
+    """
+    usual = np.tile(values[is_fitted].mean(axis=0), (len(values), 1))
+    for cycle in sorted(cycles):
+        places = np.arange(len(values)) % cycle
+        sums = np.zeros((cycle, values.shape[1]))
+        np.add.at(sums, places[is_fitted], values[is_fitted])
+        counts = np.bincount(places[is_fitted], minlength=cycle)[places, None]
+        usual = np.where(counts > 0, sums[places] / counts.clip(1), usual)
+    return usual
 
 
 def varies(values: Array) -> NDArray[np.bool_]:

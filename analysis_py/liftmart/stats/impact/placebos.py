@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from liftmart.stats.impact.forecast import Forecast, Forecaster
@@ -48,7 +49,13 @@ class Calibration:
 
 def periods_needed(model: Model) -> int:
     """Before the launch: enough to fit each season once, and then some to hold out."""
-    return max(MIN_FITTED, math.ceil(sum(model.seasons)) + 4) + MIN_HELD_OUT
+    return _periods_fitted(model) + max(MIN_HELD_OUT, max(model.cycles, default=0) // 2)
+
+
+def _periods_fitted(model: Model) -> int:
+    """A cycle's means need two turns of it, or nothing would be left to show the noise."""
+    for_seasons = math.ceil(sum(model.other_seasons)) + 4
+    return max(MIN_FITTED, for_seasons, 2 * max(model.cycles, default=0))
 
 
 def in_time(series: Series, model: Model, forecaster: Forecaster) -> list[Placebo]:
@@ -57,7 +64,7 @@ def in_time(series: Series, model: Model, forecaster: Forecaster) -> list[Placeb
     They last as long as the real launch, unless three of those don't fit.
     """
     known = np.flatnonzero(series.is_known[: series.start])
-    first = max(len(known) // 3, periods_needed(model) - MIN_HELD_OUT)
+    first = max(len(known) // 3, _periods_fitted(model))
     while first < len(known) and not varies(series.response[known[:first]]):
         first += 1
     spare = len(known) - first
@@ -66,9 +73,21 @@ def in_time(series: Series, model: Model, forecaster: Forecaster) -> list[Placeb
         return []
     count = min(MAX_PLACEBOS, spare - length + 1, math.ceil(1.5 * spare / length))
     origins = np.linspace(first, len(known) - length, count).round().astype(int)
+    if model.cycles:
+        origins = _at_the_launchs_hour(origins, (known - series.start) % min(model.cycles) == 0)
     spans = [(int(known[origin]), int(known[origin + length - 1]) + 1) for origin in origins]
     forecasts = forecaster([series.launched(*span) for span in spans])
     return [Placebo(*span, forecast) for span, forecast in zip(spans, forecasts, strict=True)]
+
+
+def _at_the_launchs_hour(
+    origins: NDArray[np.int_], is_that_hour: NDArray[np.bool_]
+) -> NDArray[np.int_]:
+    """The night's small errors say little of an evening's. A short past has to do with any hour."""
+    choices = origins[0] + np.flatnonzero(is_that_hour[origins[0] : origins[-1] + 1])
+    if len(choices) < MIN_PLACEBOS:
+        return origins
+    return choices[np.unique(np.linspace(0, len(choices) - 1, len(origins)).round().astype(int))]
 
 
 def calibrate(placebos: list[Placebo], periods: int, alpha: float) -> Calibration:

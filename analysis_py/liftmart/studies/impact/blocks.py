@@ -2,18 +2,28 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import date
 from statistics import NormalDist
 
 from liftmart.report import wording
-from liftmart.report.charts import Chart, Point, Series, X, chart
+from liftmart.report.charts import Chart, Point, Series, chart
 from liftmart.report.content import Bar, Block, Cell, Table, badge, bar, estimate_cells, tone_of
 from liftmart.report.sections import StudyRows
 from liftmart.report.wording import NONE, level
+from liftmart.studies.impact.geo_blocks import weight_blocks
+from liftmart.studies.impact.wording import METHOD_NAMES, each, time_of
 from liftmart.warehouse import Row
 
-_METHODS = {"bsts": "Forecast (bsts)", "did": "Difference in differences (did)"}
 _SHOWN_BEFORE = 120  # periods, or three times those after the launch if that is more
+_HOURS_SHOWN_BEFORE = 14 * 24
+
+
+def is_geo_test(result: Row) -> bool:
+    return result["method"] not in ("bsts", "did")
+
+
+def baseline_of(result: Row) -> str:
+    """What the response is compared with."""
+    return "counterfactual" if is_geo_test(result) else "forecast"
 
 
 def impact_blocks(study: StudyRows, period: str) -> Iterator[Block]:
@@ -27,23 +37,23 @@ def impact_blocks(study: StudyRows, period: str) -> Iterator[Block]:
         yield Block("The effect over time", charts=charts[1:])
     if first["effect"] is not None:
         yield _estimates(study, period)
-        yield _placebos(study)
+        if is_geo_test(first):
+            yield from weight_blocks(study, period)
+        yield _placebos(study, is_geo_test(first))
     if (controls := _controls(study)).rows:
         text = "How often the forecast uses each control, and how far it moves when that control moves by 1."
         yield Block("The controls", text, controls, is_folded=True)
-
-
-def _time(period: str) -> X:
-    return int(period) if period.lstrip("-").isdigit() else date.fromisoformat(period)
 
 
 def _series_charts(
     study: StudyRows, result: Row, period: str, with_effect: bool
 ) -> Iterator[Chart | None]:
     numbers = study.marts["impact_series"]["period_number"]
-    first = -max(_SHOWN_BEFORE, 3 * int((numbers >= 0).sum()))
+    first = -max(
+        _HOURS_SHOWN_BEFORE if period == "hour" else _SHOWN_BEFORE, 3 * int((numbers >= 0).sum())
+    )
     launch = next(
-        (_time(r["period"]) for r in study.rows("impact_series") if not r["period_number"]), None
+        (time_of(r["period"]) for r in study.rows("impact_series") if not r["period_number"]), None
     )
 
     def drawn(title: str, text: str, since: int, *lines: tuple[str, Series]) -> Chart | None:
@@ -52,7 +62,7 @@ def _series_charts(
         shown = [row for row in rows if row["period_number"] >= since]
         series = [
             style._replace(
-                points=[Point(_time(r["period"]), *(r[c] for c in own.split())) for r in shown]
+                points=[Point(time_of(r["period"]), *(r[c] for c in own.split())) for r in shown]
             )
             for own, style in lines
         ]
@@ -63,18 +73,21 @@ def _series_charts(
             title, text, series, y_rule=None if is_level else 0, x_rule=x_rule, query=query
         )
 
-    response, band = result["response"], f"The band is the {study.interval_name}"
+    subject = result["response"].replace("the mean of ", "mean of ", 1)
+    band = f"The band is the {study.interval_name}"
     actual = "actual", Series([], "Actual", colour="ink")
     if not with_effect:
         yield drawn(
-            f"Actual {response} in each {period}", "The upright line is the launch.", first, actual
+            f"Actual {subject} in each {period}", "The upright line is the launch.", first, actual
         )
         return
+    baseline = baseline_of(result)
+    label = f"{baseline.capitalize()} with no launch"
     yield drawn(
-        f"Actual and forecast {response} in each {period}",
+        f"Actual and {baseline} {subject} in each {period}",
         "The upright line is the launch. After it, the gap between the two lines is the effect.",
         first,
-        ("predicted predicted_low predicted_high", Series([], "Forecast with no launch", "dashed")),
+        ("predicted predicted_low predicted_high", Series([], label, "dashed")),
         actual,
     )
     yield drawn(
@@ -107,8 +120,8 @@ def _estimates(study: StudyRows, period: str) -> Block:
             "In all": Cell(wording.effect(row["cumulative_effect"], False)),
         }
         cells.append(
-            {"Method": Cell(_METHODS[row["method"]]), "Verdict": badge(row["verdict"], tone)}
-            | estimate_cells(f"Effect a {period}", study.interval_name, row, False, tone)
+            {"Method": Cell(METHOD_NAMES[row["method"]]), "Verdict": badge(row["verdict"], tone)}
+            | estimate_cells(f"Effect {each(period)}", study.interval_name, row, False, tone)
             | {
                 h: Cell(c.text, style="void") if tone == "untrusted" else c
                 for h, c in sizes.items()
@@ -116,12 +129,13 @@ def _estimates(study: StudyRows, period: str) -> Block:
         )
     text = ""
     if len(rows) > 1:
-        text = "The first method, bsts, gives the headline. The second is a cross-check with an interval of its own."
-    notes = [f"{_METHODS[row['method']]}: {row['reason']}" for row in rows]
+        text = f"The first method, {rows[0]['method']}, gives the headline. "
+        text += "The second is a cross-check with an interval of its own."
+    notes = [f"{METHOD_NAMES[row['method']]}: {row['reason']}" for row in rows]
     return Block("The estimate", text, Table(cells, query), notes=notes)
 
 
-def _placebos(study: StudyRows) -> Block:
+def _placebos(study: StudyRows, is_geo: bool) -> Block:
     critical, charts = NormalDist().inv_cdf(1 - study.status["alpha"] / 2), []
     for method in study.marts["impact_results"]["method"]:
         columns = "first_period effect model_se is_covered"
@@ -130,11 +144,11 @@ def _placebos(study: StudyRows) -> Block:
         for row in rows:
             effect, reach = row["effect"], critical * row["model_se"]
             points[row["is_covered"]].append(
-                Point(_time(row["first_period"]), effect, effect - reach, effect + reach)
+                Point(time_of(row["first_period"]), effect, effect - reach, effect + reach)
             )
         charts.append(
             chart(
-                f"Placebo launches: {_METHODS[method]}",
+                f"Placebo launches: {METHOD_NAMES[method]}",
                 f"{len(points[False])} of {len(rows)} found an effect that was not there.",
                 [
                     Series(points[True], "Holds 0, as it should", "dots", "muted"),
@@ -148,7 +162,12 @@ def _placebos(study: StudyRows) -> Block:
         "Each method was also tried on placebo launches before the real one, where its own interval should hold 0. "
         "Where those stray further than it allows, the real launch's interval is widened to match."
     )
-    parts = [*_control_placebos(study, critical), _diagnostics(study)]
+    if is_geo:
+        text = (
+            "Each method was also tried on placebo launches: in the same regions on earlier dates, and in the "
+            "controls on the real date. The effects that it found there are its errors, and they set the interval."
+        )
+    parts = [*_control_placebos(study, critical), (_fit if is_geo else _diagnostics)(study)]
     return Block("Would it find an effect where there is none?", text, charts=charts, parts=parts)
 
 
@@ -163,7 +182,7 @@ def _control_placebos(study: StudyRows, critical: float) -> Iterator[Block]:
     )
     cells = [
         {
-            "Control": Cell(row["series"], _METHODS[row["method"]]),
+            "Control": Cell(row["series"], METHOD_NAMES[row["method"]]),
             "Outcome": badge("holds 0", "muted") if row["is_covered"] else badge("misses 0", "bad"),
             "Apparent effect, and its interval": Cell(
                 wording.effect(row["effect"], False), style="range", bar=drawn(row)
@@ -179,7 +198,7 @@ def _control_placebos(study: StudyRows, critical: float) -> Iterator[Block]:
             "A miss means that the method is too sure of itself on that control, or that something else moved it."
         )
         title = f"Placebos on the controls: {n_missed} of {len(rows)} miss 0"
-        yield Block(title, text, Table(cells, query), is_folded=not n_missed)
+        yield Block(title, text, Table(cells, query), is_folded=n_missed <= len(rows) // 10)
 
 
 def _diagnostics(study: StudyRows) -> Block:
@@ -187,7 +206,7 @@ def _diagnostics(study: StudyRows) -> Block:
     rows, query = study.select("impact_results", columns)
     cells = [
         {
-            "Method": Cell(_METHODS[row["method"]]),
+            "Method": Cell(METHOD_NAMES[row["method"]]),
             "Interval before widening": Cell(
                 wording.effect_range(row["model_ci_low"], row["model_ci_high"], False)
             ),
@@ -195,6 +214,20 @@ def _diagnostics(study: StudyRows) -> Block:
             "Typical error on placebos": Cell(level(row["placebo_error"])),
             "R-hat": Cell(NONE if row["r_hat"] is None else f"{row['r_hat']:.2f}"),
             "Pre-trend p-value": Cell(wording.p_value(row["pre_trend_p_value"])),
+        }
+        for row in rows
+    ]
+    return Block("Statistical detail", table=Table(cells, query), is_folded=True)
+
+
+def _fit(study: StudyRows) -> Block:
+    rows, query = study.select("impact_results", "method fit_error placebo_error model_se")
+    cells = [
+        {
+            "Method": Cell(METHOD_NAMES[row["method"]]),
+            "Typical gap before the launch": Cell(level(row["fit_error"])),
+            "Typical error on placebos": Cell(level(row["placebo_error"])),
+            "Standard error": Cell(level(row["model_se"])),
         }
         for row in rows
     ]

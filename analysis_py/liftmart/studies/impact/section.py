@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import timedelta
 
 from liftmart.config import Config
 from liftmart.report import wording
@@ -9,19 +10,25 @@ from liftmart.report.content import Block, Figure, Finding, PlainTable, Summary,
 from liftmart.report.sections import Marts, StudyRows
 from liftmart.report.wording import level
 from liftmart.studies.impact import blocks
+from liftmart.studies.impact.wording import METHOD_NAMES, each, response_of, some_of
 from liftmart.warehouse import Row
 
 LABEL = "impact"
 ID_COLUMN = "study"
 CSV_FILE = "impacts.csv"
-READS = ("impact_results", "impact_series", "impact_placebos", "impact_parameters")
+READS = tuple(
+    f"impact_{name}" for name in ("results", "series", "placebos", "parameters", "weights")
+)
 TERMS = {
     "forecast": "What the series would probably have done with no launch.",
-    "lift": "The effect as a share of the forecast.",
+    "counterfactual": "What the treated regions would probably have done with no launch, judged by the controls.",
+    "lift": "The effect as a share of what was expected with no launch.",
     "control": "A series that the launch did not reach, and that moves with the one that it did.",
     "placebo": "A pretend launch, where nothing happened. A sound method finds no effect there.",
     "bsts": "Bayesian structural time series: a forecast from the series' own past, its seasons and its controls.",
-    "difference in differences": "How much the gap to the controls' average changed at the launch. The marts call it did.",
+    "difference in differences": "How much the gap to the controls' average changed at the launch.",
+    "sdid": "Synthetic difference in differences: it weights the controls that ran parallel to the treated regions.",
+    "synthetic control": "A weighted mean of the controls that matched the treated regions, in level too.",
     "pending": "It is too early for a verdict.",
     "standard error": "The method's own idea of its typical error.",
     "R-hat": "Near 1 where separate runs of the sampler agree.",
@@ -44,7 +51,15 @@ class _Calendar:
 
 
 def design(config: Config, name: str) -> str:
-    response, *controls = config.impacts[name].series
+    study = config.impacts[name]
+    response, controls = response_of(study), study.controls
+    if study.is_geo_test:
+        others = some_of(controls) or f"the other values of {study.by}"
+        return (
+            f"After the launch, {response} is compared with a weighted mean of {others}, chosen to move with it beforehand. "
+            "That assumes that the launch left those controls alone, and that nothing else changed the treated "
+            "regions at the same time."
+        )
     sources = f" and from the controls {wording.listed(controls)}" if controls else ""
     left_alone = "the launch left the controls alone, and that " if controls else ""
     return (
@@ -58,20 +73,27 @@ def summary(study: StudyRows) -> Summary:
         return Summary([])
     first, calendar = results[0], _calendar(study)
     warnings = [
-        ("warn", f"The second method, difference in differences, is untrusted. {row['reason']}")
+        (
+            "warn",
+            f"The second method, {METHOD_NAMES[row['method']].lower().split(' (')[0]}, is untrusted. {row['reason']}",
+        )
         for row in results[1:]
         if row["verdict"] == "untrusted" and first["verdict"] != "untrusted"
     ]
-    caption = f"The mean of {first['response']} in each {calendar.period} since the launch, with {study.interval_name}s"
+    if first.get("warning") and first["verdict"] != "untrusted":
+        warnings.insert(0, ("warn", first["warning"]))
+    series = first["response"].removeprefix("the mean of ")
+    caption = f"The mean of {series} in each {calendar.period} since the launch, with {study.interval_name}s"
     table = PlainTable(
         caption, list(map(_cells, results)), [first["note"]] if first["note"] else []
     )
     used = f"{wording.counted(first['n_before'], calendar.period)} before the launch, and {first['n_after']:,} from it on"
+    n_controls = f"{first['n_controls']:,}" if blocks.is_geo_test(first) else None
     return Summary(
         [_finding(study, first, calendar)],
         [table],
         warnings,
-        facts={"Launch": calendar.launch, "Data": used},
+        facts={"Launch": calendar.launch, "Data": used, "Controls": n_controls},
         began=calendar.launch if study.marts["impact_series"]["period_date"].count() else None,
     )
 
@@ -87,11 +109,14 @@ def exported(marts: Marts) -> Marts:
 def _calendar(study: StudyRows) -> _Calendar:
     series = study.marts["impact_series"]
     days = series["period_date"].diff().dt.total_days().min()
+    name = next((period for period, lengths in _PERIODS.items() if days in lengths), "period")
+    if "period_time" in series and series["period_time"].count():
+        name = "hour" if series["period_time"].diff().min() == timedelta(hours=1) else "period"
     after = series.filter(series["period_number"] >= 0)
     counted = after.drop_nulls("effect")["period"]
     prefix = "" if series["period_date"].count() else "period "
     return _Calendar(
-        next((period for period, lengths in _PERIODS.items() if days in lengths), "period"),
+        name,
         prefix + after["period"][0] if after.height else None,
         prefix + counted[-1] if len(counted) else None,
     )
@@ -108,7 +133,7 @@ def _finding(study: StudyRows, row: Row, calendar: _Calendar) -> Finding:
         return Finding(word, tone, headline, row["reason"])
 
     unit = f" {row['unit']}" if row.get("unit") else ""
-    rate, change = f"{unit} a {calendar.period}", "raised" if row["effect"] > 0 else "lowered"
+    rate, change = f"{unit} {each(calendar.period)}", "raised" if row["effect"] > 0 else "lowered"
     headline = f"The launch {change} {response} by about {level(abs(row['effect']))}{rate}."
     if verdict == "inconclusive":
         headline = f"The launch shows no clear effect on {response}."
@@ -116,8 +141,9 @@ def _finding(study: StudyRows, row: Row, calendar: _Calendar) -> Finding:
     lift = "" if row["lift"] is None else f", a lift of {wording.lift(row['lift'])}"
     text = (
         f"From {calendar.launch} to {calendar.last}, {response} averaged {level(row['actual_mean'])}{rate}, against a "
-        f"forecast of {level(row['predicted_mean'])}. That is {wording.number(row['effect'])} a {calendar.period} "
-        f"({bounds}){lift}, and {wording.number(row['cumulative_effect'])}{unit} in all. {row['reason']}"
+        f"{blocks.baseline_of(row)} of {level(row['predicted_mean'])}. "
+        f"That is {wording.number(row['effect'])} {each(calendar.period)} ({bounds}){lift}, "
+        f"and {wording.number(row['cumulative_effect'])}{unit} in all. {row['reason']}"
     )
     drawn = bar(row["effect"], row["ci_low"], row["ci_high"], tone)
     label = f"Effect on {response}{', in' if unit else ','}{rate}"

@@ -37,22 +37,30 @@ def check_limits(place: str, study: Impact, inputs: Inputs, model: Model, alpha:
         )
 
 
+def nothing_after(study: Impact, inputs: Inputs) -> tuple[str, str] | None:
+    """The verdict and its reason, if no treated period counts."""
+    if not np.isnan(inputs.series.after).all():
+        return None
+    if inputs.is_running:
+        return "pending", f"No period from {study.starts} on is complete yet."
+    return "insufficient_data", (
+        "No period after the launch is known to be whole, in the response and every control. "
+        "If the only one is whole, give the next as ends."
+    )
+
+
 def obstacle(study: Impact, inputs: Inputs, model: Model) -> tuple[str, str] | None:
     """The verdict and its reason, if nothing can be estimated."""
     series, name = inputs.series, response_of(study)
     before = series.response[: series.start][series.is_known[: series.start]]
-    if np.isnan(series.after).all():
-        if inputs.is_running:
-            return "pending", f"No period from {study.starts} on is complete yet."
-        return "insufficient_data", (
-            "No period after the launch is known to be whole, in the response and every control. "
-            "If the only one is whole, give the next as ends."
-        )
+    if stopped := nothing_after(study, inputs):
+        return stopped
     if len(before) < (needed := periods_needed(model)):
         seasons = " with these seasons" if needed > periods_needed(Model()) else ""
+        weekly = " If the week has no pattern, state seasons: [24]." if model.cycles[1:] else ""
         return "insufficient_data", (
             f"The pre-period is too short: {name} has {len(before):,} usable periods before "
-            f"{study.starts}, and a fit and its placebos need {needed:,}{seasons}."
+            f"{study.starts}, and a fit and its placebos need {needed:,}{seasons}.{weekly}"
         )
     if not varies(before):
         return "insufficient_data", (
@@ -72,11 +80,6 @@ def judge(
         doubt = (
             f"{response_of(study)} is constant for so long that no placebos can check the interval."
         )
-    if doubt:
-        return "untrusted", doubt
-    if inputs.is_running:
-        return "pending", f"The planned look is on {study.ends}, once every period is in."
-
     reason = f"The interval holds up on {earlier} placebo launches."
     if not math.isclose(estimate.widening, 1, abs_tol=0.05):
         reason = f"The interval is {estimate.widening:.1f} times the method's own, to match {earlier} placebo launches."
@@ -87,7 +90,18 @@ def judge(
             f" It also allows for {', '.join(moved)}, which broke from the other controls at the "
             "launch. Remove any control that the launch reached."
         )
-    if published.p_value >= alpha:
+    effect = estimate.forecast.effect
+    return conclude(study, inputs, effect, published.p_value < alpha, doubt, reason)
+
+
+def conclude(
+    study: Impact, inputs: Inputs, effect: float, is_clear: bool, doubt: str | None, reason: str
+) -> tuple[str, str]:
+    if doubt:
+        return "untrusted", doubt
+    if inputs.is_running:
+        return "pending", f"The planned look is on {study.ends}, once every period is in."
+    if not is_clear:
         return "inconclusive", reason
-    is_better = (estimate.forecast.effect > 0) == (study.better == "higher")
+    is_better = (effect > 0) == (study.better == "higher")
     return "better" if is_better else "worse", reason

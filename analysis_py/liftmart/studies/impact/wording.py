@@ -1,4 +1,6 @@
-"""Periods and series as notes and messages give them."""
+"""Periods, series and methods as notes, messages and charts give them."""
+
+from datetime import datetime
 
 import numpy as np
 
@@ -6,6 +8,12 @@ from liftmart.config.impacts import Impact
 from liftmart.config.periods import is_date
 from liftmart.report.wording import listed
 
+METHOD_NAMES = {
+    "bsts": "Forecast (bsts)",
+    "did": "Difference in differences (did)",
+    "sdid": "Synthetic difference in differences (sdid)",
+    "synthetic_control": "Synthetic control",
+}
 _LISTED = 5
 
 
@@ -13,6 +21,14 @@ def spelt(study: Impact, time: int) -> str:
     if study.is_hourly:
         return f"{np.datetime64(int(time), 'h')}:00".replace("T", " ")
     return str(np.datetime64(int(time), "D") if is_date(study.starts) else time)
+
+
+def time_of(period: str) -> int | datetime:
+    return datetime.fromisoformat(period) if is_date(period) else int(period)
+
+
+def each(period: str) -> str:
+    return "an hour" if period == "hour" else f"a {period}"
 
 
 def some_of(names: list[str]) -> str:
