@@ -38,9 +38,8 @@ def simulated(rng: np.random.Generator, hours: int) -> Array:
 
 def rentals(path: str) -> Array:
     """Registered and casual riders. An hour with no row is unknown."""
-    rows = pl.read_csv(path, try_parse_dates=True)
-    days = (rows["dteday"] - rows["dteday"][0]).dt.total_days()
-    hours = (24 * days + rows["hr"]).to_numpy()
+    rows = pl.read_csv(path)
+    hours = (24 * rows["dteday"].rle_id() + rows["hr"]).to_numpy()  # every day has rows
     table = np.full((hours[-1] + 1, 2), np.nan)
     table[hours] = rows["registered", "casual"].to_numpy()
     return table

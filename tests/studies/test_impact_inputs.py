@@ -8,10 +8,13 @@ from pydantic import ValidationError
 from liftmart import InputError
 from liftmart.config.impacts import Impact
 from liftmart.config.periods import time_number
+from liftmart.studies.impact.geo_rows import geo_rows
 from liftmart.studies.impact.inputs import lay_out
+from liftmart.studies.impact.regions import balance, overlaps, summaries
 from liftmart.studies.impact.rows import impact_rows
 
 SETTINGS = {"data": {"path": "f.csv"}, "time": "day", "response": "y", "starts": "2026-02-10"}
+NAMES = "yabcdefghijklmnopqrstuvwxz"
 FIRST = time_number("2026-01-01")
 NOISE = np.random.default_rng(0).normal(10, 1, (3, 50))
 
@@ -19,11 +22,12 @@ NOISE = np.random.default_rng(0).normal(10, 1, (3, 50))
 def laid_out(*series, step=1, today=1000, **settings):
     study = Impact(
         **SETTINGS
-        | {"controls": list("abc"[: len(series) - 1]), "draws": 400, "chains": 2}
+        | {"controls": list(NAMES[1 : len(series)])}
+        | ({} if "method" in settings else {"draws": 400, "chains": 2})
         | settings
     )
     rows = [
-        ("yabc"[i], FIRST + step * t, value)
+        (NAMES[i], FIRST + step * t, value)
         for i, values in enumerate(series)
         for t, value in enumerate(values)
     ]
@@ -214,6 +218,11 @@ def test_a_model_past_the_limit_on_work_is_refused():
         ({"by": "region"}, "value is required"),
         ({"every": "week"}, "every does not apply"),
         ({"controls": ["Y"]}, "listed twice"),
+        ({"response": ["a", "b"], "controls": ["b"]}, "listed twice"),
+        ({"method": "sdid"}, "sdid needs controls"),
+        ({"method": "sdid", "controls": ["a"], "trend": "linear"}, "trend applies only to bsts"),
+        ({"starts": "2026-02-10 14:30"}, "not on the hour"),
+        ({"every": "hour", "seasons": [7]}, "a week of hours is 168"),
         ({"ends": "2026-02-10"}, "in that order"),
         ({"ends": "90"}, "both be dates"),
         ({"starts": "soon"}, "not a date or a whole number"),
@@ -225,3 +234,72 @@ def test_a_model_past_the_limit_on_work_is_refused():
 def test_settings_that_clash_are_refused(settings, cause):
     with pytest.raises(ValidationError, match=cause):
         Impact(**SETTINGS | settings)
+
+
+def geo_results(*series, **settings):
+    return geo_rows(*laid_out(*series, method="sdid", **settings), 0.05)["impact_results"]
+
+
+def regions(count=12):
+    rng = np.random.default_rng(1)
+    return rng.normal(0, 1, (count, 50)) + rng.normal(100, 5, 50)
+
+
+def test_a_geo_test_drops_a_period_that_many_regions_lack_and_a_region_that_lacks_many():
+    panel = regions()
+    panel[1:9, 20] = panel[1, 44:] = panel[2, :15] = panel[3, 7] = np.nan
+    _, inputs = laid_out(*panel, method="sdid")
+    assert inputs.controls == list("cdefghijk")
+    assert list(np.flatnonzero(~inputs.series.is_known)) == [7, 20]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_balanced_panel_has_no_holes_and_most_of_its_cells(seed):
+    holes = np.random.default_rng(seed).random((200, 60)) < 0.002
+    periods, kept = balance(holes, np.arange(200) >= 180)
+    assert not holes[periods][:, kept].any()
+    assert periods.mean() * kept.mean() > 0.8
+
+
+def test_a_mean_of_the_regions_is_no_control_whatever_its_name():
+    panel = regions()
+    amounts = np.vstack([panel, panel.mean(axis=0).round(2)]).T
+    assert summaries(amounts, ["Allentown", "Totalan", *"cdefghijkl", "US"]) == [12]
+
+
+def test_no_control_holds_a_treated_region_or_is_held_by_one():
+    panel = regions()
+    treated, west = panel[0] + panel[1], panel[:4].sum(axis=0)
+    found = overlaps(np.vstack([treated, west, panel]).T, list(NAMES[:14]), 1)
+    assert {i: reason.split()[2] for i, reason in found.items()} == {1: "a", 2: "part", 3: "part"}
+
+
+def test_a_control_that_falls_at_the_launch_gives_no_false_win():
+    panel = regions(26)
+    panel[0] = (panel[0] + 3 * (panel[1] + 5 * NOISE[0] - 50)) / 4
+    panel[1] += 5 * NOISE[0] - 50
+    assert geo_results(*panel)[0]["verdict"] == "inconclusive"
+    panel[1, 40:] -= 30
+    for row in geo_results(*panel):
+        assert row["verdict"] == "untrusted" and row["reason"].startswith("a broke")
+
+
+def test_a_geo_test_names_its_weaknesses():
+    panel = regions()
+    assert geo_results(*panel)[0]["warning"] is None
+    assert "fit before the launch is poor" in geo_results(90 + NOISE[0], *panel[1:])[0]["warning"]
+    assert (
+        "a has 100% of the weight"
+        in geo_results(panel[1] + 9, panel[1] + 8, *panel[2:])[1]["warning"]
+    )
+    for row in geo_results(*panel[:3]):
+        assert (row["verdict"], row["effect"]) == ("insufficient_data", None)
+
+
+def test_a_treated_region_that_closes_is_named():
+    panel = regions()
+    panel[1, 45:] = np.nan
+    _, inputs = laid_out(*panel, method="sdid", response=["y", "a"], controls=list("bcdefghijk"))
+    assert inputs.notes == [
+        f"a is unknown in 5 periods ({', '.join(f'2026-02-{d}' for d in range(15, 20))})."
+    ]

@@ -179,10 +179,13 @@ def _label(value: float, unit: Unit, is_shortened: bool) -> str:
 
 def _date_ticks(axis: _Axis) -> list[tuple[X, str]]:
     days = axis.high - axis.low
-    if days < 2:
-        places, pattern = [axis.low + days * third / 3 for third in range(4)], "%H:%M"
+    if days < 3:
+        step = next(hours for hours in (1, 2, 3, 6, 12, 24) if 24 * days < 4 * hours)
+        first, last = 24 * axis.low / step - 1e-6, 24 * axis.high / step + 1e-6
+        places = [n * step / 24 for n in range(math.ceil(first), math.floor(last) + 1)]
+        pattern = "%d %b %H:%M" if days > 1 else "%H:%M"
     else:
         whole = range(math.ceil(axis.low), math.floor(axis.high) + 1)
         places = list(whole[:: max((len(whole) - 1) // 3, 1)])
         pattern = "%Y" if days > 1500 else "%b %Y" if days > 300 else "%d %b"
-    return [(at, (_EPOCH + timedelta(days=at)).strftime(pattern)) for at in places]
+    return [(at, (_EPOCH + timedelta(minutes=round(1440 * at))).strftime(pattern)) for at in places]

@@ -91,7 +91,7 @@ class Structure:
         slab = priors.slab_weight * (information + np.diag(information.diagonal())) / 2
         inclusion = priors.expected_controls / len(slab) if len(slab) else 1
         response = np.nan_to_num(centred[:start, 0] / self.scale)
-        noise_sd, noise_weight = priors.noise(has_regression=len(slab) > 0)
+        noise_sd, noise_weight = priors.noise(has_other_part=len(slab) > 0 or bool(model.cycles))
         self.sampler = Sampler(
             StateSpace(components, is_known),
             SpikeAndSlab(slab, inclusion, fixed_sds),

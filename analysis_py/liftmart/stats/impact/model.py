@@ -57,12 +57,12 @@ class Priors:
     holiday_sd: float = 1
     expected_controls: float = 3
     slab_weight: float = 0.01
-    # The noise. Unset, they are 0.8 and 50 with static controls, and vague without.
+    # The noise. Unset, they are 0.8 and 50 with static controls or among hours, and otherwise vague.
     expected_r2: float | None = None
     noise_weight: float | None = None
 
-    def noise(self, has_regression: bool) -> tuple[float, float]:
-        r2, weight = (0.8, 50) if has_regression else (0, 0.01)
+    def noise(self, has_other_part: bool) -> tuple[float, float]:
+        r2, weight = (0.8, 50) if has_other_part else (0, 0.01)
         r2 = r2 if self.expected_r2 is None else self.expected_r2
         return (1 - r2) ** 0.5, self.noise_weight or weight
 

@@ -167,11 +167,11 @@ def _placebos(study: StudyRows, is_geo: bool) -> Block:
             "Each method was also tried on placebo launches: in the same regions on earlier dates, and in the "
             "controls on the real date. The effects that it found there are its errors, and they set the interval."
         )
-    parts = [*_control_placebos(study, critical), (_fit if is_geo else _diagnostics)(study)]
+    parts = [*_control_placebos(study, critical, is_geo), (_fit if is_geo else _diagnostics)(study)]
     return Block("Would it find an effect where there is none?", text, charts=charts, parts=parts)
 
 
-def _control_placebos(study: StudyRows, critical: float) -> Iterator[Block]:
+def _control_placebos(study: StudyRows, critical: float, is_geo: bool) -> Iterator[Block]:
     def drawn(row: Row) -> Bar | None:
         """Controls have units of their own, so each is drawn in its standard errors."""
         z = row["effect"] / row["model_se"] if row["model_se"] else 0
@@ -198,7 +198,7 @@ def _control_placebos(study: StudyRows, critical: float) -> Iterator[Block]:
             "A miss means that the method is too sure of itself on that control, or that something else moved it."
         )
         title = f"Placebos on the controls: {n_missed} of {len(rows)} miss 0"
-        yield Block(title, text, Table(cells, query), is_folded=n_missed <= len(rows) // 10)
+        yield Block(title, text, Table(cells, query), is_folded=is_geo or not n_missed)
 
 
 def _diagnostics(study: StudyRows) -> Block:

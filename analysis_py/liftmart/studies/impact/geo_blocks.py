@@ -8,7 +8,7 @@ from liftmart.report.content import Bar, Block, Cell, Table
 from liftmart.report.sections import StudyRows
 from liftmart.studies.impact.wording import METHOD_NAMES, time_of
 
-_SHOWN = 15  # regions
+_SHOWN = 12  # regions
 
 
 def weight_blocks(study: StudyRows, period: str) -> Iterator[Block]:
@@ -44,7 +44,8 @@ def _regions(study: StudyRows, method: str) -> tuple[str, Table]:
     cells = [
         {
             "Control": Cell(row["name"]),
-            "Weight": Cell(f"{(w := row['weight']):.1%}", style="range", bar=Bar(w, 0, w, "plain")),
+            "Weight": Cell(f"{(weight := row['weight']):.1%}"),
+            "To scale": Cell("", style="range", bar=Bar(weight, 0, weight, "plain")),
         }
         for row in rows
     ]

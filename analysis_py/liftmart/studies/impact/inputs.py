@@ -118,7 +118,7 @@ def lay_out(place: str, study: Impact, values: pl.DataFrame, zone: tzinfo = UTC)
     )
     if study.is_geo_test:
         names = list(laid.totals)[len(study.treated) :]
-        series, controls, holes = usable_regions(study, whole, names, periods[kept])
+        series, controls, holes = usable_regions(study, whole, treated[kept], names, periods[kept])
     else:
         series, controls, holes = _without_holes(study, whole, periods[kept])
     notes = [*laid.notes, *_notes_on_series(study, laid, kept), *holes]

@@ -1,4 +1,7 @@
-"""Which regions and periods make up a geo test's panel, in which no value may be missing."""
+"""Which regions and periods make up a geo test's panel, in which no value may be missing.
+
+`amounts` has a row for each period and a column for each region. NaN stands for unknown.
+"""
 
 import re
 from collections import defaultdict
@@ -17,14 +20,19 @@ _SUMMARY = re.compile(
 )
 _NEARLY = 0.95
 _MIN_PARTS = 3
+_SPARE_PERIODS = 10  # beyond the regions in a fit, so that no exact fit is chance
 
 
 def usable_regions(
-    study: Impact, series: Series, names: list[str], periods: list[str]
+    study: Impact, series: Series, treated: Array, names: list[str], periods: list[str]
 ) -> tuple[Series, list[str], list[str]]:
     """The series with only its usable controls, their names, and notes on the rest."""
     controls = while_open(series.controls)
-    reasons = _unfit(study, series, names) if study.finds_controls else {}
+    reasons = {}
+    if study.finds_controls:
+        amounts, count = np.hstack([treated, series.controls])[series.is_known], len(study.treated)
+        found = overlaps(amounts, study.treated + names, count)
+        reasons = {i - count: reason for i, reason in found.items()}
     for i, control in enumerate(controls[: series.start].T):
         known = control[series.is_known[: series.start] & ~np.isnan(control)]
         if (len(known) > 1 and not varies(known)) or not np.nan_to_num(series.controls[:, i]).any():
@@ -83,42 +91,52 @@ def balance(holes: Mask, is_after: Mask) -> tuple[Mask, Mask]:
     return periods, regions
 
 
+def overlaps(amounts: Array, names: list[str], n_treated: int) -> dict[int, str]:
+    """The columns that may hold a treated region's own rows, each with why. The treated come first."""
+    treated = range(n_treated)
+    sums = exact_sums(amounts)
+    spellings = {"".join(_words(names[i])) for i in treated} - {""}
+    found = {
+        "looking like a total or an average of regions": summaries(amounts, names),
+        "being a part of a treated region": [part for i in treated for part in sums.get(i, [])],
+        "being spelt nearly as a treated region is": [
+            i for i, name in enumerate(names) if "".join(_words(name)) in spellings
+        ],
+    }
+    return {i: reason for reason, columns in found.items() for i in columns if i not in treated}
+
+
 def summaries(amounts: Array, names: list[str]) -> list[int]:
-    """The columns that seem to sum up the others, by their name, their size, or being the others' mean."""
+    """The columns that seem to sum up others, by their name, their size or their numbers."""
     named = [i for i, name in enumerate(names) if _SUMMARY.fullmatch(" ".join(_words(name)))]
+    named = sorted({*named, *exact_sums(amounts)})
     rest = [i for i in range(len(names)) if i not in named]
     if len(rest) <= _MIN_PARTS:
         return named
     is_known, own = ~np.isnan(amounts[:, rest]), np.nan_to_num(amounts[:, rest])
     others = (own.sum(axis=1, keepdims=True) - own) * is_known
-    is_total = (np.abs(own).sum(axis=0) >= _NEARLY * np.abs(others).sum(axis=0)) & own.any(axis=0)
-    is_total &= (own >= 0).all() | _follow(own, others, is_known)
+    is_total = (own.sum(axis=0) > _NEARLY * others.sum(axis=0)) & (own.sum(axis=0) >= 0).all()
     means = others / np.maximum(is_known.sum(axis=1, keepdims=True) - 1, 1)
-    is_mean = _follow(own, means, is_known)
+    steps = np.nansum(np.abs(np.diff(amounts[:, rest], axis=0)), axis=0)
+    is_mean = np.abs(own - means).sum(axis=0) < 0.01 * steps
     # If many match the mean, the regions are copies of one another.
-    is_summary = is_total | is_mean & (is_mean.sum() == 1)
-    return named + [rest[i] for i in np.flatnonzero(is_summary)]
+    return named + [rest[i] for i in np.flatnonzero(is_total | is_mean & (is_mean.sum() == 1))]
 
 
-def _follow(amounts: Array, targets: Array, is_known: Mask) -> Mask:
-    """By column: whether it is its target, but for rounding."""
-    steps = np.abs(np.diff(amounts, axis=0)) * is_known[1:] * is_known[:-1]
-    return np.asarray(np.abs(amounts - targets).sum(axis=0) < 0.01 * steps.sum(axis=0))
-
-
-def _unfit(study: Impact, series: Series, names: list[str]) -> dict[int, str]:
-    """Among controls that nobody chose, those that may hold a treated region's own rows."""
-    # Only the treated regions' sum and their number matter here.
-    treated = np.tile(series.response[:, None], len(study.treated))
-    amounts = np.hstack([series.controls, treated])[series.is_known]
-    found = summaries(amounts, names + [""] * len(study.treated))
-    reasons = {i: "looking like a total or an average of regions" for i in found if i < len(names)}
-    spellings = {"".join(_words(name)) for name in study.treated} - {""}
-    return reasons | {
-        i: "being spelt nearly as a treated region is"
-        for i, name in enumerate(names)
-        if "".join(_words(name)) in spellings
-    }
+def exact_sums(amounts: Array) -> dict[int, list[int]]:
+    """The columns that are sums of smaller ones, such as a state among its cities, with those parts."""
+    own = np.nan_to_num(amounts)
+    order = np.argsort(np.abs(own).sum(axis=0), kind="stable")[: max(len(own) - _SPARE_PERIODS, 0)]
+    own = own[:, order]
+    # What the columns before each one leave unexplained.
+    left = np.abs(np.linalg.qr(own, mode="r").diagonal())
+    found = {}
+    for at in np.flatnonzero(left < 1e-3 * np.linalg.norm(np.diff(own, axis=0), axis=0)):
+        parts = [i for i in range(at) if order[i] not in found]
+        shares = np.linalg.lstsq(own[:, parts], own[:, at])[0]
+        if np.allclose(shares, is_part := shares > 0.5, atol=0.05):
+            found[int(order[at])] = order[parts][is_part].tolist()
+    return found
 
 
 def _words(name: str) -> list[str]:
