@@ -1,11 +1,13 @@
 {# The metrics and attributes in experiment_profiles depend on the var, so no YAML can describe them. #}
 {% macro profile_descriptions(profiles) %}
-    {% set descriptions, metrics = {}, liftmart.setting('metrics', {}) %}
+    {% set descriptions, metrics = {'switchback_place': 'The place of this period of a switchback. NULL in other experiments.'}, liftmart.setting('metrics', {}) %}
     {% for column in liftmart.metric_columns() %}
         {% set text %}
             {{ liftmart.definition_of(column, metrics[column.metric]) | trim }}
             {{- ', as 1 if at least ' ~ column.at_least ~ ' and else 0' if column.at_least is not none }}
             {{- ', capped at the ' ~ column.cap ~ ' quantile of the sizes of non-zero values' if column.cap }}.
+            {{ (' NULL in a switchback.' if column.is_past else ' In a switchback, the window is the period less the washout.')
+                if column.readings and liftmart.has_switchbacks() }}
             NULL where unknown{{ ', and in experiments that do not use it' if not column.is_attribute }}.
         {% endset %}
         {% do descriptions.update({column.name | lower: text.split() | join(' ')}) %}

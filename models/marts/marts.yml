@@ -7,7 +7,7 @@ models:
       It is also NULL in an experiment that does not use it.
     columns:
       - &experiment_id {name: experiment_id, description: The experiment's name in the config.}
-      - {name: profile_id, description: "The profile's id as text, or its row in a ledger that has no ids."}
+      - {name: profile_id, description: "The profile's id as text, or its row in a ledger that has no ids. In a switchback, a place and its period's start in UTC."}
       - &variant {name: variant, description: The variant that was assigned.}
       - {name: assigned_at, description: "The first assignment, in UTC."}
       - {name: triggered_at, description: When it first reached the trigger. NULL in an experiment that has none.}

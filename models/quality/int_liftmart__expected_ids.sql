@@ -60,8 +60,9 @@ assigned as (
         {{ liftmart.source_id('assignments') }} as profile_id
     from {{ ref('int_liftmart__assignments') }} as assignments
     inner join sources using (experiment_id)
+    -- A switchback's places need not be among the people in `profiles`.
     where
-        (source_name in ('profiles', 'identities') and variant is not null)
+        (source_name in ('profiles', 'identities') and variant is not null and {{ liftmart.place_of('assignments') }} is null)
         or (liftmart_status = 'analysed' and assigned_at between known_from and known_until)
 )
 

@@ -14,7 +14,7 @@ sources:
           - &metric {name: metric, data_type: text, description: The metric's name in the config.}
           - &variant {name: variant, data_type: text, description: The variant that is compared with the control.}
           - &role {name: role, data_type: text, description: "primary, secondary or guardrail."}
-          - &method {name: method, data_type: text, description: "welch, student, stratified, cluster, cuped, regression, quantile, diluted or complier."}
+          - &method {name: method, data_type: text, description: "welch, student, stratified, cluster, cuped, regression, quantile, switchback, diluted or complier."}
           - &n_control {name: n_control, data_type: bigint, description: Control profiles whose outcome is known.}
           - &n_treatment {name: n_treatment, data_type: bigint, description: The variant's profiles whose outcome is known.}
           - &n_units {name: n_units, data_type: bigint, description: "The randomised units in both arms: profiles, or clusters."}
@@ -457,6 +457,7 @@ sources:
           - {name: description, data_type: text, description: What it changes.}
           - {name: tags, data_type: text, description: "Its tags, joined by a comma and a space."}
           - {name: control, data_type: text, description: The variant that the others are compared with.}
+          - {name: randomised_unit, data_type: text, description: "profile, cluster, or period for a switchback."}
           - {name: starts_at, data_type: timestamp, description: "Its starts or its first phase, in UTC."}
           - {name: ends_at, data_type: timestamp, description: "Its ends, in UTC."}
           - {name: stopped_at, data_type: timestamp, description: "Its stopped, in UTC."}

@@ -27,7 +27,9 @@ def test_the_effect_and_its_error_are_those_of_statsmodels():
     rng = np.random.default_rng(1)
     schedule, hours = rng.integers(2, size=(3, 8 * 168)), np.arange(8 * 168) % 168
     own_weeks = rng.normal(0, 5, (3, 168))[:, hours]
-    periods = simulated.as_periods(schedule, hours, own_weeks + schedule + rng.normal(size=schedule.shape))
+    periods = simulated.as_periods(
+        schedule, hours, own_weeks + schedule + rng.normal(size=schedule.shape)
+    )
     fit, rows = switchback.compare(periods, 0, 1), frame_of(periods)
     assert fit.adjusted_for == "each place's hours of the week"
 
@@ -76,7 +78,9 @@ def test_a_ratio_with_a_constant_denominator_is_the_mean_over_it():
 def test_places_that_never_switch_and_outcomes_that_never_vary_give_no_error_bar():
     periods = market(4, n_days=3)
     assert np.isnan(switchback.compare(replace(periods, arm=periods.place % 2), 0, 1).comparison.se)
-    assert np.isnan(switchback.compare(replace(periods, terms=0 * periods.terms), 0, 1).comparison.se)
+    assert np.isnan(
+        switchback.compare(replace(periods, terms=0 * periods.terms), 0, 1).comparison.se
+    )
     assert np.isnan(switchback.compare(periods.only(slice(0)), 0, 1).comparison.se)
 
 
@@ -86,7 +90,9 @@ def test_intervals_cover_even_where_places_switch_together():
     for scheduler in simulated.SCHEDULERS * 100:
         periods, effect, _ = simulated.simulate(simulated.Market(n_days=7), scheduler, rng)
         found = switchback.compare(periods, 0, 1).comparison
-        covered.append(abs(found.effect - effect) < inference.critical_value(found.df, 0.05) * found.se)
+        covered.append(
+            abs(found.effect - effect) < inference.critical_value(found.df, 0.05) * found.se
+        )
     assert 0.92 < np.mean(covered) < 0.98
 
 
@@ -98,7 +104,9 @@ def test_carry_over_is_found_past_the_washout_and_not_within_it():
     assert some.effect / own.effect == pytest.approx(2 / 3, abs=0.15)
 
 
-@pytest.mark.parametrize("tickets", [TICKETS, np.array([0, 0, 0, 0, 1, 1]), np.repeat([0, 1, 2], 2)])
+@pytest.mark.parametrize(
+    "tickets", [TICKETS, np.array([0, 0, 0, 0, 1, 1]), np.repeat([0, 1, 2], 2)]
+)
 @pytest.mark.parametrize(("n_days", "cycle"), [(6, 24), (42, 168)])
 def test_a_drawn_schedule_is_balanced_in_each_block_and_hour(tickets, n_days, cycle):
     drawn = schedules.draw(tickets, 24 * n_days, [24, 168], np.random.default_rng(7))

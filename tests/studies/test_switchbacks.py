@@ -65,7 +65,9 @@ def write(project):
     columns = ["experiment_id", "profile_id", "variant", "assigned_at"]
     pl.DataFrame(ledger, columns, orient="row").write_csv(project.folder / "ledger.csv")
     pl.concat(rides).write_parquet(project.folder / "rides.parquet")
-    project.write("places.csv", "profile_id,region\nRome,mid\nL'Aquila,mid\nMilan,north\nTurin,north\n")
+    project.write(
+        "places.csv", "profile_id,region\nRome,mid\nL'Aquila,mid\nMilan,north\nTurin,north\n"
+    )
     return project.configure(CONFIG)
 
 
@@ -80,7 +82,9 @@ def result(run, experiment, metric):
 
 
 def check(run, experiment, name, subject="ledger"):
-    return run.checks.filter(experiment_id=experiment, check_name=name, subject=subject).row(0, named=True)
+    return run.checks.filter(experiment_id=experiment, check_name=name, subject=subject).row(
+        0, named=True
+    )
 
 
 def test_each_period_counts_its_places_events_after_the_washout(built):
@@ -102,7 +106,8 @@ def test_an_ordinary_experiment_keeps_its_own_windows_and_pasts(built):
     assert project.rows(f"""
         select count(*), count(switchback_place), count_if(abs(fares - after) + abs(pre_fares - before) < 1e-6)
         from experiment_profiles as own, lateral (
-            select sum(fare) filter (occurred_at >= assigned_at) as after, sum(fare) filter (occurred_at < assigned_at) as before
+            select sum(fare) filter (occurred_at >= assigned_at) as after,
+                sum(fare) filter (occurred_at < assigned_at) as before
             from '{project.folder}/rides.parquet' as log
             where log.profile_id = own.profile_id
                 and occurred_at >= assigned_at - interval 7 day and occurred_at < assigned_at + interval 7 day
@@ -157,7 +162,9 @@ def test_strict_alternation_and_a_wrong_period_give_no_verdict(built):
     _, run = built
     assert "alternate" in check(run, "alternating", "schedule")["message"]
     assert "shorten period" in check(run, "too_long", "variant_conflicts")["message"]
-    assert {result(run, name, "rides")["verdict"] for name in ("alternating", "too_long")} == {"untrusted"}
+    assert {result(run, name, "rides")["verdict"] for name in ("alternating", "too_long")} == {
+        "untrusted"
+    }
 
 
 def test_places_may_switch_together(built):
@@ -171,8 +178,10 @@ def test_places_may_switch_together(built):
 def test_the_report_speaks_of_periods(built):
     _, run = built
     page = run.report.read_text("utf-8")
-    assert "The switchback" in page and "For each period of a place, the number of its events" in page
-    assert "in the 40 minutes after its washout" in page
+    assert (
+        "The switchback" in page and "For each period of a place, the number of its events" in page
+    )
+    assert "in the 40 minutes after the washout" in page
 
 
 @pytest.mark.slow
@@ -191,7 +200,10 @@ def test_power_compares_lengths_on_the_log_and_foretells_the_error(built):
     plans = liftmart.compare_periods(
         "rides", project.config, experiment="pricing", periods=["30m"], mde=1, days=10, as_of=START
     )
-    assert plans.select("period", "n_places", "n_periods").rows() == [("30m", 3, 1440), ("1h", 3, 720)]
+    assert plans.select("period", "n_places", "n_periods").rows() == [
+        ("30m", 3, 1440),
+        ("1h", 3, 720),
+    ]
     assert plans["lift"][0] > 1.3 * plans["lift"][1]
     assert plans["mde"][1] == pytest.approx(result(run, "pricing", "rides")["mde"], rel=0.3)
     assert plans["days_needed"][1] == np.ceil(10 * plans["mde"][1] ** 2)
@@ -202,7 +214,9 @@ def test_a_log_of_whole_hours_can_not_be_cut_by_a_washout(project):
     write(project).configure(CONFIG.partition("  no_washout")[0])
     rides = pl.read_parquet(file := project.folder / "rides.parquet")
     rides.with_columns(pl.col("occurred_at").dt.truncate("1h")).write_parquet(file)
-    with pytest.raises(liftmart.InputError, match=r"logs.rides gives only times to the last whole 1h"):
+    with pytest.raises(
+        liftmart.InputError, match=r"logs.rides gives only times to the last whole 1h"
+    ):
         project.run(as_of=AS_OF)
 
 
@@ -210,7 +224,11 @@ def test_a_log_of_whole_hours_can_not_be_cut_by_a_washout(project):
     ("old", "new", "message"),
     [
         ("washout: 20m", "washout: 1h", "washout must be shorter than period"),
-        ("where: profile_id <> 'Turin'", "strata: [region]", "strata does not apply to a switchback"),
+        (
+            "where: profile_id <> 'Turin'",
+            "strata: [region]",
+            "strata does not apply to a switchback",
+        ),
         ("window: 20m", "delay: 1d", "a switchback can't measure rides"),
     ],
 )
@@ -228,7 +246,9 @@ experiments:
   test: {control: a, allocation: {a: 1, b: 1}, primary: [y], switchback: {period: 1d}, starts: 2026-03-23, ends: 2026-04-06}
 """)
     places = project.folder / "places.csv"
-    later = liftmart.assign(places, project.config, at="2026-04-01", out=project.folder / "late.csv")
+    later = liftmart.assign(
+        places, project.config, at="2026-04-01", out=project.folder / "late.csv"
+    )
     rows = liftmart.assign(places, project.config)
     assert rows.group_by("profile_id", "variant").len()["len"].to_list() == [7] * 4
     assert {"2026-03-28T23:00:00Z", "2026-03-29T22:00:00Z"} <= set(rows["assigned_at"])

@@ -20,7 +20,7 @@ _COLOURS = {
     **dict.fromkeys(["alarm", "untrusted"], "bold red"),
 }
 _MAX_WITH_TABLES = 30  # beyond so many studies, the tables are left to the report
-_NUMBERS = "profiles", "control", "effect", "lift", "p", "true effect"
+_NUMBERS = "profiles", "periods", "control", "effect", "lift", "p", "true effect"
 
 
 def show_run(run: Run) -> None:

@@ -71,6 +71,12 @@ experiments:
     primary: [huge]
     secondary: [rare, longest]
     guardrails: [bought]
+  turns:
+    control: "007"
+    switchback: {{period: 12h, washout: 1h}}
+    primary: [length]
+    secondary: [seconds]
+    segments: [switchback_place]
 selection_bias:
   answers: {{sample: {{experiment: homes}}, outcomes: [median], auxiliaries: [pre_seconds, region]}}
 observational:
@@ -90,7 +96,10 @@ def draw(salt: str, size: int, key: str = "i") -> str:
 
 
 def write(folder: Path) -> None:
-    """Times lie on a half-hour grid, so many events fall exactly on a window's edge."""
+    """Times lie on a half-hour grid, so many events fall exactly on a window's edge.
+
+    The switchback's places are profiles too, and each has one period with a second row.
+    """
     at = f"timestamp '2026-10-22' + to_minutes(30 * {draw('at', 48 * 20)})"
     at = f"if(i % 50 = 0, timestamp '2026-11-01 01:30', {at})"
     spellings = ["%Y-%m-%d %H:%M:%S", "%Y/%-m/%-d %-H:%M", "%Y-%m-%dT%H:%M:%S+05:30"]
@@ -99,7 +108,7 @@ def write(folder: Path) -> None:
     (folder / "liftmart.yml").write_text(CONFIG, "utf-8")
     derive(
         folder / "ledger.csv",
-        f"""select name as experiment_id, if(i % 9 = 0, ' ', '') || printf('%04d', i) as profile_id,
+        f"""(select name as experiment_id, if(i % 9 = 0, ' ', '') || printf('%04d', i) as profile_id,
             case when i % 211 = 0 then 'NA' when i = 5 and copy = 1 then 'other'
                 else ['007', '7'][1 + {draw("arm", 2, "if(name = 'homes', i // 3, i) || name")}] end
                 .replace('other', '007') || if(i = 77, 'stray', '') as variant,
@@ -107,7 +116,12 @@ def write(folder: Path) -> None:
             if(i % 13 = 0, 'NA', ({draw("score", 400)} / 8 + copy)::text) as score,
             1e9 + {draw("big", 7)} as big, i % 97 = 3 as is_rare
         from (values ('{ODD.replace("'", "''")}'), ('homes')) e(name), range(900) t(i), range(2) c(copy)
-        where copy = 0 or i % 100 = 5 order by copy, i""",
+        where copy = 0 or i % 100 = 5 order by copy, i)
+        union all
+        select 'turns', printf('%04d', place), ['007', '7'][1 + {draw("turn", 2, "place || ':' || k")}],
+            strftime(timestamp '2026-10-28' + to_minutes(if(k = 16, 721, 720 * k)), '%Y-%m-%d %H:%M:%S') as assigned_at,
+            place, 'r' || k % 2, k::text, 1e9 + k, false
+        from unnest([1, 2, 20, 21, 22, 23]) t(place), range(17) u(k)""",
     )
     derive(
         folder / "profiles.parquet",

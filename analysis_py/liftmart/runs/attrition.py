@@ -35,7 +35,7 @@ def attrition_rows(
         n_left = sum(row["n_rows"] for row in counted.get(name, []))
         steps = [("ledger", "The ledger's rows for this experiment", 0)]
         steps += [(s, rule, removed[s]) for s, rule in _rules(config, name).items() if removed[s]]
-        steps += [("analysed", "Profiles that are analysed", 0)]
+        steps += [("analysed", f"{_units(config, name)} that are analysed", 0)]
         for number, (step, rule, n_removed) in enumerate(steps, start=1):
             n_left -= n_removed
             counts = {"n_removed": n_removed or None, "n_left": n_left}
@@ -61,6 +61,7 @@ def _rules(config: Config, name: str) -> dict[str, str]:
     def local(time: datetime | None) -> str | None:
         return moment(time, config.timezone) if time else None
 
+    units = _units(config, name)
     where = condition_in_words(own.where or "", config.ledger, config.profiles)
     reached = trigger and events_in_words(config, trigger.log, trigger.where)
     return {
@@ -73,10 +74,14 @@ def _rules(config: Config, name: str) -> dict[str, str]:
         "no_id": "Rows with no profile id",
         "stray_variant": "Rows whose variant is no part of the experiment",
         "no_variant": "Rows with no variant",
-        "repeated": "Repeated rows of a profile, which counts once",
-        "conflict": f"Profiles {'whose cluster was' if own.cluster else 'that were'} in two variants",
-        "excluded": f"Profiles that do not meet the condition: {where}",
-        "undecided": f"Profiles that are not known to meet the condition: {where}",
+        "repeated": f"Repeated rows of a {units.lower()[:-1]}, which counts once",
+        "conflict": f"{units} {'whose cluster was' if own.cluster else 'that were'} in two variants",
+        "excluded": f"{units} that do not meet the condition: {where}",
+        "undecided": f"{units} that are not known to meet the condition: {where}",
         "stray": "Profiles in a variant that their phase did not have",
         "not_triggered": f"Profiles that never reached the trigger ({reached})",
     }
+
+
+def _units(config: Config, name: str) -> str:
+    return "Periods" if config.experiments[name].switchback else "Profiles"

@@ -35,7 +35,9 @@ class AreFinal(Exception):
 def input_digests(config: Config, name: str) -> dict[str, str]:
     """For each metric that it measures, any trigger and any links, a digest of what they mean in it."""
     experiment = config.experiments[name]
-    who = experiment.model_dump(include={"where", "trigger", "cluster"}, exclude_defaults=True)
+    who = experiment.model_dump(
+        include={"where", "trigger", "cluster", "switchback"}, exclude_defaults=True
+    )
     shared = [config.timezone, experiment.opens, who]
     digests = {}
     if config.identities and config.logs_of(name):

@@ -35,7 +35,11 @@ def register_rows(
         is_maturing = any((name, metric) in waiting for metric in own.deciding)
         times = {"starts_at": own.opens, "ends_at": own.ends, "stopped_at": own.stopped}
         experiments.append(
-            {"experiment_id": name, "tags": ", ".join(own.tags) or None}
+            {
+                "experiment_id": name,
+                "tags": ", ".join(own.tags) or None,
+                "randomised_unit": own.unit,
+            }
             | {key: getattr(own, key) for key in ("owner", "hypothesis", "description", "control")}
             | {column: time and naive(time) for column, time in times.items()}
             | days.get(name, dict.fromkeys(["first_assigned_on", "last_assigned_on"]))
@@ -47,7 +51,13 @@ def register_rows(
         for name, metric in config.metrics.items()
     }
     metrics = [
-        {"experiment_id": name, "metric": metric, "role": role, "row_order": number} | words[metric]
+        {"experiment_id": name, "metric": metric, "role": role, "row_order": number}
+        | words[metric]
+        | (
+            {"definition": metric_in_words(config, metric, own.switchback)}
+            if own.switchback
+            else {}
+        )
         for name, own in config.experiments.items()
         for number, (metric, role) in enumerate(own.roles.items(), start=1)
     ]

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from liftmart.report import wording
 from liftmart.report.content import Block, Cell, Table, badge
 from liftmart.report.sections import StudyRows
-from liftmart.studies.experiment.result_blocks import metric_names
+from liftmart.studies.experiment.result_blocks import counted_units, metric_names
 from liftmart.warehouse import Row
 
 _REMOVED = {
@@ -53,7 +53,7 @@ def _attrition(study: StudyRows) -> Block:
         | _counts(row, {"Left": "n_left"})
         for row in rows
     ]
-    text = "Every step from the ledger's rows to the profiles behind each result."
+    text = f"Every step from the ledger's rows to the {counted_units(study)} behind each result."
     return Block("Who was counted", text, Table(cells, query), parts=list(_compared(study)))
 
 
@@ -64,7 +64,10 @@ def _compared(study: StudyRows) -> Iterator[Block]:
         return
     removed = {header: column for header, column in _REMOVED.items() if counts[column].sum()}
     if not removed:
-        yield Block("From there to each result", "Every result compares all of those profiles.")
+        yield Block(
+            "From there to each result",
+            f"Every result compares all of those {counted_units(study)}.",
+        )
         return
     columns = ["metric percentile variant n_analysed", *removed.values(), "n_compared"]
     rows, query = study.select("result_attrition", " ".join(columns))
@@ -75,7 +78,7 @@ def _compared(study: StudyRows) -> Iterator[Block]:
         | _counts(row, {"Compared": "n_compared"})
         for row in rows
     ]
-    text = "A profile whose outcome is unknown is left out. It is never counted as 0."
+    text = f"A {counted_units(study)[:-1]} whose outcome is unknown is left out. It is never counted as 0."
     if "n_unmatched" in removed.values():
         text += (
             " A profile has nothing to compare with if its stratum or phase lacks the other variant, "

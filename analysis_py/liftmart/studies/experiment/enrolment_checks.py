@@ -197,7 +197,8 @@ def _left_out(data: ExperimentData) -> Iterator[Check]:
     message = f"{n_rows:,} ledger rows have no variant, and were left out."
     yield Check("unassigned", "ledger", "warn" if n_rows else "pass", message, n_rows)
     n_rows = int(enrolment["n_repeated_rows"].sum())
-    message = f"{n_rows:,} ledger rows repeat a profile. Its earliest row counts."
+    repeated = "period" if data.experiment.switchback else "profile"
+    message = f"{n_rows:,} ledger rows repeat a {repeated}. Its earliest row counts."
     # A log of exposures repeats every profile that comes back, so this is no concern.
     yield Check("repeated_assignments", "ledger", "pass", message, n_rows)
 

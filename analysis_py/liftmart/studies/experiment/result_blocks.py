@@ -87,6 +87,12 @@ def metric_names(study: StudyRows) -> dict[str, str]:
     return {row["metric"]: wording.metric_name(row) for row in study.rows("experiment_metrics")}
 
 
+def counted_units(study: StudyRows) -> str:
+    """What n_control and n_treatment count."""
+    units = {row.get("randomised_unit") for row in study.rows("experiments")}
+    return "periods" if "period" in units else "profiles"
+
+
 def comparison_cells(
     study: StudyRows, row: Row, bounds: list[float | None], is_rate: bool, tone: Tone
 ) -> dict[str, Cell]:
@@ -107,7 +113,9 @@ def comparison_cells(
     }
     if tone == "untrusted":
         cells = {header: Cell(cell.text, style="void") for header, cell in cells.items()}
-    return cells | {"Profiles": Cell(f"{row['n_control'] + row['n_treatment']:,}")}
+    return cells | {
+        counted_units(study).title(): Cell(f"{row['n_control'] + row['n_treatment']:,}")
+    }
 
 
 def variant_blocks(study: StudyRows, variant: str) -> Iterator[Block]:
@@ -216,7 +224,7 @@ def _early_cells(study: StudyRows, row: Row) -> dict[str, Cell]:
         **cells,
         "Lift": Cell(wording.lift(row["lift"]), style="void" if tone == "untrusted" else "number"),
         "Control": Cell(wording.level(row["control_mean"], row["is_rate"])),
-        "Profiles": Cell(f"{row['n_control'] + row['n_treatment']:,}"),
+        counted_units(study).title(): Cell(f"{row['n_control'] + row['n_treatment']:,}"),
     }
 
 

@@ -16,6 +16,7 @@ from liftmart.studies.experiment import (
     terms,
 )
 from liftmart.studies.experiment.stored import with_decision_intervals
+from liftmart.studies.experiment.switchback_block import switchback_blocks
 from liftmart.warehouse import Row
 
 LABEL = "experiment"
@@ -82,6 +83,7 @@ def evidence(study: StudyRows) -> Iterator[Block]:
     for advice in study.rows("experiment_recommendations"):
         yield from result_blocks.variant_blocks(study, advice["variant"])
     yield from result_blocks.rival_blocks(study)
+    yield from switchback_blocks(study)
     yield from course_blocks.metric_blocks(study)
     yield from cohort_blocks.cohort_blocks(study)
 
@@ -162,7 +164,7 @@ def _tables(
     def cells(row: Row, low: float | None, high: float | None) -> dict[str, str]:
         return {
             "metric": wording.metric_name(row),
-            "profiles": f"{row['n_control'] + row['n_treatment']:,}",
+            result_blocks.counted_units(study): f"{row['n_control'] + row['n_treatment']:,}",
             "control": wording.level(row["control_mean"], row["is_rate"]),
             "effect": wording.effect(row["effect"], row["is_rate"]),
             "interval": wording.interval(low, high, row["is_rate"]),
@@ -193,7 +195,8 @@ def _facts(about: Row, state: str | None, metrics: list[Row]) -> dict[str, str |
     if not about:
         return {}
     first, last = about["first_assigned_on"], about["last_assigned_on"]
-    dates = [f"Profiles were assigned from {first} to {last}."] if first else []
+    units = "Periods" if about.get("randomised_unit") == "period" else "Profiles"
+    dates = [f"{units} were assigned from {first} to {last}."] if first else []
     dates += [_STATES[state]] if state else []
     return {
         "Hypothesis": about["hypothesis"],

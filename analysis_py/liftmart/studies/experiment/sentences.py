@@ -4,7 +4,7 @@ import math
 
 from liftmart.config import Config, Metric
 from liftmart.report import wording
-from liftmart.report.definitions import condition_in_words, events_in_words
+from liftmart.report.definitions import condition_in_words, duration_in_words, events_in_words
 from liftmart.warehouse import Row
 
 _HEADLINES = {
@@ -35,9 +35,10 @@ def verdict_sentence(result: Row, metric: Metric, alpha: float) -> str:
 def alarm_sentence(so_far: Row, metric: Metric, alpha: float) -> str:
     loss = "" if math.isnan(so_far["lift"]) else f" by {abs(so_far['lift']):.0%}"
     difference = _difference(so_far, so_far["ci_low"], so_far["ci_high"], alpha)
+    units = "periods" if so_far["method"] == "switchback" else "profiles"
     return (
         f"Alarm: {wording.metric_name(so_far)} is worse{loss} so far, over "
-        f"{so_far['n_control'] + so_far['n_treatment']:,} profiles: {_levels(so_far, metric)}, {difference}."
+        f"{so_far['n_control'] + so_far['n_treatment']:,} {units}: {_levels(so_far, metric)}, {difference}."
     )
 
 
@@ -76,6 +77,10 @@ def design(config: Config, name: str) -> str:
         if experiment.cluster
         else "Profiles are randomised"
     )
+    if switchback := experiment.switchback:
+        washout = duration_in_words(switchback.washout) if switchback.washout else ""
+        units = f"Places are randomised for {duration_in_words(switchback.period)} at a time"
+        units += washout and f", with a washout of {washout}"
     strata = f" within {wording.listed(experiment.strata)}" if experiment.strata else ""
     sentences = [
         f"{units}{strata}, and each variant is compared with the control, {experiment.control}."
