@@ -5,16 +5,21 @@ import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 from scipy import signal
 
+from liftmart.config.metrics import DAY
 from liftmart.stats import inference, schedules, switchback
-from liftmart.stats.moments import Array
+from liftmart.stats.moments import Array, rates
 from liftmart.stats.schedules import Schedule
+from liftmart.stats.sequential import tuned_profiles
 from liftmart.stats.switchback import Periods
+from liftmart.studies.experiment.estimates import Analysis, describe
+from liftmart.studies.experiment.looks import by_spending
 from liftmart.studies.experiment.switchback_checks import WARN_OF_CARRY_OVER
 from liftmart.studies.experiment.testing import THRESHOLD
 
@@ -116,6 +121,24 @@ def measured(trials: Iterator[tuple[Periods, float, float]]) -> dict[str, float]
     return {column: float(np.mean(values)) for column, values in shares.items()}
 
 
+def false_verdicts(rng: Rng, draws: int) -> dict[str, float]:
+    """With no effect, and a look on each of 14 days."""
+    wrong, first = defaultdict(list), date(2026, 1, 5)
+    analysis = Analysis(0.05, "sequential", tuned_profiles(np.full(14, 96.0)))
+    for draw in range(draws):
+        periods = simulate(Market(lift=0), SCHEDULERS[draw % len(SCHEDULERS)], rng)[0]
+        days = {}
+        for day in range(14):
+            own = periods.only(periods.number < 24 * (day + 1))
+            counts = np.bincount(own.arm, minlength=2)[None].astype(float)
+            found = switchback.compare(own, 0, 1).comparison
+            days[first + day * DAY] = describe("", found, rates(counts / 2, counts), analysis)
+        spent = by_spending(days, max(days), max(days), True, analysis.alpha)
+        wrong["sequential"].append(spent.p_value < analysis.alpha)
+        wrong["anytime"].append(any(e.anytime_p_value < analysis.alpha for e in days.values()))
+    return {rule: float(np.mean(values)) for rule, values in wrong.items()}
+
+
 def main(draws: int, seed: int) -> None:
     usual = Market()
     markets = {
@@ -139,6 +162,7 @@ def main(draws: int, seed: int) -> None:
             found = measured(case(scheduler, rng) for _ in range(n_draws))
             figures = "  ".join(f"{column} {share:6.1%}" for column, share in found.items())
             print(f"{name:<28}{scheduler.__name__:<14}{figures}", flush=True)
+    print("false verdicts", false_verdicts(np.random.default_rng(seed), 3 * CHECKED_DRAWS))
 
 
 _STATIONS = DATA / "chicago_stations.csv"

@@ -56,7 +56,6 @@ class Dbt:
         self._models = [model for model in models.values() if model.config.enabled]
         self.tables = {model.name: table_of(model) for model in self._models}
         self.built: dict[str, Table] = {}  # by the last command
-        self.responses: list[dict[str, Any]] = []  # the adapter's, to that command's queries
         self._own_nodes = own
         self._marts = {m.unique_id: m for m in self._models if m.config.meta["kind"] == "mart"}
         self._marts_built: dict[str, Any] = {}  # the latest result of each
@@ -82,7 +81,7 @@ class Dbt:
 
     def build(self, config: Config, var: dict[str, Any], select: str, exclude: str) -> list[Check]:
         """Builds the selected nodes of liftmart's, and returns a check for each data test."""
-        self.built, self.responses = {}, []
+        self.built = {}
         inline = [m for m in self._models if m.is_ephemeral_model and not m.compiled]
         forget_compiled(node for node in self._own_nodes if not node.is_ephemeral_model)
         with firing((), (), set()):
@@ -91,7 +90,6 @@ class Dbt:
             )
         done = [r.node for r in outcome.result if r.status == "success"]
         self.built = {model.name: table_of(model) for model in done + inline if model.compiled}
-        self.responses = [result.adapter_response for result in outcome.result]
         results = sorted(outcome.result, key=lambda result: result.node.name)
         for failure in self.failures(results, config).values():
             raise failure

@@ -27,6 +27,7 @@ from liftmart.warehouse import Row
 
 _DRAWS = 40
 _MAX_LENGTHS = 10
+_TICKS = DAY, timedelta(hours=1), timedelta(minutes=1), timedelta(seconds=1)
 
 
 def compare_periods(
@@ -125,17 +126,10 @@ def _designs(stated: Switchback, periods: Sequence[str], days: int) -> list[Swit
                 f"--period {period}: {error.errors()[0]['msg'].removeprefix('Value error, ')}."
             ) from None
     if not periods:
-        half = stated.period / 2
-        # A log of dates, or of hours, could not split one.
-        is_whole = all(
-            stated.period % unit or not half % unit
-            for unit in (DAY, timedelta(hours=1) if not stated.washout else DAY)
-        )
-        lengths |= (
-            {half}
-            if is_whole and half > stated.washout and not half % timedelta(minutes=1)
-            else set()
-        )
+        # A log that has only dates or hours may be why the stated lengths are whole ones.
+        tick = next(own for own in _TICKS if not (stated.period % own or stated.washout % own))
+        if (half := stated.period / 2) > stated.washout and not half % max(tick, _TICKS[-2]):
+            lengths.add(half)
         lengths |= {
             times * stated.period for times in (2, 4) if 4 * times * stated.period <= days * DAY
         }

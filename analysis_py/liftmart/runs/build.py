@@ -303,7 +303,7 @@ class Builder:
             ]
             raise InputError(str(error), stops) from None
         finally:
-            self._warehouse.note_built(self._dbt.built, self._dbt.responses)
+            self._warehouse.note_built(self._dbt.built)
 
     def _may_read_profiles(self, config: Config) -> list[str]:
         """Studies' relations, which may be experiment_profiles or a view of it, so they wait for it."""

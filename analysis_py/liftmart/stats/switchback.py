@@ -11,14 +11,12 @@ from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import sparse
 
 from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Array
+from liftmart.stats.projection import Codes, Projection, codes, group_means, indicators
 from liftmart.stats.schedules import Schedule
-
-Codes = NDArray[np.int64]
 
 BLOCK = 4  # periods. Stretches hold whole blocks, since `assign` balances each
 MAX_STRETCHES = 60
@@ -73,43 +71,8 @@ def carry_over(periods: Periods, baseline: int, arm: int, centre: float = 0) -> 
 def stretches(number: Codes) -> Codes:
     """Each period's cluster."""
     n_times = len(np.unique(number))
-    length = BLOCK * math.ceil(n_times / BLOCK / MAX_STRETCHES)
-    length = min(length, max(n_times // MIN_STRETCHES, 1)) if length <= BLOCK else length
-    return _codes(number // (2 if length == 3 else length))
-
-
-class _Projection:
-    """What least squares leaves of a column, given a mean for each group and some other columns."""
-
-    def __init__(self, groups: Codes, columns: sparse.csr_array) -> None:
-        self._groups, self._columns = _indicators(groups), columns
-        self._mean = sparse.diags_array(1 / np.bincount(groups)) @ self._groups.T
-        gram = self._within(columns, columns)
-        # On a common scale, a column that the groups or the others explain is seen to be nothing.
-        size = np.sqrt(np.maximum((columns * columns).sum(axis=0), 1e-300))
-        values, vectors = np.linalg.eigh(gram / size / size[:, None])
-        kept = values > 1e-9
-        self._basis = vectors[:, kept] / size[:, None] / np.sqrt(values[kept])
-        self.n_slopes = int(kept.sum())
-        self.rank = self._groups.shape[1] + self.n_slopes
-
-    def residual(self, values: Array) -> Array:
-        centred = self._centred(values)
-        slopes = self._basis @ (self._basis.T @ (self._columns.T @ centred))
-        return centred - self._centred(self._columns @ slopes)
-
-    def parts(self, values: sparse.csr_array) -> tuple[sparse.csr_array, Array]:
-        """Two factors of what it explains of these columns. Their product would be too large to hold."""
-        slopes = self._basis @ (self._basis.T @ self._within(self._columns, values))
-        means = (self._mean @ values).toarray() - (self._mean @ self._columns) @ slopes
-        return sparse.hstack([self._groups, self._columns]), np.vstack([means, slopes])
-
-    def _centred(self, values: Array) -> Array:
-        return np.asarray(values - self._groups @ (self._mean @ values))
-
-    def _within(self, one: sparse.csr_array, other: sparse.csr_array) -> Array:
-        between = (self._groups.T @ one).T @ (self._mean @ other)
-        return np.asarray((one.T @ other - between).toarray())
+    lengths = BLOCK * math.ceil(n_times / BLOCK / MAX_STRETCHES), BLOCK // 2
+    return codes(number // next((own for own in lengths if n_times >= own * MIN_STRETCHES), 1))
 
 
 @dataclass(frozen=True)
@@ -123,11 +86,13 @@ class _Model:
 def _fit(periods: Periods, treated: Array, held: Array, centre: float, adjust: bool) -> Fit:
     n, n_terms = periods.terms.shape
     plain = _Model(NO_TERMS, np.zeros(n, np.int64), sparse.csr_array(held))
-    models = list(_models(periods, held)) if adjust and n else []
-    trials = [_Trial(model, treated, periods.terms) for model in models or [plain][:n]]
-    best = min(trials, key=lambda trial: trial.variance, default=None)
-    if not best or not math.isfinite(best.variance):
+    models = _models(periods, held) if adjust else [plain]
+    trials = [_Trial(model, treated, periods.terms) for model in models] if n else []
+    least = min((trial.variance for trial in trials), default=math.inf)
+    if not math.isfinite(least):
         return Fit(Comparison(np.full(2, np.nan), np.full((2, 2), np.nan), 0), NO_TERMS)
+    # Of models that come to the same, rounding must not choose.
+    best = next(trial for trial in trials if trial.variance <= least * (1 + 1e-6))
     share = float(treated.mean())
     if adjust and n - best.projection.rank > 10 * n_terms:
         # An effect is mostly larger where and when there is more to affect. Left in the residuals,
@@ -155,7 +120,7 @@ class _Trial:
     """One model, fitted. `variance` is the effect's if errors were independent and alike."""
 
     def __init__(self, model: _Model, treated: Array, terms: Array) -> None:
-        self.model, self.projection = model, _Projection(model.groups, model.columns)
+        self.model, self.projection = model, Projection(model.groups, model.columns)
         left = self.projection.residual(np.column_stack([treated, terms]))
         self._treated, self._weight = left[:, 0], float(left[:, 0] @ left[:, 0])
         n, df = len(treated), len(treated) - self.projection.rank - 1
@@ -171,7 +136,7 @@ class _Trial:
 
     def errors(self, periods: Periods) -> tuple[Array, float]:
         """The covariance of the terms' effects, and its degrees of freedom."""
-        by_cluster = _indicators(stretches(periods.number), self._treated)
+        by_cluster = indicators(stretches(periods.number), self._treated)
         scores, own = by_cluster.T @ self.residuals, by_cluster.T @ self._treated
         # The fit shrinks the scores. This is what it would leave of them, under a rough model of the errors.
         columns, slopes = self.projection.parts(by_cluster)
@@ -197,27 +162,27 @@ def _rough_shocks(periods: Periods, residuals: Array, n_slopes: int) -> sparse.c
     """
     squares = residuals**2 + (1e-6 * (residuals**2).mean() or 1)
     hours = periods.hour % 24 if np.ptp(periods.hour % 24) else periods.hour
-    by_place = _group_means(periods.place, squares)
-    spread = np.sqrt(by_place * _group_means(hours, squares / by_place))
+    by_place = group_means(periods.place, squares)
+    spread = np.sqrt(by_place * group_means(hours, squares / by_place))
     # The intraclass correlation, by analysis of variance. Slopes are fitted at the expense of the times.
-    time, standard = _codes(periods.number), residuals / spread
-    n, n_times, common = len(time), time.max() + 1, _group_means(time, standard)
+    time, standard = codes(periods.number), residuals / spread
+    n, n_times, common = len(time), time.max() + 1, group_means(time, standard)
     between = common @ common / max(n_times - n_slopes, 1)
     within = ((standard - common) ** 2).sum() / max(n - n_times, 1)
     shared = max(between - within, 0) / (between + (n / n_times - 1) * within or 1)
     own = sparse.diags_array(spread * math.sqrt(max(1 - shared, 0)))
-    return sparse.hstack([own, _indicators(time, spread * math.sqrt(shared))], format="csr")
+    return sparse.hstack([own, indicators(time, spread * math.sqrt(shared))], format="csr")
 
 
 def _models(periods: Periods, held: Array) -> Iterator[_Model]:
     """From the plainest to the fullest. A cycle that places share is as large as each one's spread."""
-    place, outcome = _codes(periods.place), periods.terms[:, 0]
-    spread = np.sqrt(_group_means(place, (outcome - _group_means(place, outcome)) ** 2))
+    place, outcome = codes(periods.place), periods.terms[:, 0]
+    spread = np.sqrt(group_means(place, (outcome - group_means(place, outcome)) ** 2))
     of_day, of_week, weekday = (
-        _indicators(_codes(values), spread)
+        indicators(codes(values), spread)
         for values in (periods.hour % 24, periods.hour, periods.hour // 24)
     )
-    by_day, by_week = (_codes(place * 168 + periods.hour % cycle) for cycle in (24, 168))
+    by_day, by_week = (codes(place * 168 + periods.hour % cycle) for cycle in (24, 168))
     choices = [
         ("the place", place, []),
         ("the place, the hour of the day and the weekday", place, [of_day, weekday]),
@@ -232,18 +197,3 @@ def _models(periods: Periods, held: Array) -> Iterator[_Model]:
         if periods.covariates.size:
             columns = sparse.hstack([columns, sparse.csr_array(periods.covariates)], format="csr")
             yield _Model(f"{name}, with its covariates", groups, columns, has_covariates=True)
-
-
-def _group_means(groups: Codes, values: Array) -> Array:
-    """For each row, its group's."""
-    return np.bincount(groups, values)[groups] / np.bincount(groups)[groups]
-
-
-def _codes(values: Codes) -> Codes:
-    return np.unique(values, return_inverse=True)[1]
-
-
-def _indicators(codes: Codes, values: Array | None = None) -> sparse.csr_array:
-    """A column for each code, which holds 1 or the row's value."""
-    entries = np.ones(len(codes)) if values is None else values
-    return sparse.csr_array((entries, codes, np.arange(len(codes) + 1)))

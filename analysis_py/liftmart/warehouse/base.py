@@ -144,8 +144,8 @@ class Warehouse(ABC):
     def select(self, table: Table, where: str, columns: str = "*") -> pl.DataFrame:
         return self.query(f"select {columns} from {self.relation(table)} as selected where {where}")
 
-    def note_built(self, tables: Mapping[str, Table], responses: Sequence[Row]) -> None:
-        """After a dbt command. The `responses` are its adapter's."""
+    def note_built(self, tables: Mapping[str, Table]) -> None:
+        """After a dbt command."""
         self.tables = {**self.tables, **tables}
         self.built.update(tables)
 

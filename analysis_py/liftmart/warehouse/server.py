@@ -125,10 +125,10 @@ class Server(Warehouse):
         types = self.column_types(relation)
         return [name for name in names if _TEXT.fullmatch(types[self.stored_name(name)])]
 
-    def note_built(self, tables: Mapping[str, Table], responses: Sequence[Row]) -> None:
+    def note_built(self, tables: Mapping[str, Table]) -> None:
         for table in tables.values():
             self._forget(table)
-        super().note_built(tables, responses)
+        super().note_built(tables)
 
     def prefetch(self, names: Collection[str], where: str = "true") -> None:
         self._fetch([self.tables[name] for name in names if name in self.built], where)
