@@ -10,7 +10,7 @@ from typing import ClassVar
 import polars as pl
 
 from liftmart.warehouse.macros import field_macros
-from liftmart.warehouse.tables import Column, Row, Table, literal, quoted
+from liftmart.warehouse.tables import Column, Table, literal, quoted
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from liftmart.errors import WarehouseError
 from liftmart.warehouse.base import RowsToKeep, Warehouse
 from liftmart.warehouse.changes import Change, Statements
 from liftmart.warehouse.packing import PART, pack
-from liftmart.warehouse.tables import Column, Row, Table
+from liftmart.warehouse.tables import Column, Table
 from liftmart.warehouse.turns import Lease
 from liftmart.warehouse.uploads import Upload, write_packed
 
