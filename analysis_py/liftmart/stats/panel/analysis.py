@@ -23,9 +23,7 @@ from liftmart.stats.panel.placebos import (
 METHODS = tuple(ESTIMATORS)
 # Real errors have heavy tails, which no number of calm placebos rules out.
 MAX_DF = 10
-# A launch that is calm among the controls may be luck, so it narrows the interval only so far.
-MIN_HARDNESS = 0.7
-# What that floor is worth, in controls.
+# What it is worth, in controls, that the interval is never narrower than the earlier launches allow.
 EXTRA_DF = 2
 
 
@@ -147,7 +145,7 @@ def estimate_panel(panel: Panel, method: str, alpha: float = 0.05, seed: int = 0
         record, others = in_time(panel, estimator), in_space(panel, estimator, seed)
         if not record.is_flawless and len(others) >= MIN_CONTROLS:
             uncertainty = _uncertainty(panel, fit, record, others)
-            return PanelEstimate(panel, fit, uncertainty, alpha, doubt=_doubt(panel, fit))
+            return PanelEstimate(panel, fit, uncertainty, alpha, doubt=misfit(panel, fit))
         obstacle = (
             "The regions are constant or copies of one another before the launch, so nothing "
             "shows how far they stray by chance."
@@ -164,11 +162,12 @@ def _uncertainty(
     scale = record.guarded_scale(persistence)
     judged = [(placebo, own.guarded_scale(persistence)) for placebo, own in others]
     scores = np.array([placebo.errors / own for placebo, own in judged])
-    hardness = max(root_mean_square(scores.mean(axis=1)), MIN_HARDNESS)
+    # Calm among the controls does not rule out a local shock in a treated region.
+    hardness = max(root_mean_square(scores.mean(axis=1)), 1)
     se = math.hypot(scale * hardness, _unmatched_move(panel, fit))
 
     by_period = np.array([placebo.errors / own.pointwise_scale for placebo, own in others])
-    hardness_by_period = np.sqrt(np.mean(by_period**2, axis=0)).clip(MIN_HARDNESS)
+    hardness_by_period = np.sqrt(np.mean(by_period**2, axis=0)).clip(1)
     after = np.maximum(record.pointwise_scale * hardness_by_period, se)
     pointwise = np.concatenate([np.full(panel.start, record.pointwise_scale), after])
 
@@ -195,7 +194,7 @@ def _unmatched_move(panel: Panel, fit: Synthetic) -> float:
     return float(excess * (after.mean() - baseline))
 
 
-def _doubt(panel: Panel, fit: Synthetic) -> str | None:
+def misfit(panel: Panel, fit: Synthetic) -> str | None:
     """Only the synthetic control must match the level, which no weights do outside the controls' range."""
     gaps = (panel.actual - fit.predicted)[: panel.start]
     if fit.period_weights.any() or abs(gaps.mean()) <= gaps.std():
