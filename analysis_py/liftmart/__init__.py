@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from liftmart.planning.assignment import assign
     from liftmart.planning.calibration import aa
     from liftmart.planning.locking import lock
+    from liftmart.planning.regions import RegionChoice, RegionPlan, plan_regions
     from liftmart.planning.sizing import MeasuredPlan, power_from_warehouse
     from liftmart.planning.switchbacks import compare_periods
     from liftmart.runs.inspection import data_docs, read_mart, rebuild_report, validate
@@ -25,6 +26,8 @@ __all__ = [
     "LiftmartError",
     "MeasuredPlan",
     "Plan",
+    "RegionChoice",
+    "RegionPlan",
     "Run",
     "WarehouseCheck",
     "WarehouseError",
@@ -36,6 +39,7 @@ __all__ = [
     "demo",
     "init",
     "lock",
+    "plan_regions",
     "power",
     "power_from_warehouse",
     "read_mart",
@@ -55,6 +59,7 @@ _HOMES = {
     "init": "liftmart.starter",
     **dict.fromkeys(["Plan", "power"], "liftmart.stats.planning"),
     **dict.fromkeys(["MeasuredPlan", "power_from_warehouse"], "liftmart.planning.sizing"),
+    **dict.fromkeys(["RegionChoice", "RegionPlan", "plan_regions"], "liftmart.planning.regions"),
     "aa": "liftmart.planning.calibration",
     "assign": "liftmart.planning.assignment",
     "compare_periods": "liftmart.planning.switchbacks",

@@ -7,7 +7,13 @@ import sys
 
 import typer
 
-from liftmart.cli import analysis_commands, check_command, init_command, planning_commands
+from liftmart.cli import (
+    analysis_commands,
+    check_command,
+    init_command,
+    planning_commands,
+    regions_command,
+)
 
 main = typer.Typer(
     help="Experiment analysis that lives in the warehouse.",
@@ -18,6 +24,7 @@ main = typer.Typer(
 main.add_typer(init_command.app)
 main.add_typer(analysis_commands.app)
 main.add_typer(planning_commands.app)
+main.add_typer(regions_command.app)
 main.add_typer(check_command.app)
 
 
