@@ -102,10 +102,20 @@ sources:
           - {name: decision_lift_high, data_type: double, description: Upper end of the same interval for the lift.}
           - name: chance_to_win
             data_type: double
-            description: That the variant is truly better, if lifts are normal about 0 with a standard deviation of 10%. It decides nothing.
+            description: >-
+              That the variant is truly better, under the prior of shrunk_lift or, where that is NULL, if lifts are normal
+              about 0 with a standard deviation of 10%. It decides nothing.
           - {name: days_left, data_type: bigint, description: "About how long until it is decided. 0 once it is, or no more data can come. NULL if that is not in sight."}
           - *percentile
           - {name: variance_removed, data_type: double, description: "The share of the effect's variance that the covariates removed. NULL if none adjusts it."}
+          - name: shrunk_lift
+            data_type: double
+            description: The lift to expect, given the project's other lifts on this metric. NULL until enough experiments have finished.
+          - {name: shrunk_lift_low, data_type: double, description: Lower end of its credible interval.}
+          - {name: shrunk_lift_high, data_type: double, description: Upper end of that interval.}
+          - {name: prior_roles, data_type: text, description: "Which of the metric's rows of lift_priors shrank it: primary, other or all."}
+          - {name: prior_experiments, data_type: bigint, description: The finished experiments that the prior was fitted to.}
+          - {name: is_in_prior, data_type: boolean, description: "Whether this result counts towards its metric's prior."}
 
       - name: experiment_checks
         description: What was checked of the SQL, the data and the design. One row per experiment, check and subject.

@@ -1,6 +1,7 @@
 """Results as tables for a terminal. Users' text is never read as markup."""
 
 import sys
+from collections.abc import Iterator
 
 import polars as pl
 from rich import box
@@ -8,9 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from liftmart.report import wording
+from liftmart.report import programme, wording
 from liftmart.report.content import WARNING_WORDS, Summary, Tone, tone_of
-from liftmart.report.sections import each_study
+from liftmart.report.sections import StudyRows, each_study
 from liftmart.report.validations import unread_warnings
 from liftmart.runs.pipeline import Run
 from liftmart.studies import SECTIONS
@@ -20,27 +21,60 @@ _COLOURS = {
     **dict.fromkeys(["alarm", "untrusted"], "bold red"),
 }
 _MAX_WITH_TABLES = 30  # beyond so many studies, the tables are left to the report
-_NUMBERS = "profiles", "periods", "control", "effect", "lift", "p", "true effect"
+_NUMBERS = "profiles", "periods", "control", "effect", "lift", "shrunk", "p", "true effect"
 
 
 def show_run(run: Run) -> None:
     console = _console()
-    for study in each_study(run.marts, SECTIONS):
+    studies = list(each_study(run.marts, SECTIONS))
+    settled = [study for study in studies if _is_settled(study, run)]
+    for study in (study for study in studies if not _is_settled(study, run)):
         status, is_fresh = study.status["status"], study.status["run_id"] == run.run_id
         if is_fresh or status != "current":
             console.print(f"\n{study.name}", style="bold")
         if status == "kept":
             _say(console, "Kept.", "plain", study.status["note"])
         if is_fresh or study.is_stopped:
-            with_tables = not study.is_stopped and run.status.height <= _MAX_WITH_TABLES
+            with_tables = not study.is_stopped and len(studies) - len(settled) <= _MAX_WITH_TABLES
             _show_summary(console, study.summary, with_tables)
-    for warning in unread_warnings(run.marts, run.run_id):
+    if rows := [row for study in settled for row in _settled_rows(study)]:
+        console.print("\nAlready decided, as launched says", style="bold")
+        console.print(_table(rows))
+    for warning in [*unread_warnings(run.marts, run.run_id), *programme.mistakes(run.marts)]:
         _say(console, "Warning:", "warn", warning)
     if run.reused:
         console.print(f"\nUnchanged, so not rebuilt: {', '.join(run.reused)}", style="dim")
     marts = "not published, since this is a preview" if run.is_preview else run.warehouse
     console.print(f"\nMarts   {marts}, as of {run.as_of:%Y-%m-%d %H:%M} UTC", soft_wrap=True)
     console.print(f"Report  {run.report}", soft_wrap=True)
+
+
+def _is_settled(study: StudyRows, run: Run) -> bool:
+    """Whether it has ended with nothing to warn of, and its config says what went live."""
+    if study.status["status"] != "current" or study.status["run_id"] != run.run_id:
+        return False
+    fates = study.rows("programme_experiments") if study.status["kind"] == "experiment" else []
+    return (
+        any(fate["outcome_from"] == "config" for fate in fates)
+        and study.summary.state in ("ended", "stopped", "idle")
+        and not study.summary.warnings
+        and all(own.tone not in ("alarm", "untrusted") for own in study.summary.findings)
+    )
+
+
+def _settled_rows(study: StudyRows) -> Iterator[dict[str, str]]:
+    [fate] = study.rows("programme_experiments")
+    for row in study.rows("experiment_results"):
+        if row["role"] == "primary" or row["verdict"] == "worse":
+            yield {
+                "experiment": study.name,
+                "variant": row["variant"],
+                "launched": "yes" if row["variant"] == fate["variant"] else "no",
+                "metric": wording.metric_name(row),
+                "lift": wording.lift(row["lift"]),
+                "shrunk": wording.lift(row["shrunk_lift"]),
+                "verdict": row["verdict"],
+            }
 
 
 def _show_summary(console: Console, summary: Summary, with_tables: bool) -> None:

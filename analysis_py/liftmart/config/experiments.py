@@ -68,6 +68,10 @@ class Experiment(Section):
     hypothesis: Words = None
     description: Words = None
     tags: Names = Field(default_factory=list, max_length=50, exclude=True)
+    # These change no estimate and are often stated afterwards, so they too break no lock.
+    holdout_for: Names = Field(default_factory=list, max_length=500, exclude=True)
+    launched: Name | None = Field(None, exclude=True)
+    launched_on: Time | None = Field(None, exclude=True)
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
@@ -111,6 +115,23 @@ class Experiment(Section):
                 raise ValueError(message)
         for key in (key for key in KEYS_OF_PROFILES if self.switchback and getattr(self, key)):
             raise ValueError(f"{key} does not apply to a switchback, whose units are periods")
+        return self
+
+    @model_validator(mode="after")
+    def _could_be_launched(self) -> Self:
+        if self.holdout_for and (self.launched or self.launched_on):
+            raise ValueError(
+                "a holdout is not a launch. Give launched to the experiments it covers"
+            )
+        if self.launched_on and self.launched in (None, self.control):
+            raise ValueError("launched_on needs launched, which names the variant that went live")
+        if self.launched_on and self.opens and self.launched_on < self.opens:
+            raise ValueError("launched_on can't come before starts")
+        if self.declared_variants and self.launched not in (None, *self.declared_variants):
+            hint = suggest(self.launched or "", self.declared_variants)
+            raise ValueError(
+                f"launched must name a variant, or the control if none went live. {hint}"
+            )
         return self
 
     @property

@@ -16,6 +16,7 @@ from liftmart.config.catalogue import Catalogue
 from liftmart.config.dbt_folder import DbtFolder
 from liftmart.config.defaults import Defaults, with_defaults
 from liftmart.config.experiments import Experiment
+from liftmart.config.holdouts import Holdouts
 from liftmart.config.impacts import Impact
 from liftmart.config.metrics import AGGREGATES, UNADJUSTED, Metric
 from liftmart.config.notify import Channel
@@ -98,6 +99,9 @@ class Config(Section):
             _must_exist(
                 place, "log", [experiment.trigger.log] if experiment.trigger else [], self.logs
             )
+            _must_exist(
+                f"{place}.holdout_for", "experiment", experiment.holdout_for, self.experiments
+            )
             exposure = self.metrics.get(experiment.exposure or "")
             if exposure and (exposure.is_ratio or exposure.quantile_share):
                 raise ValueError(
@@ -106,6 +110,7 @@ class Config(Section):
             for metric, own in self.measured_in(name).items() if experiment.switchback else ():
                 if cause := why_unfit(own):
                     raise ValueError(f"{place}: a switchback can't measure {metric}, since {cause}")
+        self.holdouts.check()
         if self.dbt_project is False and self.has_refs:
             raise ValueError("a ref needs your dbt project, so dbt_project can't be false")
         # The user's own dbt project may add aggregates.
@@ -129,6 +134,10 @@ class Config(Section):
     @property
     def catalogue(self) -> Catalogue:
         return Catalogue(self.metrics)
+
+    @property
+    def holdouts(self) -> Holdouts:
+        return Holdouts({name: own.holdout_for for name, own in self.experiments.items()})
 
     @property
     def zone(self) -> ZoneInfo:

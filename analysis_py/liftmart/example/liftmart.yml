@@ -17,6 +17,7 @@ metrics:                          # each covers the 7 days from assignment
   minutes: {log: views, aggregate: sum, value: minutes}
   anime_plays: {log: views, aggregate: count, where: "genre = 'anime'"}
   rented: {log: rentals, aggregate: any, description: Rented a film}
+  spend: {column: spend, unit: $, description: What a new customer spent in the shop}   # a column of the ledger
 
 experiments:
   new_recommender:                # it has an end, so it gets one planned look
@@ -45,6 +46,24 @@ experiments:
     ends: 2026-03-09
     stopping: sequential          # it may be decided on any day until then
     primary: [rented]
+
+  last_year:                      # a holdout: its control got none of these launches
+    control: held_out
+    ends: 2025-12-29
+    primary: [spend]
+    holdout_for: [film_bundles, wish_list, saved_cards]
+
+  # Ten finished experiments are enough to shrink the lifts in spend. launched says what went live.
+  gift_cards:   {owner: payments, control: old, primary: [spend], launched: old, ends: 2025-07-21}
+  film_bundles: {owner: payments, control: old, primary: [spend], launched: new, ends: 2025-08-04}
+  trailers:     {owner: discovery, control: old, primary: [spend], launched: old, ends: 2025-08-18}
+  wish_list:    {owner: discovery, control: old, primary: [spend], launched: new, ends: 2025-09-01}
+  price_badges: {owner: payments, control: old, primary: [spend], launched: old, ends: 2025-09-15}
+  staff_picks:  {owner: discovery, control: old, primary: [spend], launched: old, ends: 2025-09-29}
+  saved_cards:  {owner: payments, control: old, primary: [spend], launched: new, ends: 2025-10-13}
+  top_ten:      {owner: discovery, control: old, primary: [spend], launched: old, ends: 2025-10-27}
+  reminders:    {owner: discovery, control: old, primary: [spend], launched: old, ends: 2025-11-10}
+  pre_orders:   {owner: payments, control: old, primary: [spend], launched: old, ends: 2025-11-24}
 
 selection_bias:
   viewer_survey:                  # those who answered, against every profile

@@ -6,7 +6,7 @@ from pathlib import Path
 import polars as pl
 
 from liftmart.errors import WarehouseError
-from liftmart.report import exports
+from liftmart.report import exports, programme
 from liftmart.report.page import render
 from liftmart.report.sections import Marts, Origin, Section, each_study
 from liftmart.report.stops import find_stop
@@ -35,7 +35,8 @@ def marts_read(sections: Mapping[str, Section]) -> list[str]:
         "log_reads",
         "validation_results",
     )
-    return [*shared, *(name for section in sections.values() for name in section.READS)]
+    own = (name for section in sections.values() for name in section.READS)
+    return list(dict.fromkeys([*shared, *own, *programme.MARTS]))
 
 
 def _in_order(rows: pl.DataFrame, names: list[str]) -> pl.DataFrame:

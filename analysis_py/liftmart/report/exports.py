@@ -7,6 +7,7 @@ from textwrap import indent
 
 import polars as pl
 
+from liftmart.report import programme
 from liftmart.report.content import WARNING_WORDS
 from liftmart.report.sections import Marts, Section, StudyRows
 from liftmart.report.stops import Stop
@@ -21,6 +22,7 @@ def as_json(marts: Marts, sections: Mapping[str, Section]) -> str:
             for s in sections.values()
             for key, rows in s.exported(marts).items()
         },
+        **{mart: marts[mart].to_dicts() for mart in programme.MARTS},
     }
     return (
         json.dumps(

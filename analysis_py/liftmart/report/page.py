@@ -8,7 +8,7 @@ from typing import get_args
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from liftmart.report import wording
+from liftmart.report import programme, wording
 from liftmart.report.content import WARNING_WORDS, Block, Cell, Scale, Table, Tone, tone_of
 from liftmart.report.glossary import Glossary
 from liftmart.report.log_volume import log_blocks
@@ -42,6 +42,8 @@ def render(marts: Marts, studies: list[StudyRows], stop: Stop | None, origin: Or
         studies=sorted(studies, key=_urgency),
         decisions=_decisions(studies),
         stop=stop,
+        programme=programme.programme_blocks(marts, studies),
+        programme_terms=programme.TERMS,
         earlier_numbers=_earlier_numbers,
         data=list(filter(None, data)),
         runs=marts["run_history"].tail(10).reverse().to_dicts(),

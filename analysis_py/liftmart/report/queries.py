@@ -25,7 +25,7 @@ class Query:
         lines = [
             textwrap.fill(f"select {', '.join(self.columns)}", 90, subsequent_indent="  "),
             f"from {schema}{self.mart}",
-            "where " + "\n  and ".join(conditions),
+            *(f"{'  and' if n else 'where'} {own}" for n, own in enumerate(conditions)),
             f"order by {self.order};",
         ]
         return "\n".join(lines)
@@ -37,7 +37,7 @@ def select(frame: pl.DataFrame, query: Query) -> tuple[list[Row], Query | None]:
         return [], None
     lacking = dict.fromkeys(column for column in query.columns if column not in frame)
     tests = [_test(column, wanted) for column, wanted in query.conditions.items()]
-    rows = frame.filter(tests)[[column for column in query.columns if column not in lacking]]
+    rows = frame.filter(True, *tests)[[column for column in query.columns if column not in lacking]]
     return [row | lacking for row in rows.to_dicts()], None if lacking else query
 
 

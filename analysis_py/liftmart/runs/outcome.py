@@ -9,9 +9,15 @@ import polars as pl
 from liftmart.runs.attrition import attrition_rows
 from liftmart.runs.plan import RunPlan
 from liftmart.runs.register import register_rows
+from liftmart.runs.results import upgraded
 from liftmart.runs.reuse import EXPERIMENT_MARTS
 from liftmart.studies import KINDS
+from liftmart.studies.experiment.stored import with_decision_intervals
+from liftmart.studies.programme import programme_rows
+from liftmart.studies.programme.inputs import Programme
 from liftmart.warehouse import Row, Rows, Warehouse
+
+_RESULTS = "experiment_results"
 
 
 @dataclass(frozen=True)
@@ -19,7 +25,7 @@ class Outcome:
     warehouse: Warehouse
     plan: RunPlan
     as_of: datetime
-    rows: dict[str, pl.DataFrame]  # the run's own, of the studies' marts that Python writes
+    estimated: dict[str, pl.DataFrame]  # the run's own rows of the marts that Python writes
     statuses: list[Row]
     validations: pl.DataFrame
     is_built: bool
@@ -32,13 +38,32 @@ class Outcome:
             self._of_experiments("experiment_enrolment"),
             self._of_experiments("metric_coverage"),
         )
+        register = register_rows(self.plan.config, self.as_of, enrolment, coverage)
+        programme = Programme(
+            config=self.plan.config,
+            as_of=self.as_of,
+            register=register["experiments"],
+            statuses=self.statuses,
+            results=self._results(),
+            advice=self._with_left_out("experiment", "experiment_recommendations"),
+            history=self.warehouse.read_published("decision_history"),
+            enrolment=enrolment,
+            coverage=coverage,
+        )
         return {
             "log_reads": self.log_reads,
             "analysis_status": self.statuses,
             "validation_results": self.validations,
             "experiment_attrition": self._attrition(enrolment),
-            **register_rows(self.plan.config, self.as_of, enrolment, coverage),
+            **register,
+            **programme_rows(programme),
         }
+
+    @cached_property
+    def rows(self) -> dict[str, pl.DataFrame]:
+        """The run's own, of the studies' marts, once its lifts are shrunk."""
+        is_own = pl.col("experiment_id").is_in(self.plan.names("experiment"))
+        return self.estimated | {_RESULTS: self.read(_RESULTS).filter(is_own)}
 
     def read(self, mart: str) -> pl.DataFrame:
         warehouse, plan = self.warehouse, self.plan
@@ -48,10 +73,25 @@ class Outcome:
             return self._of_experiments(mart)
         for name, kind in KINDS.items():
             if mart in kind.marts:
-                left_out = warehouse.among(kind.section.ID_COLUMN, plan.left_out(name))
-                return _stacked(self.rows[mart], warehouse.read_published(mart, left_out))
+                return self._with_left_out(name, mart)
         is_new = self.is_built and plan.narrowed.logs_in_use
         return warehouse.read(mart) if is_new else warehouse.read_published(mart)
+
+    def _with_left_out(self, kind: str, mart: str) -> pl.DataFrame:
+        return _stacked(self.estimated[mart], self._left_out(kind, mart))
+
+    def _left_out(self, kind: str, mart: str) -> pl.DataFrame:
+        among = self.warehouse.among(KINDS[kind].section.ID_COLUMN, self.plan.left_out(kind))
+        return self.warehouse.read_published(mart, among)
+
+    def _results(self) -> pl.DataFrame:
+        """Any experiment may move the others' prior, so even the rows that stay are written again."""
+        stored = with_decision_intervals(self._left_out("experiment", _RESULTS))
+        stopped = [name for kind, name in self.plan.stopped if kind == "experiment"]
+        staying = upgraded(self.warehouse.published[_RESULTS], stored).with_columns(
+            pl.col("is_stale") | pl.col("experiment_id").is_in(stopped)
+        )
+        return pl.concat([staying, self.estimated[_RESULTS]])
 
     def _attrition(self, enrolment: pl.DataFrame) -> pl.DataFrame:
         """An experiment whose ledger this run did not count keeps the steps that led to its results."""

@@ -38,13 +38,11 @@ class Publisher:
         decisions = Decisions(plan.config, warehouse, rows)
         self.outbox.open(store, (channel.url_from_env for channel in plan.config.notify))
         self.outbox.add(decisions.news())
-        if plan.left_out("experiment"):
-            store.upgrade_results()
         with warehouse.transaction(store.vouching):
             for name, own in whole_marts.items():
                 store.write(name, own)
             store.write("liftmart_project", [owner])
-            store.write_results(plan, rows)
+            store.write_results(plan, rows, whole_marts.keys())
             if self.builder:
                 store.write_inputs(plan)
                 forgotten = self._forgotten(self.builder.ledger)

@@ -16,10 +16,15 @@ from liftmart.runs.partitions import CHECK_NAME as PARTITIONS_READ
 from liftmart.runs.plan import RunPlan
 from liftmart.studies import KINDS
 from liftmart.studies.kind import Built
-from liftmart.warehouse import Row, Rows, Warehouse
+from liftmart.warehouse import Row, Rows, Table, Warehouse
 
 Frames = dict[str, pl.DataFrame]
 _OF_SOURCES = OF_SOURCES | {*CHECK_NAMES, PARTITIONS_READ}
+
+
+def upgraded(table: Table, stored: pl.DataFrame) -> pl.DataFrame:
+    """Published rows under the declared columns, some of which an earlier release did not have."""
+    return table.frame(pl.concat([table.frame([]), stored], how="diagonal_relaxed"))
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Results:
         built = replace(
             built,
             checks={name: self._checks_of(plan, name, built, checks) for name in built.experiments},
+            meant_to_overlap=plan.config.holdouts.meant_to_overlap,
         )
         errors: list[LiftmartError] = []
         for key in plan.config.study_keys:
@@ -70,11 +76,8 @@ class Results:
                     hashes, return_dtype=pl.String
                 )
                 stamp = {column: pl.lit(value) for column, value in self._stamp.items()}
-                parts[mart].append(
-                    self.warehouse.published[mart].frame(
-                        rows.with_columns(definition_hash=own_hash, **stamp)
-                    )
-                )
+                rows = rows.with_columns(definition_hash=own_hash, **stamp)
+                parts[mart].append(upgraded(self.warehouse.published[mart], rows))
         frames = {mart: pl.concat(rows) for mart, rows in parts.items()}
         if source_checks is not None:
             frames["experiment_checks"] = self._with_source_checks(

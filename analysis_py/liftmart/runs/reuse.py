@@ -113,10 +113,11 @@ class Reuse:
             *self.reopened,
             *(name for study in config.studies.values() for name in study.experiments),
         }
+        overlaps = self.config.holdouts.meant_to_overlap
         for name, experiment in config.experiments.items():
             if is_self_contained(experiment.where) and name not in always:
                 var["experiments"][name]["digest"] = digest(
-                    [shared, *self._definition(config, name, sources, var)]
+                    [shared, *self._definition(config, name, sources, var), *overlaps[name]]
                 )
 
         # Each log's counts have a column for the inputs of every log.
@@ -224,6 +225,7 @@ class Reuse:
             config.model_dump(),
             [experiment.stated_profiles for experiment in config.experiments.values()],
             [source.expectations for source in config.sources.values()],
+            config.holdouts.meant_to_overlap,
             self.locks.locks,
             version("liftmart"),
             self.warehouse.version(),

@@ -7,17 +7,18 @@ from functools import partial
 import polars as pl
 
 from liftmart.errors import WarehouseError
+from liftmart.report.programme import MARTS as PROGRAMME_MARTS
 from liftmart.runs.finality import LINK_STATE, input_digests
 from liftmart.runs.plan import RunPlan
 from liftmart.runs.reuse import EXPERIMENT_MARTS, EXPERIMENT_STATE, LOG_STATE
 from liftmart.studies import KINDS
-from liftmart.studies.experiment.stored import with_decision_intervals
 from liftmart.warehouse import Rows, Table, Warehouse
 from liftmart.warehouse.base import RowsToKeep
 
 FORMAT = 1
 _LOG_MARTS = "log_volume", "log_outages"
-_PLAINLY_NAMED = {"experiments", "experiment_metrics", "decision_history"}  # written together
+# Each set is written together.
+_PLAINLY_NAMED = {"experiments", "experiment_metrics", "decision_history"}, set(PROGRAMME_MARTS)
 
 
 class Store:
@@ -35,16 +36,12 @@ class Store:
         """Refuses a warehouse of a later format, or one in which a mart's name is someone else's."""
         warehouse = self.warehouse
         marts = {*warehouse.published, *EXPERIMENT_MARTS, *_LOG_MARTS}
-        has_all = self._descriptions.keys() >= _PLAINLY_NAMED
+        in_doubt = {n for own in _PLAINLY_NAMED if own - self._descriptions.keys() for n in own}
         # liftmart describes every table that it makes. Users describe theirs too, and may well have one of those names.
         # A restored backup may have lost every description, which then says nothing.
         are_lost = self._descriptions.get("liftmart_format", "") is None
         for name, description in {} if are_lost else self._descriptions.items():
-            is_theirs = (
-                name in _PLAINLY_NAMED
-                and not has_all
-                and description != warehouse.published[name].description
-            )
+            is_theirs = name in in_doubt and description != warehouse.published[name].description
             if name.lower() in marts and (description is None or is_theirs):
                 raise WarehouseError(
                     f"The warehouse has its own {name}, and a mart of that name would replace it. Rename it."
@@ -63,16 +60,9 @@ class Store:
         """Rows of earlier versions keep their columns, and lack later ones."""
         self.write(history, rows, RowsToKeep("true"))
 
-    def upgrade_results(self) -> None:
-        """Rows that stay from an earlier release gain the columns that a dashboard now reads."""
-        stored = self.warehouse.read_published("experiment_results")
-        if (upgraded := with_decision_intervals(stored)) is not stored:
-            declared = self.warehouse.published["experiment_results"].frame([])
-            rows = pl.concat([declared, upgraded], how="diagonal_relaxed")
-            with self.warehouse.transaction():
-                self.write("experiment_results", rows)
-
-    def write_results(self, plan: RunPlan, rows: dict[str, pl.DataFrame]) -> None:
+    def write_results(
+        self, plan: RunPlan, rows: dict[str, pl.DataFrame], written: Collection[str]
+    ) -> None:
         """What was left out keeps its rows, which are marked stale if it failed."""
         self.write("liftmart_format", [{"version": FORMAT}])
         for name, kind in KINDS.items():
@@ -83,7 +73,7 @@ class Store:
             left_out = plan.left_out(name)
             stale = [key[1] for key in plan.stopped if key[0] == name]
             among = partial(self.warehouse.among, kind.section.ID_COLUMN)
-            for mart in kind.marts:
+            for mart in (mart for mart in kind.marts if mart not in written):
                 self.write(
                     mart,
                     rows[mart],

@@ -9,8 +9,6 @@ from scipy import special
 from liftmart.stats.comparison import Comparison
 from liftmart.stats.moments import Numbers
 
-PRIOR_LIFT_SD = 0.1
-
 
 def p_value(t: Numbers, df: Numbers) -> Numbers:
     return 2 * special.stdtr(df, -np.abs(t))
@@ -43,13 +41,6 @@ def lift_interval(comparison: Comparison, critical: Numbers) -> tuple[Numbers, N
     a = np.where(a > 0, a, np.nan)
     half_width = np.sqrt(np.maximum(b**2 - a * c, 0))
     return (b - half_width) / a, (b + half_width) / a
-
-
-def chance_to_win(gain: float, se: float, baseline: float) -> float:
-    """The chance that the true gain is above 0, if lifts are normal about 0 with `PRIOR_LIFT_SD`."""
-    prior = PRIOR_LIFT_SD * abs(baseline)
-    belief = prior / math.hypot(prior, se) if prior else 1
-    return float(special.ndtr(belief * gain / se))
 
 
 def heterogeneity(effects: Sequence[float], errors: Sequence[float], dfs: Sequence[float]) -> float:

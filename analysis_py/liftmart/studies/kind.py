@@ -37,6 +37,8 @@ class Built:
     has_days: bool = False  # whether the models of days were built
     # For each of those, what the run has checked of its plan, its sources and its SQL.
     checks: Mapping[str, Sequence[Check]] = field(default_factory=dict)
+    # For each of those, its holdouts and the experiments that it is a holdout for.
+    meant_to_overlap: Mapping[str, Sequence[str]] = field(default_factory=dict)
     _fetched: dict[str, dict[str, pl.DataFrame]] = field(default_factory=dict)
 
     @cached_property

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from liftmart.checks import Check
-from liftmart.stats.inference import chance_to_win
 from liftmart.studies.experiment import days, links, outcome_checks, slices
 from liftmart.studies.experiment.attrition import attrition_rows
 from liftmart.studies.experiment.comparisons import comparison_rows, with_one_ship
@@ -22,6 +21,7 @@ from liftmart.studies.experiment.outlook import outlook_of
 from liftmart.studies.experiment.recommendations import recommend
 from liftmart.studies.experiment.switchback_checks import switchback_checks
 from liftmart.studies.experiment.verdicts import Finding, judge
+from liftmart.studies.programme.shrinking import BY_THE_PRIOR
 from liftmart.warehouse import Row
 
 _NOTED = (
@@ -137,7 +137,6 @@ def _results(
         notes += [
             f"The interval of {data.metric_name(metric)} is widened for skew."
         ] * main.is_corrected
-        chance = chance_to_win(finding.metric.gain(main.effect), main.se, main.control_mean)
         yield {
             **{"metric": metric, "role": finding.role, "variant": data.layout.variants[arm]},
             **vars(main),
@@ -148,7 +147,7 @@ def _results(
             "percentile": finding.metric.percentile,
             "stopping": data.analysis.stopping,
             "exact_p_value": finding.exact_p_value,
-            "chance_to_win": math.nan if main.caveat or finding.distrust else chance,
+            **dict.fromkeys(BY_THE_PRIOR),
             "is_rate": data.record("outcome", metric).is_binary and not finding.metric.is_ratio,
             "note": " ".join(notes) or None,
             "variance_removed": _variance_removed(main, estimates[metric, arm].get(unadjusted)),

@@ -147,7 +147,7 @@ def variant_blocks(study: StudyRows, variant: str) -> Iterator[Block]:
             text,
             Table(rows, query),
             notes=[*reasons_of(results), *dict.fromkeys(r["note"] for r in results if r["note"])],
-            parts=[_statistics(study, variant)],
+            parts=[*_shrunk(study, variant), _statistics(study, variant)],
         )
     so_far, query = so_far_of(study, variant, is_early=True)
     if so_far:
@@ -226,6 +226,34 @@ def _early_cells(study: StudyRows, row: Row) -> dict[str, Cell]:
         "Control": Cell(wording.level(row["control_mean"], row["is_rate"])),
         counted_units(study).title(): Cell(f"{row['n_control'] + row['n_treatment']:,}"),
     }
+
+
+def _shrunk(study: StudyRows, variant: str) -> Iterator[Block]:
+    columns = (
+        "metric percentile lift shrunk_lift shrunk_lift_low shrunk_lift_high prior_experiments"
+    )
+    rows, _ = study.select(
+        "experiment_results", columns, variant=variant, role=roles_in_detail(study)
+    )
+    if not (metrics := [row["metric"] for row in rows if row["shrunk_lift"] is not None]):
+        return
+    rows, query = study.select("experiment_results", columns, variant=variant, metric=metrics)
+    cells = [
+        {
+            "Metric": Cell(wording.metric_name(row)),
+            "Shrunk lift": Cell(wording.lift(row["shrunk_lift"]), style="key"),
+            study.interval_name: Cell(
+                wording.lift_range(*(ends := (row["shrunk_lift_low"], row["shrunk_lift_high"]))),
+                style="range",
+                bar=bar(row["shrunk_lift"], *ends, "plain"),
+            ),
+            "Measured lift": Cell(wording.lift(row["lift"])),
+            "Experiments behind it": Cell(str(row["prior_experiments"])),
+        }
+        for row in rows
+    ]
+    text = "Use these to forecast. They change no verdict, and they move a little as more experiments finish."
+    yield Block("The lift to expect", text, Table(cells, query))
 
 
 def _statistics(study: StudyRows, variant: str) -> Block:

@@ -7,6 +7,7 @@ import polars as pl
 
 from liftmart.report import wording
 from liftmart.report.content import Block, Figure, Finding, PlainTable, Summary, Tone, bar, tone_of
+from liftmart.report.holdouts import holdout_blocks, holdout_tables
 from liftmart.report.sections import Marts, StudyRows
 from liftmart.studies.experiment import (
     cohort_blocks,
@@ -28,6 +29,7 @@ READS = (
     *("experiment_enrolment", "experiment_funnel", "funnel_steps", "results_so_far"),
     *("variant_comparisons", "effect_by_day", "experiments", "experiment_metrics"),
     *("experiment_links", "experiment_attrition", "result_attrition"),
+    *("holdout_results", "holdout_launches", "programme_experiments"),
 )
 TERMS = terms.TERMS
 design = sentences.design
@@ -50,6 +52,7 @@ def summary(study: StudyRows) -> Summary:
         so_far, _ = result_blocks.so_far_of(study, advice["variant"])
         findings.append(_finding(study, advice, results, so_far, metrics))
         tables += _tables(study, advice["variant"], results, so_far)
+    tables += holdout_tables(study)
 
     checks = study.marts["experiment_checks"]
     concerns, _ = study.select(
@@ -80,6 +83,7 @@ def summary(study: StudyRows) -> Summary:
 
 
 def evidence(study: StudyRows) -> Iterator[Block]:
+    yield from holdout_blocks(study, "Beside the launches that it covers", with_parts=True)
     for advice in study.rows("experiment_recommendations"):
         yield from result_blocks.variant_blocks(study, advice["variant"])
     yield from result_blocks.rival_blocks(study)

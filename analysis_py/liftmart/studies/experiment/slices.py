@@ -78,7 +78,8 @@ def overlap_checks(data: ExperimentData) -> Iterator[Check]:
     for metric in data.experiment.primary:
         slices = _slices(data, data.record("overlap", metric), data.record("outcome", metric).whole)
         for other, own in itertools.groupby(slices, lambda found: found.by):
-            others.setdefault(other, []).append(list(own))
+            if other not in data.built.meant_to_overlap.get(data.name, ()):
+                others.setdefault(other, []).append(list(own))
     for other, by_metric in sorted(others.items()):
         fullest = max(by_metric, key=lambda slices: sum(found.n.sum() for found in slices))
         tables = np.stack([found.n for found in fullest], axis=2)

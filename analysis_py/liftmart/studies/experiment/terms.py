@@ -1,6 +1,9 @@
 """The words that an experiment's page explains."""
 
+from liftmart.report import programme
+
 TERMS = {
+    **programme.TERMS,
     "control": "The variant that the others are compared with, which is usually the product as it was.",
     "lift": "The difference from the control, as a share of the control's value. From 20% to 22% is a lift of +10%.",
     "profile": "Whoever was assigned to a variant, such as a person or an account.",
@@ -23,7 +26,7 @@ TERMS = {
     "covariate": "Something that was known of a profile before the experiment. Allowing for it narrows the interval.",
     "stratum": "A group of profiles that was randomised on its own.",
     "cluster": "A group of profiles, such as a household, that was assigned as one.",
-    "chance to win": "That the variant is truly better, if most lifts lie within 10% of 0. It decides nothing.",
+    "chance to win": "That the variant is truly better, given how large lifts tend to be. It decides nothing.",
     "variance removed": "The noise that the covariates took away. Removing 50% is worth twice the profiles.",
     "switchback": "An experiment in which whole places take turns with the variants, a period at a time.",
     "washout": "The start of each period, which is not measured, since the variant before may still be felt.",
