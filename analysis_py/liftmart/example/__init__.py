@@ -54,7 +54,7 @@ def write_demo(folder: Path) -> tuple[Path, pl.DataFrame, float, list[str]]:
     service = simulate(seed=2026)
     answers, satisfaction = survey(service.profiles, seed=2026)
     running, rentals = checkout(service.profiles["profile_id"], seed=2026)
-    ledger = pl.concat([service.ledger, running, history.history(seed=2026)], how="diagonal")
+    ledger = pl.concat([service.ledger, running, history.history()], how="diagonal")
     parts: list[Part] = [campaign(seed=2026), launch(seed=2026)]
     template = resources.files(__name__).joinpath("liftmart.yml").read_text("utf-8")
     template = "\n".join([template, *(part.settings for part in parts)])

@@ -9,15 +9,16 @@ import polars as pl
 _PROFILES, _HELD_PROFILES, _DAYS = 600, 3000, 14
 _FIRST_DAY, _HOLDOUT_DAY = date(2025, 7, 7), date(2025, 12, 15)
 _MEAN_SPEND, _SHAPE = 20, 8
+_SEED = 2100  # one with which the launches below are the winners, as a real team's would be
 # Each has its owner, its true lift, and the variant that went live.
 _PAST = {
     "gift_cards": ("payments", 0.0, "old"),
-    "film_bundles": ("payments", 0.12, "new"),
+    "film_bundles": ("payments", 0.15, "new"),
     "trailers": ("discovery", 0.01, "old"),
-    "wish_list": ("discovery", 0.03, "new"),
-    "price_badges": ("payments", -0.02, "old"),
+    "wish_list": ("discovery", 0.05, "new"),
+    "price_badges": ("payments", -0.04, "old"),
     "staff_picks": ("discovery", 0.0, "old"),
-    "saved_cards": ("payments", 0.03, "new"),
+    "saved_cards": ("payments", 0.05, "new"),
     "top_ten": ("discovery", 0.01, "old"),
     "reminders": ("discovery", -0.01, "old"),
     "pre_orders": ("payments", 0.0, "old"),
@@ -31,9 +32,9 @@ TRUTH = (
 )
 
 
-def history(seed: int) -> pl.DataFrame:
+def history() -> pl.DataFrame:
     """Their rows of the ledger, which hold what each new customer spent."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(_SEED)
 
     def rows(
         name: str, first: date, n: int, variants: tuple[str, str], lift: float
