@@ -49,7 +49,7 @@ CONFIG = {
     },
 }
 for name, own in {
-    **{f"e{n}": {"launched": "a"} for n in range(1, 9)},
+    **{f"e{n}": {"launched": "a"} for n in range(1, 6)},
     "early": {"secondary": ["faults", "per_fault"], "owner": ODD},
     "mismatch": {"allocation": {"a": 3, "b": 1}},
     "running": {"ends": "2026-06-01"},
@@ -261,7 +261,7 @@ def test_only_a_stated_overlap_goes_unwarned_and_a_prior_can_be_lost(shop, later
         checks = run.checks.filter(check_name="dependent_assignment", status="warn")
         return set(checks["experiment_id", "subject"].rows())
 
-    changes = dict.fromkeys(["held", "e2", "e3", "e4"], {"holdout_for": "early", "launched": None})
+    changes = {name: {"holdout_for": "early"} for name in ("held", "e6", "e7", "e8")}
     run = later(changes)
     assert (warned(shop.first), warned(run)) == (set(), {("e1", "held"), ("held", "e1")})
     found = row(run, "experiment_results", "e5", metric="orders")

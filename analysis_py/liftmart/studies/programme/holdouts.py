@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 
 from liftmart.config import Metric
 from liftmart.config.formulas import parse_formula
+from liftmart.config.metrics import DAY
 from liftmart.report.wording import listed
 from liftmart.stats.lifts import Amount, compounded, differ, total
-from liftmart.studies.programme.inputs import Programme, amount
+from liftmart.studies.programme.inputs import Programme, amount, grows_evenly
 from liftmart.studies.programme.launches import Fate
 from liftmart.studies.programme.shrinking import shrunk_lift
 from liftmart.warehouse import Row
 
 _RAW = "lift", "decision_lift_low", "decision_lift_high"
-_DAY = timedelta(days=1)
 _BEARS_ON_NO_VALUE = {"lookback", "theta", "pre_column", "better", "margin"}
 _STATUSES = {"not_shipped": "not_launched", "running": "not_finished"}
 
@@ -120,11 +120,12 @@ def _part(
     rows = [row for row in programme.results_of[name] if row["variant"] == fate.variant]
     if not rows:
         return Part(fate, _STATUSES.get(fate.outcome, "no_result"))
-    wanted = _quantity(config.metrics, holdout["metric"])
+    wanted = _quantity(config.as_measured_in(holdout["experiment_id"]).metrics, holdout["metric"])
+    metrics = config.as_measured_in(name).metrics
     alike = [
         row
         for row in rows
-        if row["metric"] in config.metrics and _quantity(config.metrics, row["metric"]) == wanted
+        if row["metric"] in metrics and _quantity(metrics, row["metric"]) == wanted
     ]
     if not alike:
         return Part(fate, "no_metric")
@@ -138,26 +139,25 @@ def _part(
 
 
 def _quantity(metrics: Mapping[str, Metric], name: str) -> object:
-    """What it measures. A lift in a total or a mean carries over to another window, but not one in `any`."""
+    """What it measures, whatever its name, and whatever its window where that changes no lift."""
     metric = metrics[name]
-    is_steady = metric.aggregate in ("sum", "count", "mean") and not (
-        metric.at_least or metric.quantile
-    )
-    ignored = {"formula", "numerator", "denominator", *(("window", "delay") if is_steady else ())}
-    weights = list(parse_formula(metric.formula).weights.values()) if metric.formula else None
+    ignored = {"formula", "numerator", "denominator"}
+    ignored |= {"window", "delay"} if grows_evenly(metric) else set()
+    formula = parse_formula(metric.formula) if metric.formula else None
+    weights = formula and [*formula.weights.values(), formula.constant]
     parts = [_quantity(metrics, part) for part in metric.parts]
     return metric.model_dump(exclude=_BEARS_ON_NO_VALUE | ignored), weights, parts
 
 
 def _windows(programme: Programme, name: str, metric: str) -> list[tuple[float, float, int]]:
     """For each day's profiles: when the holdout began and ceased to measure them, and their number."""
-    experiment, window = programme.config.experiments[name], programme.window(metric)
+    experiment, window = programme.config.experiments[name], programme.window(name, metric)
     cut = experiment.stopped or (None if window else experiment.ends)
     last = programme.day(min(filter(None, [cut, programme.as_of]))).toordinal()
     found = []
     for day, n in programme.arrivals(name).items():
         noon = day.toordinal() + 0.5
-        opens, closes = (noon + own / _DAY for own in window) if window else (noon, last)
+        opens, closes = (noon + own / DAY for own in window) if window else (noon, last)
         if opens < closes <= last + 0.5:
             found.append((opens, closes, n))
     return found

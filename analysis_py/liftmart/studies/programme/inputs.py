@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from liftmart.config import Config
+from liftmart.config import Config, Metric
 from liftmart.stats.lifts import Amount
 from liftmart.warehouse import Row
 
@@ -67,12 +67,17 @@ class Programme:
     def day(self, time: datetime) -> date:
         return time.astimezone(self.config.zone).date()
 
-    def window(self, metric: str) -> tuple[timedelta, timedelta] | None:
+    def window(self, name: str, metric: str) -> tuple[timedelta, timedelta] | None:
         """When it opens and closes, after assignment. None for a column, or if it ends with the experiment."""
-        parts = self.config.log_metrics_in([metric])
+        parts = self.config.as_measured_in(name).log_metrics_in([metric])
         if not parts or any(part.window == "experiment" for part in parts):
             return None
         return min(part.delay for part in parts), max(part.closes for part in parts)
+
+
+def grows_evenly(metric: Metric) -> bool:
+    """Whether its lift is the same over any window, as that of `any` or of a quantile is not."""
+    return metric.aggregate in ("sum", "count", "mean") and not (metric.at_least or metric.quantile)
 
 
 def amount(row: Row, *columns: str) -> Amount | None:

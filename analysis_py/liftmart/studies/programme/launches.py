@@ -6,11 +6,11 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from datetime import UTC, date, timedelta
 
+from liftmart.config.metrics import DAY
 from liftmart.report.wording import listed
 from liftmart.studies.programme.inputs import Programme
 from liftmart.warehouse import Row
 
-_DAY = timedelta(days=1)
 _DECIDED = "shipped", "not_shipped"
 
 
@@ -103,8 +103,8 @@ def _decided_on(programme: Programme, name: str) -> date | None:
     days = [programme.day(time) for time in (experiment.stopped, experiment.launched_on) if time]
     if not last:
         return min(days, default=experiment.ends and programme.day(experiment.ends))
-    windows = filter(None, map(programme.window, experiment.deciding))
-    complete = last + _DAY + max((closes for _, closes in windows), default=timedelta(0))
+    windows = filter(None, (programme.window(name, metric) for metric in experiment.deciding))
+    complete = last + DAY + max((closes for _, closes in windows), default=timedelta(0))
     days.append(max(complete, programme.day(experiment.ends)) if experiment.ends else complete)
     return min(*days, _advised_on(programme, name))
 

@@ -1,20 +1,26 @@
 """What each launch adds in a year, and what that assumes."""
 
+import bisect
+import itertools
+import math
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from liftmart.config import Metric
+from liftmart.config.metrics import DAY
 from liftmart.config.values import spell_duration
 from liftmart.report.wording import counted
 from liftmart.stats.lifts import total
-from liftmart.studies.programme.inputs import Programme, amount
+from liftmart.studies.programme.inputs import Programme, amount, grows_evenly
 from liftmart.studies.programme.launches import Fate, latest_first
 from liftmart.studies.programme.shrinking import shrunk_lift
 from liftmart.warehouse import Row
 
 _YEAR = 365
 _MIN_DAYS = 7  # of enrolment, so that the rate spans a week's cycle
+_STRAGGLERS = 0.005  # the share of profiles, at each end of enrolment
 _WORTH = "yearly_worth", "yearly_worth_low", "yearly_worth_high"
 
 
@@ -70,7 +76,7 @@ def _worth(programme: Programme, row: Row) -> Row:
     missing = sum(c["n_missing"] for c in coverage) / (sum(c["n_assigned"] for c in coverage) or 1)
     profiles = traffic.profiles_a_year * (1 - missing)
     worth = effect.times(profiles)
-    sentences = [traffic.words, "The effect does not fade, and all of them get the launch."]
+    sentences = [traffic.words, "All get the launch, and its effect does not fade."]
     if missing:
         sentences.append(f"The {missing:.1%} that have no value add nothing.")
     if any(part.cap for part in config.catalogue.with_parts([row["metric"]]).values()):
@@ -89,10 +95,11 @@ def _worth(programme: Programme, row: Row) -> Row:
 
 def _why_no_total(programme: Programme, name: str, metric: str) -> str | None:
     config, experiment = programme.config, programme.config.experiments[name]
-    for kind in filter(
-        None, map(_kind_with_no_total, config.catalogue.with_parts([metric]).values())
-    ):
+    parts = config.catalogue.with_parts([metric]).values()
+    for kind in filter(None, map(_kind_with_no_total, parts)):
         return f"{kind} does not add up over profiles, so it has no yearly total."
+    if experiment.switchback and any(part.logs and not grows_evenly(part) for part in parts):
+        return "Its values do not add up over periods, so it has no yearly total."
     if experiment.population or experiment.weight_by == "cluster":
         return "Its effect is not an average over the profiles that it enrolled, so their number can't scale it."
     return None
@@ -110,27 +117,45 @@ def _traffic(programme: Programme, name: str, metric: str) -> _Traffic:
     experiment, arrivals = programme.config.experiments[name], programme.arrivals(name)
     if not arrivals:
         return _Traffic(None, "The ledger has no times, so the traffic of a year is unknown.")
-    n, first, window = sum(arrivals.values()), min(arrivals), programme.window(metric)
-    is_column = not programme.config.log_metrics_in([metric])
-    if window or is_column:
-        days = (max(arrivals) - first).days + 1
-        if days < _MIN_DAYS or 2 * max(arrivals.values()) > n:
-            why = f"Its profiles came mostly on one day, or in under {_MIN_DAYS} days"
-            return _Traffic(None, f"{why}, which gives no rate for a year.")
-        span = f"a window of {spell_duration(window[1] - window[0])}" if window else "its one value"
+    (first, last), n = _bulk_of(arrivals), sum(arrivals.values())
+    days, window = (last - first).days + 1, programme.window(name, metric)
+    if experiment.opens and experiment.closes:
+        days = min(days, math.ceil((experiment.closes - experiment.opens) / DAY))
+    is_column, measured = not programme.config.log_metrics_in([metric]), 1.0
+
+    if design := experiment.switchback:
+        days += max(design.period.days - 1, 0)
+        measured -= 0 if is_column else design.washout / design.period
         words = (
-            f"Profiles keep coming as they did, {n:,} in {days} days. Each gains once, in {span}, and "
-            "nothing later is counted."
+            f"Its {n:,} periods in {days} days repeat all year, and washouts gain like the rest."
         )
-        if window and (window[1] - window[0]).days > days:
-            words += (
-                " If the same people come back, their windows would overlap and this is too high."
-            )
-    else:
+    elif not (window or is_column):
         until = min(filter(None, [experiment.stopped or experiment.ends, programme.as_of]))
-        if (days := (programme.day(until) - first).days) < _MIN_DAYS:
-            return _Traffic(
-                None, f"It ran for {counted(days, 'day')}, which gives no rate for a year."
-            )
+        days = (programme.day(until) - first).days
         words = f"What its {n:,} profiles would have gained in its {days} days repeats all year."
-    return _Traffic(n / days * _YEAR, words)
+    elif 2 * max(arrivals.values()) > n:
+        return _Traffic(
+            None, "Most of its profiles came on one day, which gives no rate for a year."
+        )
+    else:
+        words = f"Profiles keep coming as they did, {n:,} in {days} days. {_gain(window, days)}"
+    if days < _MIN_DAYS:
+        return _Traffic(None, f"It ran for {counted(days, 'day')}, which gives no rate for a year.")
+    return _Traffic(n / measured / days * _YEAR, words)
+
+
+def _bulk_of(arrivals: dict[date, int]) -> tuple[date, date]:
+    """Its first and last day, without the few stragglers that would stretch it."""
+    days, reached = list(arrivals), list(itertools.accumulate(arrivals.values()))
+    first, last = (bisect.bisect(reached, reached[-1] * s) for s in (_STRAGGLERS, 1 - _STRAGGLERS))
+    return days[first], days[last]
+
+
+def _gain(window: tuple[timedelta, timedelta] | None, days: int) -> str:
+    if not window:
+        return "Each gains once."
+    length = window[1] - window[0]
+    words = f"Each gains for one window of {spell_duration(length)}, and nothing later is counted."
+    if length.days > days:
+        words += " If the same people come back, their windows would overlap and this is too high."
+    return words
