@@ -49,7 +49,7 @@ CONFIG = {
     },
 }
 for name, own in {
-    **{f"e{n}": {"launched": "a"} for n in range(1, 6)},
+    **{f"e{n}": {"launched": "a"} for n in range(1, 9)},
     "early": {"secondary": ["faults", "per_fault"], "owner": ODD},
     "mismatch": {"allocation": {"a": 3, "b": 1}},
     "running": {"ends": "2026-06-01"},
@@ -119,7 +119,8 @@ def later(shop, project):
     def run(changes, **options):
         config = copy.deepcopy(CONFIG)
         for name, own in changes.items():
-            config["experiments"][name] |= own
+            merged = config["experiments"][name] | own
+            config["experiments"][name] = {k: v for k, v in merged.items() if v is not None}
         return project.configure(config).run(as_of=AS_OF, take_over=True, **options)
 
     return run
@@ -261,7 +262,9 @@ def test_only_a_stated_overlap_goes_unwarned_and_a_prior_can_be_lost(shop, later
         checks = run.checks.filter(check_name="dependent_assignment", status="warn")
         return set(checks["experiment_id", "subject"].rows())
 
-    changes = {name: {"holdout_for": "early"} for name in ("held", "e6", "e7", "e8")}
+    changes = {
+        name: {"holdout_for": "early", "launched": None} for name in ("held", "e6", "e7", "e8")
+    }
     run = later(changes)
     assert (warned(shop.first), warned(run)) == (set(), {("e1", "held"), ("held", "e1")})
     found = row(run, "experiment_results", "e5", metric="orders")
