@@ -9,7 +9,7 @@ import polars as pl
 
 from liftmart.config.dbt_folder import has_users_project
 from liftmart.errors import InputError
-from liftmart.example import history
+from liftmart.example import history, streams
 from liftmart.example.campaign import campaign
 from liftmart.example.checkout import AS_OF, TRUTH, checkout
 from liftmart.example.launch import launch
@@ -54,7 +54,8 @@ def write_demo(folder: Path) -> tuple[Path, pl.DataFrame, float, list[str]]:
     service = simulate(seed=2026)
     answers, satisfaction = survey(service.profiles, seed=2026)
     running, rentals = checkout(service.profiles["profile_id"], seed=2026)
-    ledger = pl.concat([service.ledger, running, history.history()], how="diagonal")
+    schedule, stalls = streams.streams(seed=2026)
+    ledger = pl.concat([service.ledger, running, schedule, history.history()], how="diagonal")
     parts: list[Part] = [campaign(seed=2026), launch(seed=2026)]
     template = resources.files(__name__).joinpath("liftmart.yml").read_text("utf-8")
     template = "\n".join([template, *(part.settings for part in parts)])
@@ -64,6 +65,7 @@ def write_demo(folder: Path) -> tuple[Path, pl.DataFrame, float, list[str]]:
         "profiles.csv": service.profiles.write_csv,
         "views.parquet": service.views.write_parquet,
         "rentals.parquet": rentals.write_parquet,
+        "stalls.parquet": stalls.write_parquet,
         "survey.csv": answers.write_csv,
         "true_effects.csv": service.true_effects.write_csv,
         **{name: rows.write_csv for part in parts for name, rows in part.files.items()},
@@ -84,5 +86,5 @@ def write_demo(folder: Path) -> tuple[Path, pl.DataFrame, float, list[str]]:
     except OSError as error:
         raise InputError(f"The demo can't be written to {folder}: {error.strerror}.") from None
 
-    planted = [TRUTH, history.TRUTH, *(part.truth for part in parts)]
+    planted = [TRUTH, streams.TRUTH, history.TRUTH, *(part.truth for part in parts)]
     return folder / "liftmart.yml", service.true_effects, satisfaction, planted

@@ -10,6 +10,7 @@ logs:
     # The log lost six hours. Delete this line, and the guard finds them and stops the run.
     outages: [{from: 2026-01-13 15:00, until: 2026-01-13 21:00}]
   rentals: {path: rentals.parquet}
+  stalls: {path: stalls.parquet, columns: {profile_id: data_centre}}
 
 metrics:                          # each covers the 7 days from assignment
   viewed: {log: views, aggregate: any, margin: 0.03}   # a loss of under 3 points is tolerable
@@ -17,6 +18,7 @@ metrics:                          # each covers the 7 days from assignment
   minutes: {log: views, aggregate: sum, value: minutes}
   anime_plays: {log: views, aggregate: count, where: "genre = 'anime'"}
   rented: {log: rentals, aggregate: any, description: Rented a film}
+  stalls: {log: stalls, aggregate: count, better: lower}
   spend: {column: spend, unit: $, description: What a new customer spent in the shop}   # a column of the ledger
 
 experiments:
@@ -46,6 +48,16 @@ experiments:
     ends: 2026-03-09
     stopping: sequential          # it may be decided on any day until then
     primary: [rented]
+
+  routing:                        # a switchback: each data centre takes turns, an hour at a time
+    owner: playback
+    hypothesis: Streams stall less if they come from the nearest server.
+    control: least_busy
+    allocation: {least_busy: 1, nearest: 1}
+    starts: 2026-02-02
+    ends: 2026-02-16
+    switchback: {period: 1h, washout: 10m}
+    primary: [stalls]
 
   last_year:                      # a holdout: its control got none of these launches
     control: held_out
