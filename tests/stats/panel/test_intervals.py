@@ -67,6 +67,12 @@ def test_only_the_synthetic_control_is_doubted_outside_the_controls_range():
     assert launch(values, [5], "synthetic_control").doubt is None
 
 
+def test_a_gap_in_level_is_doubted_though_it_is_under_the_noise_of_one_period():
+    counts = np.random.default_rng(0).poisson([3, 4, 5, 6, 7, 8, 10], (700, 7)).astype(float)
+    assert "above the best one" in launch(counts, [6], "synthetic_control", 532).doubt
+    assert launch(counts, [3], "synthetic_control", 532).doubt is None
+
+
 @pytest.mark.parametrize(
     ("values", "start", "cause"),
     [

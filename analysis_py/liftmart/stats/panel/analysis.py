@@ -197,7 +197,10 @@ def _unmatched_move(panel: Panel, fit: Synthetic) -> float:
 def misfit(panel: Panel, fit: Synthetic) -> str | None:
     """Only the synthetic control must match the level, which no weights do outside the controls' range."""
     gaps = (panel.actual - fit.predicted)[: panel.start]
-    if fit.period_weights.any() or abs(gaps.mean()) <= gaps.std():
+    # A gap that hides in the noise of single hours can still swamp the average of a week.
+    length = min(panel.n_after, max(panel.start // 4, 1))
+    averages = np.convolve(gaps, np.full(length, 1 / length), "valid")
+    if fit.period_weights.any() or abs(gaps.mean()) <= min(gaps.std(), 3 * averages.std()):
         return None
     side = "above" if gaps.mean() > 0 else "below"
     return (

@@ -87,7 +87,7 @@ class Planner:
 
     def _roughness(self, group: Group) -> float:
         """By sdid for either method, since its penalty keeps it from fitting the noise."""
-        panel = self._panel(group, len(self.past) - min(self.lengths), len(self.past))
+        panel = self._panel(group, len(self.past) - max(self.lengths), len(self.past))
         fits = {name: ESTIMATORS[name](panel) for name in {"sdid", self.method}}
         if not varies(panel.actual) or misfit(panel, fits[self.method]):
             return math.inf
