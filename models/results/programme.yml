@@ -106,7 +106,7 @@ sources:
           - {name: yearly_worth, data_type: double, description: effect times profiles_a_year. NULL where that has no meaning.}
           - &worth_low {name: yearly_worth_low, data_type: double, description: "Lower end of its interval, which allows only for the effect's error."}
           - &worth_high {name: yearly_worth_high, data_type: double, description: Upper end of that interval.}
-          - &unit {name: unit, data_type: text, description: The metric's unit in the config.}
+          - &unit {name: unit, data_type: text, description: "The metric's unit in the config, or profiles for a rate."}
           - {name: basis, data_type: text, description: "shrunk, or raw where the result has no shrunk_lift."}
           - {name: effect, data_type: double, description: "For each profile, on that basis."}
           - {name: profiles_a_year, data_type: double, description: At the rate at which the experiment enrolled them.}

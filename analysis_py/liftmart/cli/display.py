@@ -50,16 +50,8 @@ def show_run(run: Run) -> None:
 
 
 def _is_settled(study: StudyRows, run: Run) -> bool:
-    """Whether it has ended with nothing to warn of, and its config says what went live."""
-    if study.status["status"] != "current" or study.status["run_id"] != run.run_id:
-        return False
-    fates = study.rows("programme_experiments") if study.status["kind"] == "experiment" else []
-    return (
-        any(fate["outcome_from"] == "config" for fate in fates)
-        and study.summary.state in ("ended", "stopped", "idle")
-        and not study.summary.warnings
-        and all(own.tone not in ("alarm", "untrusted") for own in study.summary.findings)
-    )
+    is_fresh = study.status["status"] == "current" and study.status["run_id"] == run.run_id
+    return is_fresh and programme.is_settled(study)
 
 
 def _settled_rows(study: StudyRows) -> Iterator[dict[str, str]]:

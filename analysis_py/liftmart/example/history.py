@@ -9,7 +9,7 @@ import polars as pl
 _PROFILES, _HELD_PROFILES, _DAYS = 600, 3000, 14
 _FIRST_DAY, _HOLDOUT_DAY = date(2025, 7, 7), date(2025, 12, 15)
 _MEAN_SPEND, _SHAPE = 20, 8
-_SEED = 2100  # one with which the launches below are the winners, as a real team's would be
+_SEED = 2100  # chosen so that the launches below are winners, as a real team's would be
 # Each has its owner, its true lift, and the variant that went live.
 _PAST = {
     "gift_cards": ("payments", 0.0, "old"),

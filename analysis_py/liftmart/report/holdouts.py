@@ -12,7 +12,7 @@ from liftmart.warehouse import Row
 
 _LIFTS = {"holdout_lift": "Holdout", "expected_lift": "Launches", "summed_lift": "Plain sum"}
 _COLUMNS = [
-    *("metric", "variant", "basis", "disagrees", "effect", "ci_low", "ci_high"),
+    *("metric", "variant", "basis", "disagrees"),
     *(f"{name}{end}" for name in _LIFTS for end in ("", "_low", "_high")),
 ]
 _WORDS = {True: "disagree", False: "consistent", None: "not compared"}

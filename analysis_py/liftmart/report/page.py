@@ -55,8 +55,9 @@ def _with_unbroken_dates(text: str) -> Markup:
     return Markup(re.sub(r"\b\d{4}-\d\d-\d\d\b", r"<time>\g<0></time>", str(escape(text))))
 
 
-def _urgency(study: StudyRows) -> int:
-    return min(_URGENCY.index(finding.tone) for finding in study.summary.findings)
+def _urgency(study: StudyRows) -> tuple[bool, int]:
+    tones = (_URGENCY.index(finding.tone) for finding in study.summary.findings)
+    return programme.is_settled(study), min(tones)
 
 
 def _decisions(studies: list[StudyRows]) -> dict[str, int]:

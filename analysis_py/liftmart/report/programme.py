@@ -44,6 +44,17 @@ def mistakes(marts: Marts) -> list[str]:
     return fates["note"].drop_nulls().to_list() if fates.height else []
 
 
+def is_settled(study: StudyRows) -> bool:
+    """Whether it is an experiment that has ended with nothing to warn of, and whose config says what went live."""
+    fates = study.rows("programme_experiments") if "programme_experiments" in study.marts else []
+    return (
+        any(fate["outcome_from"] == "config" for fate in fates)
+        and not (study.is_stopped or study.summary.warnings)
+        and study.summary.state in ("ended", "stopped", "idle")
+        and all(own.tone not in ("alarm", "untrusted") for own in study.summary.findings)
+    )
+
+
 def _select(
     marts: Marts, mart: str, columns: str, **conditions: Wanted
 ) -> tuple[list[Row], Query | None]:
@@ -90,13 +101,11 @@ def _quarters(marts: Marts) -> Block:
     return Block("Experiments by quarter and owner", text, Table(cells, query), notes=notes)
 
 
-def _worth_cells(row: Row) -> dict[str, Cell]:
+def _worth_cell(row: Row) -> Cell:
+    if row["yearly_worth"] is None:
+        return Cell(wording.NONE)
     bounds = wording.effect_range(row["yearly_worth_low"], row["yearly_worth_high"], False)
-    unit = (row["yearly_worth"] is not None and row["unit"]) or ""
-    return {
-        "Worth a year": Cell(wording.effect(row["yearly_worth"], False), unit, "key"),
-        "Interval": Cell(bounds),
-    }
+    return Cell(f"{wording.number(row['yearly_worth'])} {row['unit'] or ''}".strip(), bounds, "key")
 
 
 def _worth(marts: Marts) -> list[Block]:
@@ -104,20 +113,23 @@ def _worth(marts: Marts) -> list[Block]:
     launches = marts["launch_worth"]
     if launches.is_empty():
         return []
-    shown = launches.filter((pl.col("role") == "primary") | pl.col("unit").is_not_null())
+    shown = launches.filter((pl.col("role") == "primary") | (pl.col("unit") != "profiles"))
     metrics = shown["metric"].unique(maintain_order=True).to_list()
     columns = f"quarter metric n_launches n_counted n_shrunk {_WORTH}"
     rows, query = _select(marts, "programme_worth", columns, metric=metrics)
     cells = [
-        {"Metric": Cell(row["metric"], _quarter(row))}
-        | _worth_cells(row)
-        | {"Launches counted": Cell(f"{row['n_counted']} of {row['n_launches']}")}
-        | {"Shrunk": Cell(str(row["n_shrunk"]))}
+        {
+            "Quarter": Cell(_quarter(row)),
+            "Metric": Cell(row["metric"], style="words"),
+            "Worth a year": _worth_cell(row),
+            "Launches counted": Cell(f"{row['n_counted']} of {row['n_launches']}"),
+            "Shrunk": Cell(str(row["n_shrunk"])),
+        }
         for row in rows
     ]
     text = (
         "Each quarter's launches, added up. A launch's worth is its effect on a profile, times a year's "
-        "profiles. The interval allows for the error of the effect, and not for that of the assumptions."
+        "profiles. The interval under it allows for the error of the effect, and not for that of the assumptions."
     )
     parts = [_launches(marts, metrics)]
     return [Block("What the launches are worth", text, Table(cells, query), parts=parts)]
@@ -130,11 +142,10 @@ def _launches(marts: Marts, metrics: list[str]) -> Block:
         {
             "Launch": Cell(
                 row["experiment_id"],
-                f"{row['variant']}, {SOURCES[row['outcome_from']]}",
+                f"{row['variant']}, {SOURCES[row['outcome_from']]}, {_quarter(row)}",
             ),
-            "Metric": Cell(row["metric"], _quarter(row), "words"),
-            **_worth_cells(row),
-            "What it assumes": Cell("", row["assumptions"], "words"),
+            "Worth a year": _worth_cell(row),
+            "Metric and assumptions": Cell(row["metric"], row["assumptions"], "words"),
         }
         for row in rows
     ]

@@ -75,7 +75,7 @@ def summary(study: StudyRows) -> Summary:
         tables,
         warnings,
         passed,
-        _facts(about, state, list(metrics.values())),
+        _facts(about, state, list(metrics.values())) | {"Launched": _launched(study)},
         about.get("owner"),
         state,
         began and str(began),
@@ -99,6 +99,12 @@ def exported(marts: Marts) -> Marts:
         "results_so_far": marts["results_so_far"],
         "checks": marts["experiment_checks"].filter(pl.col("status") != "pass"),
     }
+
+
+def _launched(study: StudyRows) -> str | None:
+    """What the config says went live."""
+    stated = (row for row in study.rows("programme_experiments") if row["outcome_from"] == "config")
+    return next((row["variant"] or "Nothing went live." for row in stated), None)
 
 
 def _with_subject(check: Row, metric_names: dict[str, str]) -> str:

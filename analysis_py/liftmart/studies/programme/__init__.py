@@ -3,10 +3,10 @@
 from liftmart.studies.programme import holdouts, launches, worth
 from liftmart.studies.programme.inputs import Programme
 from liftmart.studies.programme.shrinking import shrink
-from liftmart.warehouse import Rows
+from liftmart.warehouse import Row
 
 
-def programme_rows(programme: Programme) -> dict[str, Rows]:
+def programme_rows(programme: Programme) -> dict[str, list[Row]]:
     priors = shrink(programme)
     fates = {name: launches.fate_of(programme, name) for name in programme.config.experiments}
     covered = list(holdouts.compared(programme, fates))

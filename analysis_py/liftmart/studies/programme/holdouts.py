@@ -155,7 +155,7 @@ def _windows(programme: Programme, name: str, metric: str) -> list[tuple[float, 
     cut = experiment.stopped or (None if window else experiment.ends)
     last = programme.day(min(filter(None, [cut, programme.as_of]))).toordinal()
     found = []
-    for day, n in programme.arrivals(name).items():
+    for day, n in programme.arrivals[name].items():
         noon = day.toordinal() + 0.5
         opens, closes = (noon + own / DAY for own in window) if window else (noon, last)
         if opens < closes <= last + 0.5:

@@ -50,12 +50,16 @@ class Programme:
     def coverage_of(self) -> ByExperiment:
         return _by_experiment(self.coverage, "metric")
 
-    def arrivals(self, name: str) -> dict[date, int]:
-        """Its analysed profiles, by their day of assignment. Empty if the ledger has no times."""
-        own = self.enrolment.filter(experiment_id=name, status="analysed").drop_nulls("assigned_on")
-        return dict(
-            own.group_by("assigned_on").agg(pl.sum("n_profiles")).sort("assigned_on").rows()
-        )
+    @cached_property
+    def arrivals(self) -> defaultdict[str, dict[date, int]]:
+        """Each one's analysed profiles, by their day of assignment. Empty if the ledger has no times."""
+        found = defaultdict[str, dict[date, int]](dict)
+        if self.enrolment.height:
+            dated = self.enrolment.filter(status="analysed").drop_nulls("assigned_on")
+            days = dated.group_by("experiment_id", "assigned_on").agg(pl.sum("n_profiles"))
+            for name, day, n in days.sort("assigned_on").rows():
+                found[name][day] = n
+        return found
 
     def is_finished(self, name: str) -> bool:
         """One with no end is told to wait for ever, so for that it is enough to have gone idle."""

@@ -38,7 +38,7 @@ def launch_rows(programme: Programme, fates: Mapping[str, Fate]) -> Iterator[Row
             yield (
                 {key: row[key] for key in ("experiment_id", "variant", "metric", "role")}
                 | {"quarter": fate.quarter, "outcome_from": fate.outcome_from}
-                | {"unit": metric.unit, "is_stale": fate.is_stale}
+                | {"unit": metric.unit or _counted_unit(programme, row), "is_stale": fate.is_stale}
                 | dict.fromkeys([*_WORTH, "basis", "effect", "profiles_a_year", "amount"])
                 | _worth(programme, row)
             )
@@ -57,6 +57,12 @@ def quarter_rows(launches: list[Row], fates: Collection[Fate]) -> Iterator[Row]:
                 "n_shrunk": sum(row["basis"] == "shrunk" for row in rows),
                 **dict(zip(_WORTH, total([row["amount"] for row in rows])[:3], strict=True)),
             }
+
+
+def _counted_unit(programme: Programme, row: Row) -> str | None:
+    """A rate's total is a number of profiles."""
+    is_of_periods = programme.config.experiments[row["experiment_id"]].switchback
+    return "profiles" if row["is_rate"] and not is_of_periods else None
 
 
 def _worth(programme: Programme, row: Row) -> Row:
@@ -114,7 +120,7 @@ def _kind_with_no_total(metric: Metric) -> str | None:
 
 
 def _traffic(programme: Programme, name: str, metric: str) -> _Traffic:
-    experiment, arrivals = programme.config.experiments[name], programme.arrivals(name)
+    experiment, arrivals = programme.config.experiments[name], programme.arrivals[name]
     if not arrivals:
         return _Traffic(None, "The ledger has no times, so the traffic of a year is unknown.")
     (first, last), n = _bulk_of(arrivals), sum(arrivals.values())
