@@ -11,8 +11,11 @@ import pytest
 from polars.testing import assert_frame_equal
 
 from liftmart import InputError
+from liftmart.config import read_config
 from liftmart.report.programme import MARTS
 from liftmart.stats.lifts import chance_to_win
+from liftmart.studies.programme import programme_rows
+from liftmart.studies.programme.inputs import Programme
 from tests.project import SIMPLE, Project
 from tests.report.snippets import assert_snippets_return_their_tables
 
@@ -233,6 +236,69 @@ def test_a_launchs_worth_holds_the_truth_and_a_ratio_has_none(shop):
         2,
         pytest.approx(parts["yearly_worth"].sum()),
     )
+
+
+def reworked(shop, project, early=None, history=(), **marts):
+    """The programme's rows for the experiment `early`, had its settings or some marts been otherwise."""
+    config, marts = copy.deepcopy(CONFIG), shop.first.marts | marts
+    config["experiments"]["early"] |= early or {}
+    programme = Programme(
+        read_config(project.configure(config).config),
+        shop.first.as_of,
+        marts["experiments"].to_dicts(),
+        marts["analysis_status"].to_dicts(),
+        marts["experiment_results"].with_row_index("row_order"),
+        marts["experiment_recommendations"].with_row_index("row_order"),
+        pl.DataFrame(history),
+        marts["experiment_enrolment"],
+        marts["metric_coverage"],
+    )
+    return {
+        mart: [own for own in rows if own.get("experiment_id") == "early"]
+        for mart, rows in programme_rows(programme).items()
+    }
+
+
+def test_the_prior_can_not_turn_a_narrow_harm_into_a_win(shop, project):
+    is_own = (pl.col("experiment_id") == "early") & (pl.col("metric") == "faults")
+    results = shop.first.results.filter(
+        (pl.col("experiment_id") != "e0") | (pl.col("metric") != "faults")
+    )
+
+    def judged(verdict):
+        own = {"lift": 0.2, "lift_ci_low": 0.001, "lift_ci_high": 0.4, "verdict": verdict}
+        changed = (pl.when(is_own).then(pl.lit(v)).otherwise(c).alias(c) for c, v in own.items())
+        rows = reworked(shop, project, experiment_results=results.with_columns(changed))
+        return next(row for row in rows["experiment_results"] if row["metric"] == "faults")
+
+    unclear, harm = judged("inconclusive"), judged("worse")
+    assert unclear["chance_to_win"] > 0.5 > 0.1 > harm["chance_to_win"]
+    assert unclear["shrunk_lift"] < 0 < harm["shrunk_lift"]
+
+
+def test_advice_that_came_before_the_end_dates_the_decision(shop, project):
+    change = {
+        "experiment_id": "early",
+        "variant": "b",
+        "recommendation": "ship",
+        "change_number": 2,
+    }
+    rows = reworked(shop, project, history=[change | {"as_of": START + timedelta(9)}])
+    assert rows["programme_experiments"][0]["days_to_decision"] == 9
+
+
+@pytest.mark.parametrize(("day", "why"), [(None, "no times"), (START.date(), "on one day")])
+def test_there_is_no_worth_without_a_rate_of_traffic(shop, project, day, why):
+    enrolment = shop.first.marts["experiment_enrolment"].with_columns(
+        assigned_on=pl.lit(day, pl.Date)
+    )
+    worth = reworked(shop, project, experiment_enrolment=enrolment)["launch_worth"][0]
+    assert worth["yearly_worth"] is None and why in worth["assumptions"]
+
+
+def test_a_switchbacks_year_includes_its_washouts(shop, project):
+    rows = reworked(shop, project, {"switchback": {"period": "1h", "washout": "15m"}})
+    assert rows["launch_worth"][0]["profiles_a_year"] == pytest.approx(N / 14 * 365 / 0.75)
 
 
 def test_the_report_has_the_marts_and_names_stay_text(shop):
