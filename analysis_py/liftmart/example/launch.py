@@ -5,6 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
+from liftmart.example.cities import cities
 from liftmart.example.parts import Part
 
 _FIRST_DAY = date(2025, 6, 2)
@@ -26,6 +27,12 @@ impacts:
 
 
 def launch(seed: int) -> Part:
+    """Both impact studies, which share a section of the config."""
+    east, tv = east_campaign(seed), cities(seed)
+    return Part(east.files | tv.files, east.settings + tv.settings, f"{east.truth} {tv.truth}")
+
+
+def east_campaign(seed: int) -> Part:
     """Sign-ups by day and region, which share a drifting demand and busier weekends."""
     rng, days = np.random.default_rng(seed), np.arange(_DAYS_BEFORE + _DAYS_AFTER)
     demand = np.exp(rng.normal(0, 0.02, len(days)).cumsum()) * np.where(days % 7 >= 5, 1.3, 1)

@@ -32,8 +32,7 @@ def bands(
 ) -> dict[str, Array]:
     """An array over all the periods for each column. NaN stands for undefined."""
     tails, start, trial = [alpha / 2, 1 - alpha / 2], series.start, estimate.trial
-    noise = posterior.variances[:, 0].mean() * posterior.scale**2
-    fit_sd = np.sqrt(posterior.fitted.var(axis=0) + noise)
+    fit_sd = np.sqrt(posterior.fitted.var(axis=0) + posterior.scatter)
     forecast = posterior.paths.mean(axis=0)
     predicted = np.concatenate([posterior.fitted.mean(axis=0), forecast])
     predicted[np.isnan(series.controls).any(axis=1)] = np.nan

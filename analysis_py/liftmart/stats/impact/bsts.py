@@ -37,11 +37,11 @@ SPELL_PRIOR = 0.2, 32
 class Posterior:
     """A row for each draw, chain after chain. All is in the series' own units but `variances`."""
 
-    variances: Array  # as shares of the square of `scale`
+    variances: Array  # as shares of the response's, around any cycles
     weights: Array  # the controls' coefficients; at the launch, if they drift
-    fitted: Array  # before the launch, without noise
+    fitted: Array  # before the launch, without noise or spells
     paths: Array  # after it, with noise. Beyond the number of draws, they are reused in turn
-    scale: float  # the response's standard deviation, around any cycles
+    scatter: float  # the variance that those two add to `fitted`
 
 
 class Structure:
@@ -110,12 +110,13 @@ class Structure:
         chains = (self.sampler.chain(variances, effort.leaps, rng) for variances in starts)
         space, start = self.sampler.space, self.series.start
         memory = max(component.order for component in space.components)
+        is_spells = np.array(self.names[1:]) == "spells"
         kept = [
             (
                 draw.variances,
                 draw.coefficients,
                 draw.states[-memory:].copy(),
-                np.einsum("tc,tc->t", draw.states, space.loadings),
+                np.einsum("tc,tc->t", draw.states, space.loadings * ~is_spells),
             )
             for chain in chains
             for draw in islice(chain, effort.warm_up, effort.warm_up + effort.draws)
@@ -137,7 +138,9 @@ class Structure:
         weights[:, self._is_used] = slopes[:, :used] * self.scale / self._control_scales
         fitted = self.centre[:start] + self.scale * (fitted + regression[:, :start])
         paths = self.centre[start:] + self.scale * future
-        return Posterior(variances, weights, fitted, paths, self.scale)
+        means = variances.mean(axis=0)
+        scatter = means[0] + means[1:] @ is_spells / (1 - SPELL_PERSISTENCE**2)
+        return Posterior(variances, weights, fitted, paths, float(scatter) * self.scale**2)
 
 
 def placebo_forecasts(

@@ -138,7 +138,7 @@ def lay_out(place: str, study: Impact, values: pl.DataFrame, zone: tzinfo = UTC)
         if has_begun
         else is_awaited
     )
-    lengths = study.seasons or (HOURLY_SEASONS if study.is_hourly else ())
+    lengths = [24, *(study.seasons or HOURLY_SEASONS)] if study.is_hourly else study.seasons
     seasons = tuple(dict.fromkeys(map(grid.season, lengths)))
     return Inputs(
         series,
