@@ -68,12 +68,13 @@ def trial(series: Series, model: Model) -> dict[str, tuple[bool, bool]]:
     response = np.append(series.response[: series.start], series.after * PLANTED)
     lifted, fit = replace(series, response=response), fit_bsts(series, model, Sampling(), ALPHA)
     bsts = estimate_bsts(series, model, fit, 0, ALPHA)
-    bsts_lifted = replace(bsts.forecast, actual=lifted.after)
+    actual = lifted.after[~np.isnan(lifted.after)]
+    bsts_lifted = replace(bsts.forecast, actual=actual)
     bsts_own = posterior_interval(average_effects(lifted, fit.posterior.paths), ALPHA)
     methods = [("bsts", bsts, bsts_lifted, bsts_own, fit.r_hat <= MAX_R_HAT)]
     if series.controls.size:
         did = estimate_did(series, model, ALPHA)
-        did_lifted = replace(did.forecast, actual=lifted.after)
+        did_lifted = replace(did.forecast, actual=actual)
         did_own = did_interval(lifted, model, did_lifted, ALPHA)
         is_level = pre_trend(series, model)[1] >= MIN_PRE_TREND_P
         methods.append(("did", did, did_lifted, did_own, is_level))

@@ -119,7 +119,7 @@ sources:
         columns:
           - *study
           - {name: kind, data_type: text, description: "control for a coefficient, sd for the shocks to a part of the model, or prediction."}
-          - {name: name, data_type: text, description: "The control, or the part: noise, level, slope, season_7, or drift_1 for the first control in use."}
+          - {name: name, data_type: text, description: "The control, or the part: noise, level, slope, spells, season_7, or drift_1 for the first control in use."}
           - {name: estimate, data_type: double, description: "The posterior mean. An sd is a share of the response's own; a drifting coefficient is taken at the launch."}
           - {name: ci_low, data_type: double, description: Lower end of its posterior interval.}
           - {name: ci_high, data_type: double, description: Upper end of that interval.}

@@ -87,7 +87,8 @@ def _at_the_launchs_hour(
     choices = origins[0] + np.flatnonzero(is_that_hour[origins[0] : origins[-1] + 1])
     if len(choices) < MIN_PLACEBOS:
         return origins
-    return choices[np.unique(np.linspace(0, len(choices) - 1, len(origins)).round().astype(int))]
+    spread = np.linspace(0, len(choices) - 1, len(origins)).round().astype(int)
+    return np.unique(choices[spread])
 
 
 def calibrate(placebos: list[Placebo], periods: int, alpha: float) -> Calibration:

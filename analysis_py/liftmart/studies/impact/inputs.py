@@ -160,7 +160,7 @@ def _notes_on_series(study: Impact, laid: Tabulated, kept: slice) -> Iterator[st
             yield f"{name} is not wholly covered in {counted(parts)}, so is unknown there."
     is_unknown = np.isnan(laid.amounts[:, : len(study.treated)])
     # A treated series that opens late or closes early shortens the whole study.
-    is_wanted = ~is_unknown.all(axis=1)
+    is_wanted = np.asarray(~is_unknown.all(axis=1))
     is_wanted[kept] = True
     lacking = defaultdict(list)
     for name, own in zip(study.treated, is_unknown.T, strict=True):

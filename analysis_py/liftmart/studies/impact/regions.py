@@ -129,7 +129,7 @@ def exact_sums(amounts: Array) -> dict[int, list[int]]:
     order = np.argsort(np.abs(own).sum(axis=0), kind="stable")[: max(len(own) - _SPARE_PERIODS, 0)]
     own = own[:, order]
     # What the columns before each one leave unexplained.
-    left = np.abs(np.linalg.qr(own, mode="r").diagonal())
+    left = np.abs(np.diagonal(np.linalg.qr(own, mode="r")))
     found = {}
     for at in np.flatnonzero(left < 1e-3 * np.linalg.norm(np.diff(own, axis=0), axis=0)):
         parts = [i for i in range(at) if order[i] not in found]
