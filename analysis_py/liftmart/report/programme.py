@@ -68,7 +68,9 @@ def _quarter(row: Row) -> str:
 def _quarters(marts: Marts) -> Block:
     counts = {"Experiments": "n_experiments", "Decided": "n_decided", "Shipped": "n_shipped"}
     columns = f"quarter owner is_total {' '.join(counts.values())} share_shipped"
-    rows, query = _select(marts, "programme_quarters", f"{columns} median_days_to_decision")
+    fates = marts["programme_experiments"]
+    only = {"is_total": True} if fates["owner"].is_null().all() else {}
+    rows, query = _select(marts, "programme_quarters", f"{columns} median_days_to_decision", **only)
     cells = [
         {
             "Quarter": Cell(_quarter(row)) if row["is_total"] else Cell("", _quarter(row)),
@@ -84,7 +86,6 @@ def _quarters(marts: Marts) -> Block:
         }
         for row in rows
     ]
-    fates = marts["programme_experiments"]
     text = (
         "An experiment counts in the quarter of its launch or its decision, or in this one while it runs. "
         "Holdouts are left out."
