@@ -16,7 +16,7 @@ from liftmart.config.metrics import DAY
 from liftmart.stats import inference, schedules, switchback
 from liftmart.stats.moments import Array, rates
 from liftmart.stats.schedules import Schedule
-from liftmart.stats.sequential import tuned_profiles
+from liftmart.stats.sequential import tuned_periods
 from liftmart.stats.switchback import Periods
 from liftmart.studies.experiment.estimates import Analysis, describe
 from liftmart.studies.experiment.looks import by_spending
@@ -26,6 +26,7 @@ from liftmart.studies.experiment.testing import THRESHOLD
 DATA = Path(__file__).parents[2] / "shared" / "data"
 SLOTS = 6  # of ten minutes, in an hour. The first is the washout
 CHECKED_DRAWS = 200
+TUNING_DAYS = 731
 TICKETS = np.array([0, 0, 1, 1])
 Rng = np.random.Generator
 
@@ -82,20 +83,20 @@ def simulate(market: Market, scheduler: Scheduler, rng: Rng) -> tuple[Periods, f
         rides = rng.binomial(requests, rate * (1 + market.lift * felt / (SLOTS - 1)))
         effect = market.lift * (rate * requests).sum() / requests.sum()
         centred = rides - rides.sum() / requests.sum() * requests
-        periods = as_periods(schedule, hours % 168, centred, requests)
+        periods = as_periods(schedule, hours, centred, requests)
         return periods, effect, math.nan
     rides = rng.poisson(demand * (SLOTS - 1 + market.lift * felt))
     effect = market.lift * (SLOTS - 1) * demand.mean()
-    return as_periods(schedule, hours % 168, rides), effect, market.lift
+    return as_periods(schedule, hours, rides), effect, market.lift
 
 
 def chicago(n_days: int, scheduler: Scheduler, rng: Rng) -> tuple[Periods, float, float]:
-    """Daily periods at 20 real stations, from any date, with a lift of 2% planted."""
-    first = rng.integers(RIDERS.shape[1] - n_days)
+    """Daily periods at 20 real stations, from any date after the first two years, with a lift of 2% planted."""
+    first = rng.integers(TUNING_DAYS, RIDERS.shape[1] - n_days)
     riders, days = RIDERS[:, first : first + n_days], np.arange(first, first + n_days)
     schedule = scheduler(len(riders), n_days, [1, 7], rng)
     planted = riders * (1 + 0.02 * schedule)
-    return as_periods(schedule, 24 * (days % 7), planted), 0.02 * riders.mean(), 0.02
+    return as_periods(schedule, 24 * days, planted), 0.02 * riders.mean(), 0.02
 
 
 def measured(trials: Iterator[tuple[Periods, float, float]]) -> dict[str, float]:
@@ -124,7 +125,7 @@ def measured(trials: Iterator[tuple[Periods, float, float]]) -> dict[str, float]
 def false_verdicts(rng: Rng, draws: int) -> dict[str, float]:
     """With no effect, and a look on each of 14 days."""
     wrong, first = defaultdict(list), date(2026, 1, 5)
-    analysis = Analysis(0.05, "sequential", tuned_profiles(np.full(14, 96.0)))
+    analysis = Analysis(0.05, "sequential", tuned_periods(Market.n_places, 24))
     for draw in range(draws):
         periods = simulate(Market(lift=0), SCHEDULERS[draw % len(SCHEDULERS)], rng)[0]
         days = {}
@@ -171,4 +172,4 @@ RIDERS = (
 )
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 1500, int(sys.argv[2]) if sys.argv[2:] else 1)
+    main(int(sys.argv[1]) if sys.argv[1:] else 2500, int(sys.argv[2]) if sys.argv[2:] else 2)

@@ -25,15 +25,15 @@ def frame_of(periods):
 
 def test_the_effect_and_its_error_are_those_of_statsmodels():
     rng = np.random.default_rng(1)
-    schedule, hours = rng.integers(2, size=(3, 8 * 168)), np.arange(8 * 168) % 168
-    own_weeks = rng.normal(0, 5, (3, 168))[:, hours]
+    schedule, hours = rng.integers(2, size=(3, 8 * 168)), np.arange(8 * 168)
+    own_weeks = rng.normal(0, 5, (3, 168))[:, hours % 168]
     periods = simulated.as_periods(
         schedule, hours, own_weeks + schedule + rng.normal(size=schedule.shape)
     )
     fit, rows = switchback.compare(periods, 0, 1), frame_of(periods)
     assert fit.adjusted_for == "each place's hours of the week"
 
-    rows["cell"] = 168 * rows.place + rows.hour
+    rows["cell"] = 168 * rows.place + rows.hour % 168
     within = rows[["y", "w"]] - rows.groupby("cell")[["y", "w"]].transform("mean")
     first = smf.ols("y ~ 0 + w", within).fit()
     level = rows.y - first.resid - first.params["w"] * rows.w

@@ -20,6 +20,7 @@ _TIGHTEST_AT = 8.2
 # Day k gets the share 14 / ((k + 13)(k + 14)) of a level. Half is spent in two weeks, and all in the end.
 _HALF_SPENT_DAYS = 14
 _TUNING_DAYS, _TUNED_FOR_DAYS, _MIN_UNITS_TO_BEGIN = 7, 21, 100
+_SWITCHBACK_DAYS, _MIN_PERIODS = 14, 20
 
 # A check cannot know how large a fault will be, so it averages over mixtures of these sizes.
 _CHECK_SIZES = np.array([10.0, 100.0, 1e3, 1e4, 1e5])
@@ -39,6 +40,11 @@ def tuned_profiles(daily: Array) -> int:
     first = daily[np.searchsorted(daily.cumsum(), _MIN_UNITS_TO_BEGIN) :][:_TUNING_DAYS]
     pace = first[len(first) // 2 :].mean() if len(first) > 1 else 0
     return max(int(first.sum() + pace * (_TUNED_FOR_DAYS - len(first))), DEFAULT_PLANNED_PROFILES)
+
+
+def tuned_periods(n_places: float, periods_a_day: float) -> int:
+    """Two weeks of a switchback. The least that `tuned_profiles` gives could take one place months."""
+    return max(round(n_places * periods_a_day * _SWITCHBACK_DAYS), _MIN_PERIODS)
 
 
 def share_of_day(day: Numbers) -> Numbers:

@@ -8,11 +8,13 @@ from functools import cached_property
 import polars as pl
 
 from liftmart.config import Config, Experiment
+from liftmart.config.metrics import DAY
 from liftmart.errors import InputError
 from liftmart.report.wording import metric_name
 from liftmart.stats.moments import Moments
 from liftmart.stats.planning import Stopping
 from liftmart.stats.schedules import places_per_draw
+from liftmart.stats.sequential import tuned_periods
 from liftmart.studies.experiment.estimates import Analysis
 from liftmart.studies.experiment.late_attributes import tied_to_outcome, unknown_too_often
 from liftmart.studies.experiment.layout import Layout, layout_of
@@ -82,7 +84,7 @@ class ExperimentData:
     @cached_property
     def analysis(self) -> Analysis:
         experiment = self.experiment
-        planned = experiment.stated_profiles or self.timeline.tuned_profiles
+        planned = experiment.stated_profiles or self._tuned_size
         return Analysis(
             self.config.alpha, self._stopping, planned, experiment.adjust, self.design_effect
         )
@@ -198,6 +200,15 @@ class ExperimentData:
         """Then the planned look never came, and the data may have prompted the stop."""
         ends, stopped = self.experiment.ends, self.experiment.stopped
         return bool(ends and stopped and stopped < ends)
+
+    @property
+    def _tuned_size(self) -> int:
+        if not (design := self.experiment.switchback):
+            return self.timeline.tuned_profiles
+        # Places that join later must not move it, so those of the first day count.
+        first_day = self.periods.schedule[:, : max(DAY // design.period, 1)]
+        n_places = (first_day >= 0).any(axis=1).sum() * 2 / max(len(self.layout.variants), 2)
+        return tuned_periods(n_places, DAY / design.period)
 
     @property
     def _stopping(self) -> Stopping:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from functools import cached_property
 
 import numpy as np
@@ -19,6 +19,7 @@ from liftmart.studies.kind import Built
 from liftmart.warehouse import Row
 
 _MODEL = "int_liftmart__switchback_outcomes"
+_A_MONDAY = datetime(1900, 1, 1)
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def read_periods(built: Built, name: str, design: Switchback, variants: list[str
     rows = rows.sort("place", "starts_at").with_columns(
         place_number=pl.col("place").rank("dense").cast(pl.Int64) - 1,
         number=((start - start.min()) / design.period).round().cast(pl.Int64),
-        hour=24 * (local.dt.weekday().cast(pl.Int64) - 1) + local.dt.hour(),
+        hour=(local.dt.replace_time_zone(None) - _A_MONDAY).dt.total_hours(),
         arm=pl.col("variant").replace_strict(variants, range(len(variants)), return_dtype=pl.Int64),
     )
     return PeriodTable(rows, rows["place"].n_unique())
