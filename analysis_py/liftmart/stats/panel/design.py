@@ -18,7 +18,7 @@ from liftmart.stats.inference import critical_value
 from liftmart.stats.moments import Array
 from liftmart.stats.panel.analysis import PanelEstimate, estimate_panel, misfit
 from liftmart.stats.panel.estimators import ESTIMATORS, Panel
-from liftmart.stats.panel.placebos import MIN_PERIODS, root_mean_square
+from liftmart.stats.panel.placebos import MIN_PERIODS
 
 MAX_TRIED = 200  # sets of regions
 REHEARSALS = 6
@@ -97,14 +97,15 @@ class Planner:
     def _detectable(self, found: list[PanelEstimate], units: Array) -> float:
         """The effect, in those units, whose chance of a verdict averages `power` over the launches."""
         se, df = np.array([(e.uncertainty.se, e.uncertainty.df) for e in found]).T
-        # Rehearsals that erred by more than their standard errors count against the regions.
-        spread = max(root_mean_square(np.array([e.effect for e in found]) / se), 1)
-        critical, se = critical_value(df, self.alpha), se / units
+        scores = np.array([estimate.effect for estimate in found]) / se
+        spread, se = max(float(scores.std()), 1), se / units
+        # Regions that drift from their controls hide an effect that goes the other way.
+        hurdle = critical_value(df, self.alpha) + abs(scores.mean())
 
         def shortfall(effect: float) -> float:
-            return float(special.stdtr(df, (effect / se - critical) / spread).mean() - self.power)
+            return float(special.stdtr(df, (effect / se - hurdle) / spread).mean() - self.power)
 
-        enough = (critical + spread * special.stdtrit(df, self.power)) * se
+        enough = (hurdle + spread * special.stdtrit(df, self.power)) * se
         return float(optimize.brentq(shortfall, 0, 2 * enough.max(), xtol=1e-9 * enough.min()))
 
 
