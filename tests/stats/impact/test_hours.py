@@ -12,7 +12,7 @@ from liftmart.stats.impact.placebos import in_time
 HOURLY = Model(seasons=(24, 168), cycles=(24, 168))
 HOURS = np.arange(5 * 168)
 # A rush at 08:00 on working days, and at 14:00 at weekends.
-SHAPE = 10 + 100 * (HOURS % 24 == np.where(HOURS % 168 < 120, 8, 14))
+SHAPE = 10 + 100 * (np.where(HOURS % 168 < 120, 8, 14) == HOURS % 24)
 NOISE = np.random.default_rng(0).normal(size=(len(HOURS), 2))
 SERIES = Series(SHAPE + NOISE[:, 0], 50 + NOISE[:, 1:], np.empty((len(HOURS), 0)), 800)
 
