@@ -31,4 +31,5 @@ def covers(key, example):
 
 
 def is_exempt(example):
-    return example.language in LANGUAGES or any(covers(key, example) for key in EXAMPLES)
+    is_only_shown = example.language in LANGUAGES and not example.file
+    return is_only_shown or any(covers(key, example) for key in EXAMPLES)

@@ -5,7 +5,7 @@ import copy
 import yaml
 
 from liftmart.example.campaign import campaign
-from liftmart.example.launch import launch
+from liftmart.example.launch import east_campaign
 
 AS_OF = "2026-02-12"
 ODD = "=1+1 </script></noscript><img src=x onerror=alert(1)> {{ 7*7 }} | *新*"
@@ -81,7 +81,7 @@ _CONFIG = {
 
 def write(project):
     config = copy.deepcopy(_CONFIG)
-    for part in campaign(seed=2026), launch(seed=2026):
+    for part in campaign(seed=2026), east_campaign(seed=2026):
         config |= yaml.safe_load(part.settings)
         for name, rows in part.files.items():
             rows.write_csv(project.folder / name)

@@ -23,7 +23,7 @@ def test_the_parity_projects_agree_and_leave_nothing(project, snowflake):
     options = "--config", str(project.config), "--target", "snowflake"
     result = CliRunner().invoke(main, ["check-warehouse", *options], catch_exceptions=False)
     assert result.exit_code == 0, result.output
-    assert result.stdout.count("27 of 27 marts agree") == 3
+    assert result.stdout.count("29 of 29 marts agree") == 3
     with connected(project_beside(project.config, "snowflake")) as server:
         schemas = server.query("select schema_name from information_schema.schemata").to_series()
     assert not schemas.str.contains("CHECK").any()

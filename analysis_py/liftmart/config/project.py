@@ -107,10 +107,11 @@ class Config(Section):
                 raise ValueError(
                     f"{place}: exposure must be a 0/1 metric, not a ratio or a quantile"
                 )
-            for metric, own in self.measured_in(name).items() if experiment.switchback else ():
-                if cause := why_unfit(own):
-                    raise ValueError(f"{place}: a switchback can't measure {metric}, since {cause}")
-        self.holdouts.check()
+            for measured in self.measured_in(name) if experiment.switchback else ():
+                if cause := why_unfit(self.metrics[measured]):
+                    raise ValueError(
+                        f"{place}: a switchback can't measure {measured}, since {cause}"
+                    )
         if self.dbt_project is False and self.has_refs:
             raise ValueError("a ref needs your dbt project, so dbt_project can't be false")
         # The user's own dbt project may add aggregates.

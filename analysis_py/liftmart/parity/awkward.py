@@ -83,6 +83,10 @@ observational:
   plans: {{data: {{path: ledger.csv}}, treatment: region, treated: r1, outcomes: [score], covariates: [big, is_rare]}}
 impacts:
   orders: {{log: orders, aggregate: sum, value: amount, starts: 2026-11-10}}
+  geo: {{log: views, aggregate: sum, value: seconds, by: series, response: "01", starts: 2026-11-10, method: sdid}}
+  hours:
+    {{log: views, aggregate: count, by: platform, response: [tv, web], every: hour, no_rows: zero, seasons: [24],
+    since: 2026-10-30, starts: "2026-11-02 12:00", ends: 2026-11-03, draws: 400, chains: 2}}
 """
 
 

@@ -27,9 +27,16 @@ MARTS = (
         "experiments",
         "experiment_attrition",
         "result_attrition",
+        "programme_experiments",
     ),
 )
-OF_STUDIES = "selection_bias_results", "observational_results", "impact_results", "impact_series"
+OF_STUDIES = (
+    "selection_bias_results",
+    "observational_results",
+    "impact_results",
+    "impact_series",
+    "impact_weights",
+)
 
 
 def differences(found: pl.DataFrame, wanted: pl.DataFrame) -> list[str]:

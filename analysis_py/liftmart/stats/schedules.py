@@ -28,7 +28,8 @@ def draw(
     n_rounds, n_blocks = math.ceil(n_periods / length / n_turns), math.ceil(length / len(tickets))
     drawn = rng.random((n_rounds, n_blocks, len(tickets))).argsort().reshape(n_rounds, 1, -1)
     turns = 2 * np.arange(n_turns)[:, None]
-    return tickets[(drawn[..., :length] + turns) % len(tickets)].ravel()[:n_periods]
+    arms: Schedule = tickets[(drawn[..., :length] + turns) % len(tickets)]
+    return arms.ravel()[:n_periods]
 
 
 def places_per_draw(schedule: Schedule) -> float:
