@@ -172,4 +172,4 @@ RIDERS = (
 )
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 2500, int(sys.argv[2]) if sys.argv[2:] else 2)
+    main(int(sys.argv[1]) if sys.argv[1:] else 2000, int(sys.argv[2]) if sys.argv[2:] else 3)

@@ -25,6 +25,31 @@ group by experiment_id, is_control, {{ cell }}, at_hour
 
 union all
 
+{% if liftmart.has_switchbacks() %}
+    -- A place's events of one hour are shared among its periods by the time that each took of it.
+    {% set closes_at = liftmart.add_seconds('periods.assigned_at', 'period_seconds') %}
+    {% set hour_ends_at = liftmart.add_seconds('at_hour', 3600) %}
+    select
+        experiment_id, is_control, {{ cell }}, at_hour,
+        cast(round(sum(
+            n * {{ liftmart.seconds_between('greatest(at_hour, periods.assigned_at)', 'least(' ~ hour_ends_at ~ ', ' ~ closes_at ~ ')') }} / 3600
+        )) as bigint)
+    from (
+        select experiment_id, {{ liftmart.place_of('liftmart_entries') }} as place, variant = control as is_control, assigned_at, period_seconds
+        from (
+            select distinct experiment_id, {{ liftmart.place_of('liftmart_entries') }}, variant, assigned_at
+            from {{ ref('int_liftmart__entries') }} as liftmart_entries
+        ) as liftmart_entries
+        inner join {{ ref('cfg_liftmart__experiments') }} using (experiment_id)
+        where period_seconds is not null and variant is not null
+    ) as periods
+    inner join (select profile_id, {{ cell }}, at_hour, count(*) as n from events group by profile_id, {{ cell }}, at_hour) as hours
+        on periods.place = hours.profile_id and hours.at_hour < {{ closes_at }} and periods.assigned_at < {{ hour_ends_at }}
+    group by experiment_id, is_control, {{ cell }}, at_hour
+
+    union all
+{% endif %}
+
 -- Rows with no log count the profiles that were assigned in each hour.
 select experiment_id, is_control, {% for column in cell.split(', ') %}null, {% endfor %}at_hour, count(*)
 from (select *, {{ liftmart.start_of_hour('assigned_at') }} as at_hour from entries) as timed

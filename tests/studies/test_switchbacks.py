@@ -185,13 +185,22 @@ def test_the_report_speaks_of_periods(built):
 
 
 @pytest.mark.slow
-def test_a_second_run_reuses_it_and_a_new_washout_does_not(built, tmp_path):
+def test_later_runs_reuse_it_rebuild_it_for_a_new_washout_and_keep_it_past_its_log(built, tmp_path):
     project = write(Project(tmp_path))
     project.run(as_of=AS_OF)
     run = project.configure(CONFIG.replace("washout: 20m", "washout: 30m")).run(as_of=AS_OF)
     assert "no_washout" in run.reused and "pricing" not in run.reused
     before, after = (result(own, "pricing", "rides")["control_mean"] for own in (built[1], run))
     assert after / before == pytest.approx(3 / 4, abs=0.02)
+
+    totals = "select count(*), sum(rides) from experiment_profiles where experiment_id = 'pricing'"
+    published, file = project.rows(totals), project.folder / "rides.parquet"
+    pl.read_parquet(file).filter(pl.col("occurred_at") >= datetime(2026, 1, 17)).write_parquet(file)
+    run = project.run(as_of=AS_OF)
+    assert run.status.filter(name="pricing")["status"].item() == "kept"
+    assert result(run, "pricing", "rides")["control_mean"] == pytest.approx(after)
+    project.run(as_of=AS_OF, only="too_long", full_refresh=True)
+    assert project.rows(totals) == published
 
 
 @pytest.mark.slow
@@ -218,6 +227,34 @@ def test_a_log_of_whole_hours_can_not_be_cut_by_a_washout(project):
         liftmart.InputError, match=r"logs.rides gives only times to the last whole 1h"
     ):
         project.run(as_of=AS_OF)
+
+
+@pytest.mark.slow
+def test_a_variant_that_empties_its_periods_is_harm_and_a_loss_is_still_a_gap(project):
+    project.configure("""
+ledger: {path: ledger.parquet}
+logs: {orders: {path: orders.parquet}}
+metrics: {orders: {log: orders, aggregate: count}}
+experiments: {test: {control: a, primary: [orders], switchback: {period: 8h}}}
+""")
+    schedule = """
+        select 'shop' as profile_id, timestamp '2026-02-02' + to_hours(8 * n) as assigned_at,
+            if(hash(n) % 2 = 0, 'a', 'b') as variant
+        from range(30) t(n)
+    """
+    orders = f"""
+        select 'shop' as profile_id, occurred_at
+        from (select i, timestamp '2026-01-05' + to_seconds(hash(i, 1) % (38 * 86400)) as occurred_at from range(90000) t(i))
+        asof left join ({schedule}) on occurred_at >= assigned_at
+        where (variant is distinct from 'b' or i % 5 = 0)
+    """
+    project.derive("ledger.parquet", schedule).derive("orders.parquet", orders)
+    assert project.run(as_of="2026-02-12").so_far["is_harm"].item()
+    project.derive(
+        "orders.parquet", f"{orders} and (occurred_at::date <> '2026-02-06' or i % 4 = 0)"
+    )
+    with pytest.raises(liftmart.GuardError, match="2026-02-06"):
+        project.run(as_of="2026-02-12")
 
 
 @pytest.mark.parametrize(

@@ -59,7 +59,10 @@ def gaps_in_volume(
     found = {name: search(name, own) for name, own in parts.items()}
     for name, gaps in found.items():
         if config.experiments and (dips := [gap for gap in gaps if gap.observed]):
-            restored = with_shortfall_restored(parts[name][0].volume, by_variant(), dips)
+            switchbacks = [own for own, stated in config.experiments.items() if stated.switchback]
+            restored = with_shortfall_restored(
+                parts[name][0].volume, by_variant(), dips, switchbacks
+            )
             if restored is not None:
                 found[name] = _still_there(gaps, search(name, parts_in(name, restored)))
     return found

@@ -14,7 +14,10 @@ _MIN_SHARE_OF_DIP = 0.1
 
 
 def with_shortfall_restored(
-    volume: pl.DataFrame, by_variant: pl.DataFrame, gaps: Sequence[LogGap]
+    volume: pl.DataFrame,
+    by_variant: pl.DataFrame,
+    gaps: Sequence[LogGap],
+    switchbacks: Sequence[str] = (),
 ) -> pl.DataFrame | None:
     """One log's volume as the controls imply it. None if no experiment accounts for part of the gaps.
 
@@ -26,7 +29,7 @@ def with_shortfall_restored(
         for column in by_variant.columns
         if column == "log_name" or column.startswith("group_")
     ]
-    shortfalls = _shortfalls(by_variant, volume["log_name"][0], cell)
+    shortfalls = _shortfalls(by_variant, volume["log_name"][0], cell, switchbacks)
     is_in_gap = pl.any_horizontal(
         pl.col("at_hour").is_between(g.start, g.until, "left") for g in gaps
     )
@@ -50,7 +53,9 @@ def with_shortfall_restored(
     )
 
 
-def _shortfalls(rows: pl.DataFrame, log: str, cell: list[str]) -> pl.DataFrame:
+def _shortfalls(
+    rows: pl.DataFrame, log: str, cell: list[str], switchbacks: Sequence[str]
+) -> pl.DataFrame:
     """For each experiment and hour, the events that its variants would have had at the control's rate, less theirs."""
     rows = rows.drop_nulls("at_hour")
     by_side = {
@@ -67,6 +72,12 @@ def _shortfalls(rows: pl.DataFrame, log: str, cell: list[str]) -> pl.DataFrame:
         "experiment_id", "at_hour", odds=so_far["of_others"] / so_far["of_control"].replace(0, None)
     )
     events = rows.filter(log_name=log).group_by("experiment_id", *cell, "at_hour").agg(**by_side)
+    # A switchback's variants may never run at the same time, so their totals over all its hours are compared.
+    control, others = (pl.sum(side).over("experiment_id", *cell) for side in by_side)
+    last_odds = pl.col("odds").drop_nulls().last().over("experiment_id")
+    in_turns = pl.col("of_others") * (control * last_odds / others.replace(0, None) - 1)
+    side_by_side = pl.col("of_control") * pl.col("odds") - pl.col("of_others")
+    is_switchback = pl.col("experiment_id").is_in(list(switchbacks))
     return (
         events.sort("at_hour")
         .join_asof(odds, on="at_hour", by="experiment_id", check_sortedness=False)
@@ -74,6 +85,6 @@ def _shortfalls(rows: pl.DataFrame, log: str, cell: list[str]) -> pl.DataFrame:
             "experiment_id",
             *cell,
             "at_hour",
-            missing=pl.col("of_control") * pl.col("odds") - pl.col("of_others"),
+            missing=pl.when(is_switchback).then(in_turns).otherwise(side_by_side),
         )
     )

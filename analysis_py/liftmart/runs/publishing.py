@@ -19,6 +19,13 @@ from liftmart.runs.workspace import Workspace
 from liftmart.studies import SECTIONS
 from liftmart.warehouse import Row, Table
 
+# A switchback's period has the id of its place, and then its start.
+_START = " @ ____-__-__ __:__:__"
+_PLACE_OF_PERIOD = (
+    f"case when profile_id like '%{_START}' "
+    f"then substr(profile_id, 1, length(profile_id) - {len(_START)}) end"
+)
+
 
 @dataclass(frozen=True)
 class Publisher:
@@ -100,5 +107,8 @@ class Publisher:
         if not (names and ledger):
             return "false"
         ids = f"select profile_id as staged_id from {warehouse.relation(ledger)}"
-        staged = f"select 1 from ({ids}) as staged where staged_id = profile_id"
-        return f"{warehouse.among('experiment_id', names)} and not exists ({staged})"
+        gone = (
+            f"not exists (select 1 from ({ids}) as staged where staged_id = {own})"
+            for own in ("profile_id", _PLACE_OF_PERIOD)
+        )
+        return " and ".join([warehouse.among("experiment_id", names), *gone])

@@ -138,7 +138,7 @@ class _Trial:
     """One model, fitted. `variance` is a cautious guess at the effect's, by which to choose among models."""
 
     def __init__(self, model: _Model, treated: Array, periods: Periods) -> None:
-        terms, self._periods = periods.terms, periods
+        terms, self._periods, self._draws = periods.terms, periods, treated - treated.mean()
         self.model, self.projection = model, Projection(model.groups, model.columns)
         scaled = periods.spread * (treated - group_means(periods.place, treated))
         left = self.projection.residual(np.column_stack([treated, terms, scaled]))
@@ -173,7 +173,9 @@ class _Trial:
 
     def errors(self) -> tuple[Array, float]:
         """The covariance of the terms' effects, and its degrees of freedom."""
-        by_cluster = indicators(stretches(self._periods.number), self._treated)
+        # Scores take the draws as they fell. Less their fitted part they would have the same total, but a
+        # term for the date would tie its stretches together, and drifting demand would then be missed.
+        by_cluster = indicators(stretches(self._periods.number), self._draws)
         scores, own = by_cluster.T @ self.residuals, by_cluster.T @ self._treated
         # The fit shrinks the scores. This is what it would leave of them, under a rough model of the errors.
         columns, slopes = self.projection.parts(by_cluster)

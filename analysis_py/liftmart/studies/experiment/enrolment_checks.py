@@ -158,6 +158,8 @@ def _conflicts(data: ExperimentData) -> Check:
     elif n_conflicts:
         involved = _by_variant(data.read("int_liftmart__conflicts"), "n_profiles")
         message += f" They have rows in {_listed(involved)}."
+        if share > 0.5 and not data.experiment.cluster:
+            message += " If they are places that take turns, give the experiment a switchback."
     status: Status = "fail" if share > MAX_CONFLICT_SHARE else "warn" if n_conflicts else "pass"
     return Check("variant_conflicts", "ledger", status, message, n_conflicts)
 
