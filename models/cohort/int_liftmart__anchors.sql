@@ -46,7 +46,7 @@ cohort as (
         {{ liftmart.place_of('liftmart_cohort') }} as period_place,
         first_exposed_at,
         coalesce(triggered_at, assigned_at) as measured_from
-    from {{ ref('int_liftmart__cohort') }} as liftmart_cohort
+    from {{ ref('int_liftmart__cohort') }} as liftmart_cohort  -- noqa: AL05
 )
 
 -- Outcomes are measured from the trigger, if there is one, and pasts end at the first exposure.

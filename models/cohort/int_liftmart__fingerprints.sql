@@ -28,7 +28,7 @@ ledger_days as (
     union all
 
     -- Among rows that tie, the order decides which one stands.
-    select experiment_id, min(assigned_at), max(assigned_at), {{ liftmart.digest_of(entry + ['liftmart_rank'] + (['liftmart_in_conflict'] if liftmart.has_switchbacks() else [])) }}
+    select experiment_id, min(assigned_at), max(assigned_at), {{ liftmart.digest_of(entry + ['liftmart_rank', 'liftmart_in_conflict']) }}
     from {{ ref('int_liftmart__repeated_entries') }}
     where liftmart_rank = 1
     group by experiment_id, cast(assigned_at as date)

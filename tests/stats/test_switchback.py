@@ -75,6 +75,13 @@ def test_a_ratio_with_a_constant_denominator_is_the_mean_over_it():
     assert [4 * found.effect, 4 * found.se] == pytest.approx([mean.effect, mean.se])
 
 
+def test_a_ratio_is_undefined_where_an_arm_has_no_denominator():
+    periods = market(3, n_days=2)
+    events = (periods.arm == 1) / 3
+    ratio = replace(periods, terms=np.column_stack([periods.terms[:, 0] * events, events]))
+    assert np.isnan(switchback.compare(ratio, 0, 1).comparison.effect)
+
+
 def test_places_that_never_switch_and_outcomes_that_never_vary_give_no_error_bar():
     periods = market(4, n_days=3)
     assert np.isnan(switchback.compare(replace(periods, arm=periods.place % 2), 0, 1).comparison.se)

@@ -127,9 +127,11 @@ def _fit(periods: Periods, treated: Array, held: Array, centre: float, adjust: b
     if n_terms == 1:
         values, gradients = means[:, 0], sides[:, None]
     else:
-        with np.errstate(divide="ignore", invalid="ignore"):
-            values = np.where(means[:, 1] != 0, means[:, 0] / means[:, 1], np.nan)
-            gradients = np.column_stack([np.ones(2), -values]) * (sides / means[:, 1])[:, None]
+        # With few events, the fit may leave an arm no denominator, or one that is only rounding.
+        overall = periods.terms[:, 1].mean()
+        sizes = np.where(means[:, 1] * overall > 1e-6 * overall**2, means[:, 1], np.nan)
+        values = means[:, 0] / sizes
+        gradients = np.column_stack([np.ones(2), -values]) * (sides / sizes)[:, None]
     comparison = Comparison(values + centre, gradients @ covariance @ gradients.T, df)
     return Fit(comparison, best.model.name, best.model.has_covariates)
 
