@@ -112,6 +112,7 @@ class Config(Section):
                     raise ValueError(
                         f"{place}: a switchback can't measure {measured}, since {cause}"
                     )
+        self.holdouts.check()
         if self.dbt_project is False and self.has_refs:
             raise ValueError("a ref needs your dbt project, so dbt_project can't be false")
         # The user's own dbt project may add aggregates.
