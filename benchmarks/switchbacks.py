@@ -134,7 +134,7 @@ def false_verdicts(rng: Rng, draws: int) -> dict[str, float]:
             counts = np.bincount(own.arm, minlength=2)[None].astype(float)
             found = switchback.compare(own, 0, 1).comparison
             days[first + day * DAY] = describe("", found, rates(counts / 2, counts), analysis)
-        spent = by_spending(days, max(days), max(days), True, analysis.alpha)
+        spent = by_spending(days, max(days), max(days), True, analysis.alpha, are_refitted=True)
         wrong["sequential"].append(spent.p_value < analysis.alpha)
         wrong["anytime"].append(any(e.anytime_p_value < analysis.alpha for e in days.values()))
     return {rule: float(np.mean(values)) for rule, values in wrong.items()}

@@ -104,3 +104,10 @@ def test_daily_looks_through_the_estimator_hold_their_level():
 )
 def test_the_tuned_always_valid_test_needs_under_1_9_times_the_sample(size, days, pace):
     assert 1.6 < stopping.anytime_cost(size, days, pace, draws=5000) < 1.9
+
+
+def test_refitted_looks_hold_their_level_even_if_they_are_unrelated():
+    looks = spending.Looks.even(14, are_refitted=True)
+    z = np.random.default_rng(0).normal(size=(100_000, 14))
+    assert 0.045 < (np.abs(z) > spending.boundaries(looks, 0.05)).any(axis=1).mean() < 0.051
+    assert (np.abs(z) > spending.boundaries(spending.Looks.even(14), 0.05)).any(axis=1).mean() > 0.1

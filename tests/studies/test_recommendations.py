@@ -85,7 +85,7 @@ def test_a_sequential_test_need_not_wait_for_its_last_look(primary, margin, is_f
 def test_an_alarm_overrules_any_verdict(primary, advice):
     alarm = {"metric": "guardrail", "lift": -0.8, "n_control": 600, "n_treatment": 600}
     alarm |= {"control_mean": 10, "treatment_mean": 2, "effect": -8, "is_rate": False}
-    alarm |= {"ci_low": -9, "ci_high": -7}
+    alarm |= {"ci_low": -9, "ci_high": -7, "method": "welch"}
     found, reason = recommend(
         results_of(primary, "inconclusive"), metrics_with(None), [], True, 0.05, [alarm]
     )

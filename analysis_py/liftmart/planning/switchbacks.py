@@ -20,6 +20,7 @@ from liftmart.planning.shuffling import block
 from liftmart.runs.build import Progress, silent
 from liftmart.stats import adequacy, inference, schedules, switchback
 from liftmart.stats.planning import Stopping, power
+from liftmart.stats.spending import needed_drift
 from liftmart.studies.experiment.data import ExperimentData
 from liftmart.studies.experiment.estimates import Estimate, describe
 from liftmart.studies.experiment.periods import PeriodSample
@@ -155,12 +156,15 @@ def _plan(
         )
         for own in (df, n_control + n_treatment - 2)
     )
+    level, penalty = data.config.alpha / n_tests, float(few / many)
+    if stopping == "sequential":
+        penalty *= needed_drift(level, target_power, True) / needed_drift(level, target_power)
     plan = power(
         baseline=float(baseline),
-        sd=math.sqrt(variance / (1 / n_control + 1 / n_treatment)) * float(few / many),
+        sd=math.sqrt(variance / (1 / n_control + 1 / n_treatment)) * penalty,
         profiles=round(n_control + n_treatment),
         power=target_power,
-        alpha=data.config.alpha / n_tests,
+        alpha=level,
         ratio=float(n_treatment / n_control),
         stopping=stopping,
     )

@@ -27,11 +27,13 @@ _COARSE = 8 * _STEP  # the grid can't resolve a score whose spread is below this
 class Looks:
     information: tuple[float, ...]  # never falling, on any scale
     elapsed: tuple[float, ...]  # the share of the calendar, which rises to 1 at the last look
+    # Then a look is not the one before plus something new, and may use only its own share of the level.
+    are_refitted: bool = False
 
     @classmethod
-    def even(cls, count: int = PLANNED_LOOKS) -> "Looks":
+    def even(cls, count: int = PLANNED_LOOKS, are_refitted: bool = False) -> "Looks":
         shares = tuple(np.arange(1, count + 1) / count)
-        return cls(shares, shares)
+        return cls(shares, shares, are_refitted)
 
 
 def boundaries(looks: Looks, alpha: float) -> Array:
@@ -67,9 +69,9 @@ def crossings(looks: Looks, alpha: float, drift: float) -> Array:
 
 
 @functools.cache
-def needed_drift(alpha: float, power: float = 0.8) -> float:
+def needed_drift(alpha: float, power: float = 0.8, are_refitted: bool = False) -> float:
     """The expected z of the last look at which daily looks have this power."""
-    looks = Looks.even()
+    looks = Looks.even(are_refitted=are_refitted)
     return float(
         optimize.brentq(lambda d: crossings(looks, alpha, d).sum() - power, 0, 15, xtol=1e-6)
     )
@@ -89,7 +91,7 @@ def _table(looks: Looks, alpha: float) -> tuple[list[float], Array]:
         # No boundary is stricter than if looks were never crossed together, or laxer than a lone look.
         strictest, laxest = -special.ndtri(due / 2), -special.ndtri(total / 2)
         z = strictest
-        if scale > _COARSE:
+        if scale > _COARSE and not looks.are_refitted:
             beyond = np.append(np.zeros((len(levels), 1)), mass[:, ::-1].cumsum(axis=1), axis=1)
             edges = [np.interp(d / 2, b, _EDGES[::-1]) for d, b in zip(due, beyond, strict=True)]
             z = np.clip(np.array(edges) / scale, laxest, strictest)

@@ -85,9 +85,8 @@ class ExperimentData:
     def analysis(self) -> Analysis:
         experiment = self.experiment
         planned = experiment.stated_profiles or self._tuned_size
-        return Analysis(
-            self.config.alpha, self._stopping, planned, experiment.adjust, self.design_effect
-        )
+        of_periods = self.design_effect, bool(experiment.switchback)
+        return Analysis(self.config.alpha, self._stopping, planned, experiment.adjust, *of_periods)
 
     @cached_property
     def periods(self) -> PeriodTable:

@@ -26,6 +26,7 @@ class Analysis:
     planned_profiles: int
     adjust: bool = True
     design_effect: float = 1  # how many units share each draw, for an estimator that can't tell
+    is_refitted: bool = False  # whether each day's estimate chooses and fits many terms anew
 
     def allowed(self, pair: Moments) -> Moments:
         """Without the covariates, if the experiment says not to adjust."""
@@ -136,7 +137,7 @@ def describe_all(
         reaches = [skew.reaches(t, correction, critical) for critical in (fixed, anytime)]
         t = skew.guarded(t, correction)
     if analysis.stopping == "sequential":
-        mde = spending.needed_drift(analysis.alpha) * se
+        mde = spending.needed_drift(analysis.alpha, are_refitted=analysis.is_refitted) * se
     else:
         mde = inference.detectable_effect(
             se, df, fixed if analysis.stopping == "fixed" else anytime

@@ -76,7 +76,12 @@ def _evidence(
         last_day = data.timeline.day_of(stopped - timedelta.resolution)
         through = max([last_day, *days]) if is_done else min(through, last_day)
     return looks.by_spending(
-        days, through, planned_end, is_done and not data.was_stopped_early, alpha
+        days,
+        through,
+        planned_end,
+        is_done and not data.was_stopped_early,
+        alpha,
+        data.analysis.is_refitted,
     )
 
 

@@ -22,7 +22,12 @@ def while_growing(estimate: Estimate, day_number: int, alpha: float) -> Evidence
 
 
 def by_spending(
-    days: Mapping[date, Estimate], through: date, planned_end: date, is_final: bool, alpha: float
+    days: Mapping[date, Estimate],
+    through: date,
+    planned_end: date,
+    is_final: bool,
+    alpha: float,
+    are_refitted: bool = False,
 ) -> Evidence:
     """Every day `through` that one is a look, whether or not it had a run.
 
@@ -44,7 +49,7 @@ def by_spending(
         return NO_LOOK
 
     sizes = np.maximum.accumulate([look.size for look in looks])
-    plan = spending.Looks(tuple(sizes.round(6).tolist()), tuple(elapsed))
+    plan = spending.Looks(tuple(sizes.round(6).tolist()), tuple(elapsed), are_refitted)
     z = -special.ndtri(
         np.nan_to_num([look.guarded_p_value for look in looks], nan=1).clip(1e-300) / 2
     )

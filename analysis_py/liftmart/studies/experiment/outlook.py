@@ -100,7 +100,7 @@ def _bars(
 ) -> Array:
     """The z that would decide on each day ahead."""
     if data.analysis.stopping == "sequential":
-        looks = spending.Looks.even()
+        looks = spending.Looks.even(are_refitted=data.analysis.is_refitted)
         return np.asarray(
             np.interp(growth / growth[-1], looks.elapsed, spending.boundaries(looks, level))
         )
