@@ -184,9 +184,9 @@ class Finality:
         if not isinstance(first, datetime):
             is_gone = self._ledger.height and name not in self._ledger["experiment_id"]
             return self._count(name, "assigned_at is not null")[1] if is_gone else 0
-        time = self._exposed_at
-        # Before 1971 lie only strays, which were never part of it.
-        since = f"{time} >= {self._time(datetime(1971, 1, 1))}"
+        if self._first_exposures.get(name, first) >= first:
+            return 0
+        time, since = self._exposed_at, self._is_no_stray
         _, n_lost = self._count(name, f"{since} and {time} < {self._time(first)}")
         if 3 <= n_lost < 20:
             long_before = self._time(first - timedelta(hours=12))
@@ -268,6 +268,20 @@ class Finality:
         """SQL for when a published profile first met its experiment."""
         has_it = "first_exposed_at" in self._published_columns
         return "coalesce(first_exposed_at, assigned_at)" if has_it else "assigned_at"
+
+    @property
+    def _is_no_stray(self) -> str:
+        """Before 1971 lie only strays, which were never part of an experiment."""
+        return f"{self._exposed_at} >= {self._time(datetime(1971, 1, 1))}"
+
+    @cached_property
+    def _first_exposures(self) -> dict[str, datetime]:
+        """Of each published experiment. One query spares most of them a count of their own."""
+        rows = self.warehouse.query(f"""
+            select experiment_id, min({self._exposed_at}) as first_at
+            from {self.published["experiment_profiles"]} where {self._is_no_stray} group by experiment_id
+        """)
+        return dict(rows.rows())
 
     @cached_property
     def _published_columns(self) -> list[str]:

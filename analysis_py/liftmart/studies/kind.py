@@ -12,7 +12,7 @@ from liftmart.config import Config
 from liftmart.report.sections import Section
 from liftmart.warehouse import Row, Rows, Warehouse
 
-EXPERIMENTS_AT_ONCE = 10
+EXPERIMENTS_AT_ONCE = 20
 OF_EACH_EXPERIMENT = (
     "experiment_moments",
     *(
