@@ -34,6 +34,7 @@ experiments:
   alternating: {switchback: {period: 1h}, primary: [rides]}
   together: {switchback: {period: 2h}, primary: [fare], ends: 2026-03-01, stopping: sequential}
   too_long: {switchback: {period: 3h}, primary: [rides]}
+  untidy: {switchback: {period: 20m}, primary: [rides], covariates: [forecast]}
   by_city: {primary: [fares]}
 """
 AS_OF = "2026-01-23"
@@ -62,8 +63,19 @@ def write(project):
     retry, overridden = START + 5 * HOUR, START + 9 * HOUR
     ledger.append(("pricing", "Rome", first[retry], retry + HOUR / 60))
     ledger.append(("pricing", "Rome", "ab"[first[overridden] == "a"], overridden + HOUR / 2))
+    untidy = [("untidy", *row[1:]) for row in ledger if row[0] == "no_washout"]
+    ledger += [(name, place.replace("Turin", "Torino"), *rest) for name, place, *rest in untidy]
     columns = ["experiment_id", "profile_id", "variant", "assigned_at"]
-    pl.DataFrame(ledger, columns, orient="row").write_csv(project.folder / "ledger.csv")
+    hourly = pl.concat(rides).group_by(
+        "profile_id", assigned_at=pl.col("occurred_at").dt.truncate("20m").dt.cast_time_unit("us")
+    )
+    # As a very good forecast of a period's first 20 minutes would be.
+    pl.DataFrame(ledger, columns, orient="row").join(
+        hourly.agg(forecast=pl.len() + pl.first("fare") / 6),
+        on=["profile_id", "assigned_at"],
+        how="left",
+        maintain_order="left",
+    ).with_columns(pl.col("forecast").fill_null(2)).write_csv(project.folder / "ledger.csv")
     pl.concat(rides).write_parquet(project.folder / "rides.parquet")
     project.write(
         "places.csv", "profile_id,region\nRome,mid\nL'Aquila,mid\nMilan,north\nTurin,north\n"
@@ -165,6 +177,16 @@ def test_strict_alternation_and_a_wrong_period_give_no_verdict(built):
     assert {result(run, name, "rides")["verdict"] for name in ("alternating", "too_long")} == {
         "untrusted"
     }
+
+
+def test_a_short_period_and_a_misspelt_place_are_named_and_a_covariate_is_used(built):
+    _, run = built
+    assert check(run, "untidy", "period_gaps")["value"] == 0
+    assert "1 of 4 places have no events" in check(run, "untidy", "silent_places")["message"]
+    assert "with its covariates" in check(run, "untidy", "covariates", "rides")["message"]
+    assert (
+        run.checks.filter(pl.col("check_name").is_in(["period_gaps", "silent_places"])).height == 2
+    )
 
 
 def test_places_may_switch_together(built):

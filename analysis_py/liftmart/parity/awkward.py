@@ -74,8 +74,7 @@ experiments:
   turns:
     control: "007"
     switchback: {{period: 12h, washout: 1h}}
-    primary: [length]
-    secondary: [seconds]
+    primary: [seconds]
     segments: [switchback_place]
 selection_bias:
   answers: {{sample: {{experiment: homes}}, outcomes: [median], auxiliaries: [pre_seconds, region]}}

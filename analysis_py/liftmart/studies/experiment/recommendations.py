@@ -13,7 +13,7 @@ from liftmart.warehouse import Row
 
 _SAFE = "better", "equivalent", "non_inferior"
 _DOUBTS = "plan", "id_match", "clock_ahead"
-_OF_ONE_METRIC = "unknown_outcomes", "novelty"
+_OF_ONE_METRIC = "unknown_outcomes", "novelty", "carry_over"
 
 
 def recommend(
