@@ -184,9 +184,8 @@ def test_a_short_period_and_a_misspelt_place_are_named_and_a_covariate_is_used(b
     assert check(run, "untidy", "period_gaps")["value"] == 0
     assert "1 of 4 places have no events" in check(run, "untidy", "silent_places")["message"]
     assert "with its covariates" in check(run, "untidy", "covariates", "rides")["message"]
-    assert (
-        run.checks.filter(pl.col("check_name").is_in(["period_gaps", "silent_places"])).height == 2
-    )
+    tidy = set(run.checks.filter(experiment_id="pricing")["check_name"])
+    assert not tidy & {"period_gaps", "silent_places"}
 
 
 def test_places_may_switch_together(built):
