@@ -52,7 +52,7 @@ class Built:
     scope="module",
     params=[
         None,
-        pytest.param("postgres", marks=pytest.mark.servers),
+        pytest.param("postgres", marks=[pytest.mark.servers, pytest.mark.long]),
         pytest.param("spark", marks=[pytest.mark.servers, pytest.mark.long]),
     ],
 )
